@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/winnow/winnow/internal/recall"
+	"github.com/winnow/winnow/internal/view/recall"
 )
 
 // wantedRecall is what a new request would have quoted, were it all hidden.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/memstore"
+	"github.com/winnow/winnow/internal/testkit/memstore"
 )
 
 // minuteSummarizer is a scripted Compressor that takes a minute of test time.

@@ -12,8 +12,8 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/store"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/corpus"
-	"github.com/winnow/winnow/internal/memstore"
+	"github.com/winnow/winnow/internal/testkit/corpus"
+	"github.com/winnow/winnow/internal/testkit/memstore"
 )
 
 func durationOf(do func()) float64 {

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/memstore"
+	"github.com/winnow/winnow/internal/testkit/memstore"
 )
 
 // A goroutine that outlives the test fails it, since it runs under synctest.

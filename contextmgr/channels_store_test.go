@@ -16,7 +16,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/store"
-	"github.com/winnow/winnow/internal/memstore"
+	"github.com/winnow/winnow/internal/testkit/memstore"
 )
 
 var errStoreDown = errors.New("the store is down")

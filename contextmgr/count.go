@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/winnow/winnow/internal/calibrate"
-	"github.com/winnow/winnow/internal/framing"
+	"github.com/winnow/winnow/internal/count/calibrate"
+	"github.com/winnow/winnow/internal/count/framing"
 )
 
 // counter is a Tokenizer with its optional methods filled in.

@@ -3,7 +3,7 @@ package contextmgr
 import (
 	"slices"
 
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/view/tag"
 )
 
 // draft is a copy of the board that edits are tried on, so that a Fit which

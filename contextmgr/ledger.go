@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/winnow/winnow/internal/ledger"
-	"github.com/winnow/winnow/internal/recall"
+	"github.com/winnow/winnow/internal/view/ledger"
+	"github.com/winnow/winnow/internal/view/recall"
 )
 
 // Sizes in tokens. A small ledger is always worth its room, and beyond the

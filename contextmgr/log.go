@@ -3,7 +3,7 @@ package contextmgr
 import (
 	"slices"
 
-	"github.com/winnow/winnow/internal/calibrate"
+	"github.com/winnow/winnow/internal/count/calibrate"
 )
 
 const (

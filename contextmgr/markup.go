@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/view/tag"
 )
 
 // What the Conversation writes into a view, and recognises when a view comes

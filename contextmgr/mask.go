@@ -3,7 +3,7 @@ package contextmgr
 import (
 	"slices"
 
-	"github.com/winnow/winnow/internal/clip"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 // maskedArguments is about how many bytes an old call's arguments keep.

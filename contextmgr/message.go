@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/view/tag"
 )
 
 // ID names a message within its Conversation. IDs count from 1, system

@@ -1,6 +1,6 @@
 package contextmgr
 
-import "github.com/winnow/winnow/internal/calibrate"
+import "github.com/winnow/winnow/internal/count/calibrate"
 
 // plan is what a Fit would do.
 type plan struct {

@@ -9,8 +9,8 @@ import (
 
 	cm "github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/corpus"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/corpus"
+	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/prune"
 	"github.com/winnow/winnow/summarize"
 )

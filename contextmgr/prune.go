@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/winnow/winnow/internal/clip"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 // prune carries out the approved suggestions. With HoldPrunes it waits until

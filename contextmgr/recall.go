@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/winnow/winnow/internal/clip"
-	"github.com/winnow/winnow/internal/recall"
+	"github.com/winnow/winnow/internal/view/clip"
+	"github.com/winnow/winnow/internal/view/recall"
 )
 
 // Tool is a tool's definition, to be put in the form that a provider wants.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/winnow/winnow/internal/framing"
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/count/framing"
+	"github.com/winnow/winnow/internal/view/tag"
 )
 
 // rendering is a view with its counts. Its messages share parts with the log.

@@ -1,6 +1,6 @@
 package contextmgr
 
-import "github.com/winnow/winnow/internal/framing"
+import "github.com/winnow/winnow/internal/count/framing"
 
 // Usage says where the tokens go. They are as the provider is expected to count.
 type Usage struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/memstore"
+	"github.com/winnow/winnow/internal/testkit/memstore"
 )
 
 const retained = 20

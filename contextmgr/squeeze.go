@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/winnow/winnow/internal/clip"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 // bytesPerToken bounds how much text is worth trying to keep in a clip.

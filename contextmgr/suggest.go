@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/winnow/winnow/internal/clip"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 // longestReason and longestBreadcrumb are in bytes.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/testkit/corpus"
 	"github.com/winnow/winnow/prune"
 )
 

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/view/tag"
 )
 
 // quote is a piece of the conversation, in an element that says whose it is.

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/view/tag"
 )
 
 // DefaultPrompt is the system prompt that [OldestHalf] gives the model.

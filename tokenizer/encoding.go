@@ -1,8 +1,8 @@
 package tokenizer
 
 import (
-	"github.com/winnow/winnow/internal/bpe"
-	"github.com/winnow/winnow/internal/bpe/tables"
+	"github.com/winnow/winnow/internal/count/bpe"
+	"github.com/winnow/winnow/internal/count/bpe/tables"
 )
 
 // Encoding counts tokens exactly as one of OpenAI's encodings does. Get one

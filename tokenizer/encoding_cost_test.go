@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/internal/bpe/bench"
-	"github.com/winnow/winnow/internal/bpe/tables"
+	"github.com/winnow/winnow/internal/count/bpe/bench"
+	"github.com/winnow/winnow/internal/count/bpe/tables"
 )
 
 func TestCountDoesNotAllocate(t *testing.T) {

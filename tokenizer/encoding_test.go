@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/internal/bpe"
-	"github.com/winnow/winnow/internal/bpe/bench"
-	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/count/bpe"
+	"github.com/winnow/winnow/internal/count/bpe/bench"
+	"github.com/winnow/winnow/internal/testkit/corpus"
 	"github.com/winnow/winnow/tokenizer"
 	"github.com/winnow/winnow/tokenizer/codec"
 )

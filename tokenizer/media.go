@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/modelname"
+	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
 // What media is taken to be when its size is unknown, as behind a URL.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/modelname"
+	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
 // Model is what a context manager needs to know about a model. Zero means

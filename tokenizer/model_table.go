@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/modelname"
+	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
 type limits struct{ window, input, output int }

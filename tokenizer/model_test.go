@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/modelname"
+	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
 func tokenizerOf(name string) modelTokenizer {

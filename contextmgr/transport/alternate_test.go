@@ -8,7 +8,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/tokenizer"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/winnow/winnow/contextmgr/wire"
 	"github.com/winnow/winnow/internal/estimate"
 	"github.com/winnow/winnow/internal/exchange"
-	"github.com/winnow/winnow/internal/modelname"
+	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/tokenizer"
 )
 

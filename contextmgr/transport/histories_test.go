@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 // author writes a valid history at random, from the rarer things that an API allows.

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/view/tag"
 	"github.com/winnow/winnow/prune"
 )
 

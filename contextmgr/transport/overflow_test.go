@@ -12,8 +12,8 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/agenttest"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/tokenizer"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/store"
 	"github.com/winnow/winnow/contextmgr/transport"
-	"github.com/winnow/winnow/internal/agenttest"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 func openStore(t *testing.T) contextmgr.Store {

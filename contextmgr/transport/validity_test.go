@@ -14,8 +14,8 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
-	"github.com/winnow/winnow/internal/agenttest"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 func TestRandomHistoriesKeepEachProvidersRules(t *testing.T) {

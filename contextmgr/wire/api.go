@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // API names a wire format.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 type chatDialect struct{}

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/rawjson"
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/view/tag"
 )
 
 // searchResults reads an Anthropic tool result as one text if it holds nothing

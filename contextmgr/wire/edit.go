@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/rawjson"
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/view/tag"
 )
 
 // editor writes a message's changed parts into its JSON. One editor serves a

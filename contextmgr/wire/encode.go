@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Encode returns the body with msgs, usually a view of r.Messages, in place of

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Overflow is a provider's report that a request was too long for the model.

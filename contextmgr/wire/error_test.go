@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/testkit/corpus"
 )
 
 func errorSaying(message string) string { return fmt.Sprintf(`{"error":{"message":%q}}`, message) }

@@ -3,7 +3,7 @@ package wire
 import (
 	"strings"
 
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // legible returns what a model could read in a value of unknown shape, to stand

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/media"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/count/media"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // text skips what is empty, since SDKs differ on whether they send it.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // source is where a message came from.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Reply is what a model answered.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Request is a request body, read as messages. Its methods are safe for

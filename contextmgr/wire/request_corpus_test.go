@@ -9,10 +9,10 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/corpus"
-	"github.com/winnow/winnow/internal/rawjson"
-	"github.com/winnow/winnow/internal/strict"
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/testkit/corpus"
+	"github.com/winnow/winnow/internal/testkit/strict"
+	"github.com/winnow/winnow/internal/view/tag"
 )
 
 // tagger makes a Conversation add instructions and tags, and prunes nothing.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 type responsesDialect struct{}

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/examples/internal/requestfile"
-	"github.com/winnow/winnow/internal/corpus"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/corpus"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 var everyRow = flag.Bool("all", false, "fit every recorded request, and not a sample")

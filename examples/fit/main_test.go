@@ -18,7 +18,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
 	"github.com/winnow/winnow/examples/internal/requestfile"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 var models = map[wire.API]string{

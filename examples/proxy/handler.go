@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/internal/exchange"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // newHandler forwards every request to upstream, whatever host it names.

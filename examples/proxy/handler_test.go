@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/internal/agenttest"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 func serveHTTP(t *testing.T, handler http.Handler) string {

@@ -20,8 +20,8 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/store"
 	"github.com/winnow/winnow/contextmgr/transport"
-	"github.com/winnow/winnow/internal/agenttest"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 // asProxy makes the test binary run as the proxy, so that tests can kill it.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
-	"github.com/winnow/winnow/internal/corpus"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/corpus"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 var full = flag.Bool("full", false, "replay every transcript, not a sample")

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/framing"
+	"github.com/winnow/winnow/internal/count/framing"
 	"github.com/winnow/winnow/tokenizer"
 )
 

@@ -19,8 +19,8 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
 	"github.com/winnow/winnow/internal/exchange"
-	"github.com/winnow/winnow/internal/rawjson"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 // liveModel is a model behind an OpenAI-compatible server.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/testkit/corpus"
 )
 
 func TestGoodSuggestionsScoreWellAndBadOnesBadly(t *testing.T) {

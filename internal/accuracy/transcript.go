@@ -11,7 +11,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/testkit/corpus"
 )
 
 // Transcript is a whole conversation, with what its agent turned out to need.

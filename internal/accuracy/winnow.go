@@ -12,7 +12,7 @@ import (
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/contextmgr/wire"
 	"github.com/winnow/winnow/internal/exchange"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/tokenizer"
 )
 

@@ -2,7 +2,7 @@ package estimate
 
 import (
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/modelname"
+	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
 func claudeRules(n modelname.Name) rules {

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/calibrate"
-	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/count/calibrate"
+	"github.com/winnow/winnow/internal/testkit/corpus"
 )
 
 // errorsInPercent keeps apart the data that no constant was fitted to.

@@ -6,9 +6,9 @@ package estimate
 import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/framing"
-	"github.com/winnow/winnow/internal/modelname"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/count/framing"
+	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Request prices what a provider bills for one request.

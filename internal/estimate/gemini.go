@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/framing"
-	"github.com/winnow/winnow/internal/modelname"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/count/framing"
+	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 func geminiRules(n modelname.Name) rules {

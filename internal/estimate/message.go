@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/framing"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/count/framing"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // rules say what a provider puts around a message and its parts, in tokens.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/modelname"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 func openAIRules(n modelname.Name, api wire.API) rules {

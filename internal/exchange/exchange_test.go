@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/agenttest"
 	"github.com/winnow/winnow/internal/exchange"
-	"github.com/winnow/winnow/internal/rawjson"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/summarize"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Refusal is an error for the client, to be written as its provider would.

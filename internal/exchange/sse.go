@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // event is one server-sent event.

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Ending is how a stream ended. One of Reply and Failure is set.

@@ -3,7 +3,7 @@ package exchange
 import (
 	"strings"
 
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 type responsesStream struct {

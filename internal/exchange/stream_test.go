@@ -15,10 +15,10 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/agenttest"
-	"github.com/winnow/winnow/internal/corpus"
 	"github.com/winnow/winnow/internal/exchange"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/corpus"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 const block = "<prune_suggestions>\n<suggestion id=\"msg:002\" confidence=\"0.9\" reason=\"used\" />\n</prune_suggestions>"

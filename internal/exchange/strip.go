@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/prune"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/pkoukk/tiktoken-go"
 
-	"github.com/winnow/winnow/internal/bpe"
-	"github.com/winnow/winnow/internal/bpe/tables"
+	"github.com/winnow/winnow/internal/count/bpe"
+	"github.com/winnow/winnow/internal/count/bpe/tables"
 )
 
 // Codec encodes and decodes with one encoding. It is safe for concurrent use.

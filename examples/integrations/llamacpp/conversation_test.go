@@ -13,7 +13,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/examples/integrations/internal/scripted"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 const turns = 50

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/testkit/corpus"
 )
 
 const window = 2048

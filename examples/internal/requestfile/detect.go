@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // HistoryKey names the field of a request that holds its messages.

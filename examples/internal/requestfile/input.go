@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // MaxSize is above what any provider takes in one request.

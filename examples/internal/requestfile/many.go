@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/rawjson"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // ParseAll reads what Parse does, or several conversations: one a line, or an

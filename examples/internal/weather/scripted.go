@@ -11,7 +11,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/examples/internal/openai"
-	"github.com/winnow/winnow/internal/tag"
+	"github.com/winnow/winnow/internal/view/tag"
 	"github.com/winnow/winnow/summarize"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 // Reply is what a client makes of a reply.

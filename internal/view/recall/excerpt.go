@@ -3,7 +3,7 @@ package recall
 import (
 	"slices"
 
-	"github.com/winnow/winnow/internal/clip"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 // Excerpt returns the stretch of text, of about size bytes, that holds the most

@@ -14,7 +14,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 // Object is a JSON object.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/internal/calibrate"
+	"github.com/winnow/winnow/internal/count/calibrate"
 )
 
 // server is a simulated provider, and the conversation that is sent to it.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/winnow/winnow/internal/bpe"
-	"github.com/winnow/winnow/internal/bpe/tables"
+	"github.com/winnow/winnow/internal/count/bpe"
+	"github.com/winnow/winnow/internal/count/bpe/tables"
 )
 
 func TestVocabulariesAreThePublishedOnes(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/winnow/winnow/internal/bpe"
+	"github.com/winnow/winnow/internal/count/bpe"
 )
 
 // vocabularyModule holds copies of OpenAI's files.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/winnow/winnow/internal/corpus"
-	"github.com/winnow/winnow/internal/strict"
+	"github.com/winnow/winnow/internal/testkit/corpus"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 func TestRequestsThatProvidersAcceptedAreValid(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/media"
+	"github.com/winnow/winnow/internal/count/media"
 )
 
 type sample struct {

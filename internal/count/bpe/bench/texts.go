@@ -15,8 +15,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/internal/bpe"
-	"github.com/winnow/winnow/internal/bpe/tables"
+	"github.com/winnow/winnow/internal/count/bpe"
+	"github.com/winnow/winnow/internal/count/bpe/tables"
 )
 
 // Text is something to count.

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"unicode"
 
-	"github.com/winnow/winnow/internal/bpe"
+	"github.com/winnow/winnow/internal/count/bpe"
 )
 
 // The Unicode Character Database 16.0.0, as JSON.

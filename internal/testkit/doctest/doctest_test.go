@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	repository = os.DirFS("../..")
+	repository = os.DirFS("../../..")
 	goSnippet  = regexp.MustCompile("(?s)```go\r?\n(.*?)```")
 	localLink  = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
 )

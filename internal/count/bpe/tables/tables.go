@@ -5,7 +5,7 @@ package tables
 import (
 	_ "embed"
 
-	"github.com/winnow/winnow/internal/bpe"
+	"github.com/winnow/winnow/internal/count/bpe"
 )
 
 //go:generate go run ../generate
