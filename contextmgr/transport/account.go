@@ -7,12 +7,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/winnow/winnow/contextmgr/wire"
 )
 
 // scope returns the start of every key of one account at one upstream.
-func (t *Transport) scope(req *http.Request, api wire.API) string {
+func (t *Transport) scope(req *http.Request, api string) string {
 	var account []string
 	if t.cfg.Account != nil {
 		account = []string{t.cfg.Account(req)}

@@ -12,10 +12,10 @@ import (
 	"strconv"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/estimate"
-	"github.com/winnow/winnow/internal/exchange"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/prune"
 	"github.com/winnow/winnow/tokenizer"
 )
 
@@ -28,8 +28,8 @@ type call struct {
 	transport *Transport
 	next      func(*http.Request) (*http.Response, error)
 	original  *http.Request
-	route     exchange.Route
-	request   *wire.Request
+	route     provider.Route
+	request   *provider.Request
 	scope     string
 	modelName string
 	model     tokenizer.Model
@@ -44,17 +44,17 @@ type call struct {
 	// What the attempts so far have shown.
 	attempts      int
 	overflows     int
-	overflow      *wire.Overflow // of the last attempt, until the next is fitted
+	overflow      *provider.Overflow // of the last attempt, until the next is fitted
 	guess         int
 	askedAgain    bool
 	stripThinking bool
 }
 
 func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.Response, error),
-	route exchange.Route, body []byte, request *wire.Request, id string) *call {
+	route provider.Route, body []byte, request *provider.Request, id string) *call {
 	c := &call{
 		transport: t, next: next, original: req, route: route, body: body, request: request,
-		scope: t.scope(req, route.API), modelName: cmp.Or(route.Model, request.Model),
+		scope: t.scope(req, route.Provider.Traits().Name), modelName: cmp.Or(route.Model, request.Model),
 	}
 	c.ctx = context.WithValue(req.Context(), callKey{}, c)
 	var known bool
@@ -62,7 +62,7 @@ func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.R
 	request.Model = c.modelName
 	// A local model's template may demand it, even if Models gives its limits.
 	request.Alternate = !known || modelname.Parse(c.modelName).Family == modelname.Unknown
-	c.estimate = estimate.For(request, c.model.Tokenizer)
+	c.estimate = request.Estimate(c.model.Tokenizer)
 	c.locator = t.newLocator(c.scope, id, request.Messages)
 	return c
 }
@@ -70,14 +70,14 @@ func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.R
 func (c *call) run() (*http.Response, error) {
 	for {
 		resp, body, err := c.send()
-		if refusal, ok := errors.AsType[*exchange.Refusal](err); ok {
-			return refusal.Response(c.route.API, c.original), nil
+		if refusal, ok := errors.AsType[*provider.Refusal](err); ok {
+			return refusal.Response(c.route.Provider, c.original), nil
 		}
 		switch {
 		case err != nil:
 			return nil, err
 		case c.streams(resp):
-			resp.Body, resp.ContentLength = exchange.NewStream(resp.Body, c.cleaner(), c.streamEnded), -1
+			resp.Body, resp.ContentLength = provider.NewStream(resp.Body, c.cleaner(), c.streamEnded), -1
 			resp.Header.Del("Content-Length")
 			return resp, nil
 		case resp.StatusCode != http.StatusOK || body == nil:
@@ -109,11 +109,11 @@ func (c *call) send() (*http.Response, []byte, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if !exchange.Decompress(resp) || c.streams(resp) || resp.StatusCode == http.StatusOK && c.route.Unreadable {
+		if !provider.Decompress(resp) || c.streams(resp) || resp.StatusCode == http.StatusOK && c.route.Unreadable {
 			return resp, nil, nil
 		}
-		body, err := exchange.ReadBody(resp.Body, resp.ContentLength)
-		if err == nil && len(body) > exchange.MaxBody {
+		body, err := provider.ReadBody(resp.Body, resp.ContentLength)
+		if err == nil && len(body) > provider.MaxBody {
 			resp.Body = rejoin(body, resp.Body)
 			return resp, nil, nil
 		}
@@ -128,14 +128,13 @@ func (c *call) send() (*http.Response, []byte, error) {
 	}
 }
 
-// streams reports whether resp holds events, even if it is labelled carelessly.
+// streams reports whether resp holds events.
 func (c *call) streams(resp *http.Response) bool {
 	if resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Encoding") != "" {
 		return false
 	}
 	label, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	asked := c.request.Stream || c.original.URL.Query().Get("alt") == "sse"
-	return label == "text/event-stream" || asked && (label == "" || label == "text/plain")
+	return c.route.Provider.StreamFormat().Matches(label, c.request.Stream || c.route.Stream)
 }
 
 func setReply(resp *http.Response, body []byte) {
@@ -147,7 +146,7 @@ func setReply(resp *http.Response, body []byte) {
 
 // cures reports whether body is an error that the next attempt may avoid.
 func (c *call) cures(status int, body []byte) bool {
-	if overflow, ok := wire.ParseOverflow(status, body); ok {
+	if overflow, ok := provider.ParseOverflow(status, body); ok {
 		c.learn(overflow, c.locator.at.key)
 		if c.overflows++; c.overflows > maxOverflows {
 			return false
@@ -155,7 +154,7 @@ func (c *call) cures(status int, body []byte) bool {
 		c.overflow = &overflow
 		return c.retry("the request overflowed")
 	}
-	if status == http.StatusBadRequest && c.blamesThinking(body) {
+	if status == http.StatusBadRequest && c.sent.managed && !c.stripThinking && c.route.Provider.BlamesReasoning(body, c.sent.askedToDrop) {
 		c.stripThinking = true
 		return c.retry("thinking from before an edit was refused")
 	}
@@ -172,10 +171,10 @@ func (c *call) report(event contextmgr.Event) {
 	c.transport.report(event)
 }
 
-func (c *call) cleaner() exchange.Cleaner {
-	cleaner := exchange.Cleaner{API: c.route.API, Markup: c.sent.markup}
-	if c.route.API == wire.OpenAIResponses {
-		cleaner.Instructions = string(c.request.Field("instructions"))
+func (c *call) cleaner() provider.Cleaner {
+	cleaner := provider.Cleaner{Request: c.request}
+	if c.sent.markup {
+		cleaner.NewFilter = func() provider.Filter { return new(prune.Filter) }
 	}
 	return cleaner
 }

@@ -1,14 +1,12 @@
 package transport
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/exchange"
+	"github.com/winnow/winnow/internal/provider"
 )
 
 // attempt is one request to the provider.
@@ -50,7 +48,7 @@ func (c *call) prepare() (*http.Request, error) {
 	}
 	if tooBig, ok := errors.AsType[*contextmgr.BudgetError](fitErr); ok {
 		c.report(contextmgr.Event{Kind: EventRefused, Tokens: tooBig.Need, Err: tooBig})
-		return nil, refuse(c.route.API, tooBig)
+		return nil, refuse(c.route.Provider, tooBig)
 	}
 	if fitErr != nil {
 		return c.passThrough("the history cannot be fitted", fitErr), nil //nolint:nilerr // The provider may still take it.
@@ -94,7 +92,7 @@ func (c *call) fit(conv *contextmgr.Conversation) (attempt, error) {
 		ToolTokens: c.estimate.ToolTokens,
 		Prices:     c.model.Prices,
 		// The reply to a background request is fetched later, past the filter.
-		Plain: c.request.Plain || c.route.Unreadable || string(c.request.Field("background")) == "true",
+		Plain: c.request.Plain || c.route.Unreadable || c.request.Background,
 	}
 	if c.overflow != nil {
 		c.heedOverflow(conv, history)
@@ -148,28 +146,9 @@ func textBytes(view contextmgr.View) (n int) {
 	return n
 }
 
-func (c *call) encode() (*http.Request, error) {
-	body, err := c.request.Encode(c.withoutStaleThinking(c.sent.view.Messages))
-	if err != nil {
-		return nil, err
-	}
-	// Even the client's own bytes are an edit to thinking that was written under another view.
-	if c.sent.strippedThrough == 0 && c.bindsThinking() && (c.sent.view.LastEdit > 0 || !bytes.Equal(body, c.body)) {
-		return c.encodeBound(body)
-	}
-	return withBody(c.original.Context(), c.original, body), nil
-}
-
 // refuse words the error so that clients know it for an overflow.
-func refuse(api wire.API, tooBig *contextmgr.BudgetError) error {
-	opening := "This model's maximum context length is %[2]d %[3]s. However, your messages resulted in %[1]d %[3]s."
-	switch api {
-	case wire.Anthropic:
-		opening = "prompt is too long: %d %[3]s > %[2]d maximum."
-	case wire.Gemini:
-		opening = "The input token count (%d) exceeds the maximum number of %[3]s allowed (%[2]d)."
-	}
-	message := fmt.Sprintf(opening, tooBig.Need, tooBig.Limit, tooBig.Unit) +
+func refuse(p provider.Provider, tooBig *contextmgr.BudgetError) error {
+	message := p.TooLong(tooBig.Need, tooBig.Limit, tooBig.Unit) +
 		" Winnow cannot shorten the request any further: the largest part is " + tooBig.Largest + "."
-	return &exchange.Refusal{Status: http.StatusBadRequest, Message: message, Overflow: true}
+	return &provider.Refusal{Status: http.StatusBadRequest, Message: message, Overflow: true}
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/contextmgr/wire"
+	"github.com/winnow/winnow/internal/provider"
 )
 
 // usualReply is the room kept for a reply when the request sets no limit on it.
@@ -56,7 +56,7 @@ func (c *call) tableLimit() int {
 }
 
 // learn notes an overflow for the account's other conversations too.
-func (c *call) learn(overflow wire.Overflow, key string) {
+func (c *call) learn(overflow provider.Overflow, key string) {
 	if overflow.Limit > 0 {
 		c.transport.limits.set(c.limitKey(), limit{Stated: overflow.Limit, Shared: overflow.Shared})
 	}

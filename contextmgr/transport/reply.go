@@ -5,17 +5,16 @@ import (
 	"net/http"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/exchange"
+	"github.com/winnow/winnow/internal/provider"
 )
 
 // record saves a reply and its usage. It reports whether to ask again, because
 // the reply held only suggestions.
 func (c *call) record(body []byte, answered bool) (again bool, err error) {
-	if !c.sent.managed || c.continues() {
+	if !c.sent.managed || c.request.Resumes {
 		return false, nil
 	}
-	reply, err := wire.ParseReply(c.route.API, body)
+	reply, err := provider.ParseReply(c.route.Provider, body)
 	if err != nil {
 		c.report(contextmgr.Event{Kind: EventPassedThrough, Detail: "the reply cannot be read", Err: err})
 		return false, nil //nolint:nilerr // The client may still be able to read it.
@@ -32,7 +31,7 @@ func (c *call) record(body []byte, answered bool) (again bool, err error) {
 			c.saveLimit(conv, learnt)
 		}
 		// A new count could edit the request that is about to be sent again.
-		mayContinue := c.route.API == wire.Gemini && reply.Cut
+		mayContinue := reply.Cut && c.route.Provider.Traits().ResumesCut
 		if reply.InputTokens > 0 && !c.request.HiddenSize && !mayContinue {
 			conv.Calibrate(c.sent.view, reply.InputTokens)
 		}
@@ -53,12 +52,6 @@ func (c *call) record(body []byte, answered bool) (again bool, err error) {
 	return c.retry("the reply held only prune suggestions"), nil
 }
 
-// continues reports whether the request asks Gemini for more of a cut reply. It
-// must be fitted as the first was, and its usage counts the earlier pieces too.
-func (c *call) continues() bool {
-	return c.route.API == wire.Gemini && len(c.request.Field("continuationToken")) > len("null")
-}
-
 // addReply leaves out a reply that another request has overtaken. If the client
 // keeps it, it will come back with the history.
 func (c *call) addReply(conv *contextmgr.Conversation, match contextmgr.Match, reply contextmgr.Message) (shown contextmgr.Message, added bool, err error) {
@@ -74,8 +67,8 @@ func (c *call) addReply(conv *contextmgr.Conversation, match contextmgr.Match, r
 	return shown, err == nil, err
 }
 
-// streamEnded is the [exchange.EndFunc] of a streamed reply.
-func (c *call) streamEnded(ending exchange.Ending) (*exchange.Sequel, error) {
+// streamEnded is the [provider.EndFunc] of a streamed reply.
+func (c *call) streamEnded(ending provider.Ending) (*provider.Sequel, error) {
 	if ending.Failure != nil {
 		if ending.Answered || !c.cures(http.StatusOK, ending.Failure) {
 			return nil, nil
@@ -88,12 +81,12 @@ func (c *call) streamEnded(ending exchange.Ending) (*exchange.Sequel, error) {
 		return nil, err
 	}
 	if c.streams(resp) {
-		return &exchange.Sequel{Body: resp.Body, Cleaner: c.cleaner()}, nil
+		return &provider.Sequel{Body: resp.Body, Cleaner: c.cleaner()}, nil
 	}
 	resp.Body.Close()
 	if resp.StatusCode == http.StatusOK {
-		return nil, &exchange.Refusal{Status: http.StatusBadGateway, Message: "Winnow asked the provider again, and the reply was not a stream."}
+		return nil, &provider.Refusal{Status: http.StatusBadGateway, Message: "Winnow asked the provider again, and the reply was not a stream."}
 	}
-	_, overflow := wire.ParseOverflow(resp.StatusCode, body)
-	return nil, &exchange.Refusal{Status: resp.StatusCode, Message: exchange.ErrorMessage(body), Overflow: overflow}
+	_, overflow := provider.ParseOverflow(resp.StatusCode, body)
+	return nil, &provider.Refusal{Status: resp.StatusCode, Message: provider.ErrorMessage(body), Overflow: overflow}
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/winnow/winnow/internal/exchange"
+	"github.com/winnow/winnow/internal/provider"
 )
 
 // roundTrip sends req once more if a kept connection turns out to be closed.
@@ -52,7 +52,7 @@ func setBody(req *http.Request, body []byte) {
 
 // rejoin returns the whole of a body whose start has been read.
 func rejoin(start []byte, rest io.ReadCloser) io.ReadCloser {
-	return exchange.ReadCloser{Reader: io.MultiReader(bytes.NewReader(start), rest), Closer: rest}
+	return provider.ReadCloser{Reader: io.MultiReader(bytes.NewReader(start), rest), Closer: rest}
 }
 
 // dropIdempotencyKey keeps a server from answering a new body with an old reply.

@@ -9,8 +9,7 @@ import (
 	"net/http"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/exchange"
+	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/summarize"
 )
 
@@ -51,12 +50,12 @@ type upstreamModel struct {
 	tokenizer contextmgr.Tokenizer
 
 	// overflow is set if a request overflowed, and sent is our count of it.
-	overflow *wire.Overflow
+	overflow *provider.Overflow
 	sent     int
 }
 
 func (m *upstreamModel) Complete(ctx context.Context, ask summarize.Request) (summarize.Response, error) {
-	if exchange.Reasons(m.call.modelName) {
+	if provider.Reasons(m.call.modelName) {
 		ask.MaxTokens += m.roomToReason(ask)
 	}
 	reply, err := m.send(ctx, ask)
@@ -89,43 +88,42 @@ func (m *upstreamModel) roomToReason(ask summarize.Request) int {
 	return max(0, room)
 }
 
-func (m *upstreamModel) send(ctx context.Context, ask summarize.Request) (wire.Reply, error) {
+func (m *upstreamModel) send(ctx context.Context, ask summarize.Request) (provider.Reply, error) {
 	c := m.call
-	req := withBody(ctx, c.original, exchange.SummaryBody(c.request, ask))
-	req.URL = exchange.Unstreamed(req.URL)
+	req := withBody(ctx, c.original, c.request.SummaryBody(ask.System, ask.Prompt, ask.MaxTokens))
+	req.URL = c.route.Provider.Unstreamed(req.URL)
 	req.Header.Set(PurposeHeader, "summary")
 	req.Header.Set("Accept", "application/json")
 	dropIdempotencyKey(req.Header)
 	resp, err := c.roundTrip(req)
 	if err != nil {
 		if ctx.Err() != nil {
-			return wire.Reply{}, ctx.Err()
+			return provider.Reply{}, ctx.Err()
 		}
-		return wire.Reply{}, errors.New(redact(err.Error(), req))
+		return provider.Reply{}, errors.New(redact(err.Error(), req))
 	}
 	defer resp.Body.Close()
-	exchange.Decompress(resp)
-	body, err := exchange.ReadBody(resp.Body, resp.ContentLength)
+	provider.Decompress(resp)
+	body, err := provider.ReadBody(resp.Body, resp.ContentLength)
 	if err != nil {
-		return wire.Reply{}, err
+		return provider.Reply{}, err
 	}
 	if resp.StatusCode == http.StatusOK {
-		if reply, err := wire.ParseReply(c.route.API, body); err == nil {
-			// llama.cpp calls a response complete even when it was cut off.
-			reply.Cut = reply.Cut || c.route.API == wire.OpenAIResponses && reply.OutputTokens == ask.MaxTokens
+		if reply, err := provider.ParseReply(c.route.Provider, body); err == nil {
+			reply.Cut = reply.Cut || c.route.Provider.Traits().HidesCut && reply.OutputTokens == ask.MaxTokens
 			return reply, nil
 		}
 	}
-	if overflow, ok := wire.ParseOverflow(resp.StatusCode, body); ok {
+	if overflow, ok := provider.ParseOverflow(resp.StatusCode, body); ok {
 		c.learn(overflow, "")
 		m.overflow, m.sent = &overflow, m.size(ask)
 	}
-	return wire.Reply{}, fmt.Errorf("the provider answered %d: %s", resp.StatusCode, redact(exchange.ErrorMessage(body), req))
+	return provider.Reply{}, fmt.Errorf("the provider answered %d: %s", resp.StatusCode, redact(provider.ErrorMessage(body), req))
 }
 
 // narrowed returns the span to try once a request that we counted as sent has
 // overflowed.
-func narrowed(span contextmgr.Span, overflow wire.Overflow, sent int) contextmgr.Span {
+func narrowed(span contextmgr.Span, overflow provider.Overflow, sent int) contextmgr.Span {
 	const margin, unexplained = 1.1, 2.5
 	ratio := margin * float64(overflow.InputTokens) / float64(max(1, sent))
 	limit := cmp.Or(overflow.Limit, sent)

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/exchange"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/apis"
 	"github.com/winnow/winnow/prune"
 )
 
@@ -93,7 +93,7 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 		return next(out)
 	}
 
-	route, ok := exchange.FindRoute(req.URL)
+	route, ok := apis.Route(req.URL)
 	switch {
 	case !ok || req.Method != http.MethodPost || req.Body == nil:
 		return passThrough("not a request for a reply: "+req.Method+" "+req.URL.Path, nil)
@@ -102,19 +102,19 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	case strings.HasPrefix(req.Header.Get("Authorization"), "AWS4-"):
 		return passThrough("the body is signed; use Middleware, ahead of the signer", nil)
 	}
-	body, err := exchange.ReadBody(req.Body, req.ContentLength)
+	body, err := provider.ReadBody(req.Body, req.ContentLength)
 	if err != nil {
 		req.Body.Close()
 		return nil, fmt.Errorf("transport: reading the request: %w", err)
 	}
-	if len(body) > exchange.MaxBody {
+	if len(body) > provider.MaxBody {
 		out.Body = rejoin(body, req.Body)
-		return passThrough(fmt.Sprintf("the body is over %d MB", exchange.MaxBody>>20), nil)
+		return passThrough(fmt.Sprintf("the body is over %d MB", provider.MaxBody>>20), nil)
 	}
 	req.Body.Close()
 	setBody(out, body)
 
-	request, err := wire.ParseRequest(route.API, body)
+	request, err := provider.ParseRequest(route.Provider, string(body))
 	switch {
 	case err != nil:
 		return passThrough("the body cannot be read", err)

@@ -2,10 +2,12 @@ package wire
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/apis"
 )
 
 // Request is a request body, read as messages. Its methods are safe for
@@ -47,18 +49,7 @@ type Request struct {
 	// joined.
 	Alternate bool
 
-	dialect dialect
-	body    string
-	root    rawjson.Value
-
-	// sources is parallel to Messages as they were parsed.
-	sources []source
-
-	// ignored and trailer are the items that stand before and after Messages.
-	ignored, trailer []string
-
-	// cited says that some text cites a document or a search result.
-	cited bool
+	parsed provider.Request
 }
 
 // ParseRequest reads a request body. It refuses JSON nested more than 200 deep,
@@ -66,65 +57,78 @@ type Request struct {
 //
 // To write messages of your own, parse a body whose history is an empty array.
 func ParseRequest(api API, body []byte) (*Request, error) {
-	d, err := api.dialect()
+	p, err := apis.Named(string(api))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("wire: %w", err)
 	}
-	r := &Request{API: api, dialect: d, body: string(body)}
-	if err := r.read(); err != nil {
+	r, err := provider.ParseRequest(p, string(body))
+	if err != nil {
 		return nil, fmt.Errorf("wire: %s request: %w", api, err)
 	}
-	return r, nil
-}
-
-func (r *Request) read() (err error) {
-	if r.root, err = rawjson.Parse(r.body); err != nil {
-		return err
-	}
-	historyKey, systemKey := r.dialect.keys(r.root)
-	history := r.root.Get(historyKey)
-	rd := newReader(history.Len() + 1)
-	if !rd.expect(r.root, "the request", rawjson.Object) {
-		return rd.err
-	}
-	r.Model, r.Stream = r.root.Get("model").Str(), r.root.Get("stream").Bool()
-	r.dialect.readSettings(r)
-
-	if system := r.root.Get(systemKey); systemKey != "" && system.Present() {
-		r.dialect.readSystem(rd, system)
-		rd.finishSystem(system)
-	}
-	if history.Present() {
-		r.dialect.readHistory(rd, history)
-	} else if r.API != OpenAIResponses || !r.Partial && !r.root.Get("prompt").Present() {
-		rd.fail(r.root, "found no %q in the object", historyKey)
-	}
-	r.Messages, r.sources, r.ignored, r.trailer = rd.messages, rd.sources, rd.ignored, rd.trailer
-	r.cited = rd.cited
-	r.HiddenSize = r.HiddenSize || r.Partial || rd.hiddenSize
-	r.Plain = r.Plain || endsInPrefill(r.Messages)
-	return rd.err
-}
-
-// endsInPrefill tells a reply that the model must continue from a turn that was
-// only paused, which ends in a server tool's block.
-func endsInPrefill(msgs []contextmgr.Message) bool {
-	if len(msgs) == 0 {
-		return false
-	}
-	last := msgs[len(msgs)-1]
-	return last.Role == contextmgr.RoleAssistant && len(last.Parts) > 0 && last.Parts[len(last.Parts)-1].Kind == contextmgr.PartText
+	return &Request{
+		API: api, Model: r.Model, Messages: r.Messages, MaxOutput: r.MaxOutput, Stream: r.Stream,
+		Plain: r.Plain, Partial: r.Partial, HiddenSize: r.HiddenSize, parsed: *r,
+	}, nil
 }
 
 // Field returns a copy of a top-level field, such as "tools", or nil if there is
 // none. A Gemini field is also found under its snake_case name.
 func (r *Request) Field(name string) json.RawMessage {
-	v := r.root.Get(name)
-	if r.API == Gemini {
-		v = geminiField(r.root, name)
-	}
-	if v.Kind() == rawjson.Missing {
+	if r.parsed.Provider == nil || r.parsed.Field(name).Raw() == "" {
 		return nil
 	}
-	return json.RawMessage(v.Raw())
+	return json.RawMessage(r.parsed.Field(name).Raw())
+}
+
+// Cost is what a provider bills for a request, and what an edit to it forfeits.
+type Cost struct {
+	// Tokens estimates the whole input.
+	Tokens int
+
+	// Tokenizer counts a message with the provider's framing, and ToolTokens is
+	// all that lies outside the messages. Both are for [contextmgr.History].
+	Tokenizer  contextmgr.Tokenizer
+	ToolTokens int
+
+	// BindsReasoning says that the model rejects reasoning from before an edit.
+	BindsReasoning bool
+}
+
+// Cost prices r.Messages for r.Model, whose text tok counts. It is zero unless r
+// came from [ParseRequest].
+func (r *Request) Cost(tok contextmgr.Tokenizer) Cost {
+	parsed := r.parsed
+	if parsed.Model, parsed.Messages = r.Model, r.Messages; parsed.Provider == nil {
+		return Cost{}
+	}
+	prices := parsed.Estimate(tok)
+	return Cost{prices.Total(r.Messages), prices.Tokenizer, prices.ToolTokens, parsed.Provider.BindsReasoning(r.Model)}
+}
+
+// Encode returns the body with msgs, usually a view of r.Messages, in place of
+// its history and its system prompt. The same input gives the same bytes.
+//
+// A message is written as its Native. If it is Edited, the parts that changed
+// are written into that, parts that are gone are taken out, and text parts with
+// no Source are added at its end. A message with no Native is written from its
+// text, calls, results and linked images.
+//
+// Encode then mends what hiding messages has broken: it joins user messages
+// where roles must alternate, moves Anthropic's system messages to legal places,
+// takes out citations that come after a document that is gone, and moves a cache
+// marker whose block is gone to the nearest that is left.
+//
+// Recent Claude models reject thinking that was written before an edit, as
+// [Request.Cost] tells. For them, first remove the reasoning parts of messages up
+// to View.LastEdit, and mark those messages Edited.
+func (r *Request) Encode(msgs []contextmgr.Message) ([]byte, error) {
+	parsed := r.parsed
+	if parsed.Alternate = r.Alternate; parsed.Provider == nil {
+		return nil, errors.New("wire: Encode needs a Request from ParseRequest")
+	}
+	body, err := parsed.Encode(msgs)
+	if err != nil {
+		return nil, fmt.Errorf("wire: %w", err)
+	}
+	return body, nil
 }

@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/estimate"
-	"github.com/winnow/winnow/internal/thinking"
 	"github.com/winnow/winnow/tokenizer"
 )
 
@@ -28,12 +25,12 @@ func newFitter(request *wire.Request, model string) *fitter {
 	return f
 }
 
-func (f *fitter) cost(request *wire.Request) estimate.Request {
+func (f *fitter) cost(request *wire.Request) wire.Cost {
 	request.Model = f.name
-	return estimate.For(request, f.model.Tokenizer)
+	return request.Cost(f.model.Tokenizer)
 }
 
-func (f *fitter) count(request *wire.Request) int { return f.cost(request).Total(request.Messages) }
+func (f *fitter) count(request *wire.Request) int { return f.cost(request).Tokens }
 
 // modelBudget leaves room for the reply, even if the request sets no limit on it.
 func (f *fitter) modelBudget(request *wire.Request) (int, error) {
@@ -61,18 +58,19 @@ type result struct {
 }
 
 func (f *fitter) fit(ctx context.Context, request *wire.Request) (result, error) {
-	size := f.count(request)
+	cost := f.cost(request)
+	size := cost.Tokens
 	switch {
 	case size <= f.budget:
 		return result{tokens: size}, nil
 	case request.Partial:
 		return result{}, fmt.Errorf("%w: the server holds the earlier history, and the new messages alone take %d tokens, %d over the budget",
 			errCannotFit, size, size-f.budget)
-	case request.API != wire.Anthropic || !thinking.Binds(f.name) || !hasReasoning(request.Messages):
+	case !cost.BindsReasoning || !slices.ContainsFunc(request.Messages, hasReasoning):
 		return f.keepMost(ctx, request)
 	}
 	// Any edit would invalidate bound thinking, so its room goes to the rest.
-	res, request, err := f.write(request, thinking.Strip(request.Messages, math.MaxInt))
+	res, request, err := f.write(request, withoutReasoning(request.Messages))
 	if err == nil && res.tokens > f.budget {
 		res, err = f.keepMost(ctx, request)
 	}
@@ -80,10 +78,19 @@ func (f *fitter) fit(ctx context.Context, request *wire.Request) (result, error)
 	return res, err
 }
 
-func hasReasoning(msgs []contextmgr.Message) bool {
-	return slices.ContainsFunc(msgs, func(m contextmgr.Message) bool {
-		return slices.ContainsFunc(m.Parts, func(p contextmgr.Part) bool { return p.Kind == contextmgr.PartReasoning })
-	})
+func isReasoning(p contextmgr.Part) bool     { return p.Kind == contextmgr.PartReasoning }
+func hasReasoning(m contextmgr.Message) bool { return slices.ContainsFunc(m.Parts, isReasoning) }
+
+func withoutReasoning(msgs []contextmgr.Message) (kept []contextmgr.Message) {
+	for _, m := range msgs {
+		if !hasReasoning(m) {
+			kept = append(kept, m)
+		} else if !m.Empty() {
+			m.Parts, m.Edited = slices.DeleteFunc(slices.Clone(m.Parts), isReasoning), true
+			kept = append(kept, m)
+		}
+	}
+	return kept
 }
 
 // target leaves a little of the budget for the error of the estimate. Only a

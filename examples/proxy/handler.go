@@ -13,7 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/winnow/winnow/internal/exchange"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/apis"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -32,13 +33,13 @@ func newHandler(upstream *url.URL, manager http.RoundTripper, logger *log.Logger
 				refuse(w, r, errTooLarge)
 			} else if r.Context().Err() == nil {
 				logger.Printf("%s %q: %v", r.Method, r.URL.Path, err)
-				refuse(w, r, &exchange.Refusal{Status: http.StatusBadGateway, Message: "Winnow's proxy failed: " + err.Error()})
+				refuse(w, r, &provider.Refusal{Status: http.StatusBadGateway, Message: "Winnow's proxy failed: " + err.Error()})
 			}
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body := r.Body
-		r.Body = http.MaxBytesReader(w, body, exchange.MaxBody)
+		r.Body = http.MaxBytesReader(w, body, provider.MaxBody)
 		switch refusal := check(r); refusal {
 		case nil:
 			w.Header()["Content-Type"] = nil // or net/http would guess one
@@ -77,33 +78,33 @@ func refuseUnread(w http.ResponseWriter, r *http.Request, body io.Reader) {
 	}
 }
 
-var errTooLarge = &exchange.Refusal{
+var errTooLarge = &provider.Refusal{
 	Status:  http.StatusRequestEntityTooLarge,
-	Message: fmt.Sprintf("Winnow's proxy takes a body of at most %d MB.", exchange.MaxBody>>20),
+	Message: fmt.Sprintf("Winnow's proxy takes a body of at most %d MB.", provider.MaxBody>>20),
 }
 
 // check holds a request to the limits. Only JSON is read; an upload streams on.
-func check(r *http.Request) *exchange.Refusal {
-	_, asksModel := exchange.FindRoute(r.URL)
+func check(r *http.Request) *provider.Refusal {
+	_, asksModel := apis.Route(r.URL)
 	switch {
 	case r.Method == http.MethodConnect:
-		return &exchange.Refusal{Status: http.StatusMethodNotAllowed, Message: "Winnow's proxy does not tunnel. Use its address as the SDK's base URL."}
-	case r.ContentLength > exchange.MaxBody:
+		return &provider.Refusal{Status: http.StatusMethodNotAllowed, Message: "Winnow's proxy does not tunnel. Use its address as the SDK's base URL."}
+	case r.ContentLength > provider.MaxBody:
 		return errTooLarge
 	case !asksModel && !strings.Contains(r.Header.Get("Content-Type"), "json"):
 		return nil
 	}
-	body, err := exchange.ReadBody(r.Body, r.ContentLength)
+	body, err := provider.ReadBody(r.Body, r.ContentLength)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return errTooLarge
 	}
 	if err != nil {
-		return &exchange.Refusal{Status: http.StatusBadRequest, Message: "Winnow's proxy could not read the body: " + err.Error()}
+		return &provider.Refusal{Status: http.StatusBadRequest, Message: "Winnow's proxy could not read the body: " + err.Error()}
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	_, err = rawjson.Parse(string(body))
 	if syntax, ok := errors.AsType[*rawjson.SyntaxError](err); ok && syntax.TooDeep {
-		return &exchange.Refusal{
+		return &provider.Refusal{
 			Status:  http.StatusBadRequest,
 			Message: fmt.Sprintf("Winnow's proxy takes JSON nested at most %d deep; this goes deeper at byte %d.", rawjson.MaxDepth, syntax.Offset),
 		}
@@ -111,9 +112,9 @@ func check(r *http.Request) *exchange.Refusal {
 	return nil
 }
 
-func refuse(w http.ResponseWriter, r *http.Request, refusal *exchange.Refusal) {
-	route, _ := exchange.FindRoute(r.URL)
-	body := refusal.Body(route.API)
+func refuse(w http.ResponseWriter, r *http.Request, refusal *provider.Refusal) {
+	route, _ := apis.Route(r.URL)
+	body := route.Provider.RefusalBody(refusal)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
+	"github.com/winnow/winnow/internal/testkit/canned"
 )
 
 // Generated returns n transcripts of this work, written by a seeded program. They
@@ -28,13 +29,7 @@ func (w Work) Generated(n int) ([]Transcript, error) {
 }
 
 func fromMessages(id string, api wire.API, msgs []contextmgr.Message) (Transcript, error) {
-	skeleton := map[wire.API]string{
-		wire.OpenAIChat:      `{"model":"gpt-4o","messages":[]}`,
-		wire.OpenAIResponses: `{"model":"gpt-4o","input":[]}`,
-		wire.Anthropic:       `{"model":"claude-opus-4-5","max_tokens":4096,"messages":[]}`,
-		wire.Gemini:          `{"contents":[]}`,
-	}
-	empty, err := wire.ParseRequest(api, []byte(skeleton[api]))
+	empty, err := wire.ParseRequest(api, []byte(canned.For(string(api)).EmptyRequest))
 	if err != nil {
 		return Transcript{}, err
 	}

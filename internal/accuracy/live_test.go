@@ -18,8 +18,9 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/exchange"
+	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/testkit/canned"
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
@@ -73,7 +74,7 @@ func (m liveModel) ask(ctx context.Context, request []contextmgr.Message) (strin
 		return "", err
 	}
 	if resp.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("the model answered %d: %s", resp.StatusCode, exchange.ErrorMessage(body))
+		return "", fmt.Errorf("the model answered %d: %s", resp.StatusCode, provider.ErrorMessage(body))
 	}
 	reply, err := wire.ParseReply(wire.OpenAIChat, body)
 	return cmp.Or(reply.Message.Text(), "Nothing."), err
@@ -91,7 +92,7 @@ func TestTheLivePathAgainstAScriptedServer(t *testing.T) {
 		assert.NoError(t, strict.Validate("openai-chat", body))
 		assert.Contains(t, string(body), "[msg:004]")
 		const reply = `Here you are. <prune_suggestions><suggestion id="msg:006" confidence="0.7" reason="used" /></prune_suggestions>`
-		_, _ = fmt.Fprintf(w, replyFormat(wire.OpenAIChat), rawjson.Quote(reply), 0)
+		_, _ = fmt.Fprintf(w, canned.For(string(wire.OpenAIChat)).ReplyFormat, rawjson.Quote(reply), 0)
 	}))
 	defer server.Close()
 	env := map[string]string{"OPENAI_BASE_URL": server.URL}

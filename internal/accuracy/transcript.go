@@ -11,6 +11,8 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
+	"github.com/winnow/winnow/internal/provider/apis"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/internal/testkit/corpus"
 )
 
@@ -68,7 +70,7 @@ func fromCorpus(row corpus.Transcript) (Transcript, error) {
 
 // corpusShift allows for a system prompt that the corpus's indexes leave out.
 func corpusShift(request *wire.Request) int {
-	if request.API == wire.OpenAIChat {
+	if p, err := apis.Named(string(request.API)); err != nil || p.SystemKey(rawjson.Value{}) == "" {
 		return 0
 	}
 	return promptLength(request.Messages)

@@ -11,8 +11,9 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/exchange"
+	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/testkit/canned"
 	"github.com/winnow/winnow/tokenizer"
 )
 
@@ -30,7 +31,7 @@ type Winnow struct {
 // Named returns w as a Strategy.
 func (w Winnow) Named(name string) Strategy {
 	return Strategy{Name: name, Start: func(setup Setup) (Manager, error) {
-		p := &provider{Setup: setup, usage: w.Usage}
+		p := &upstream{Setup: setup, usage: w.Usage}
 		return w.start(p)
 	}}
 }
@@ -49,7 +50,7 @@ func Ablations() []Strategy {
 	}
 }
 
-func (w Winnow) start(p *provider) (Manager, error) {
+func (w Winnow) start(p *upstream) (Manager, error) {
 	cfg, model := transport.Config{Base: p, Budget: p.Budget}, cmp.Or(p.Model, "unnamed")
 	if !w.OwnTokenizer {
 		cfg.Models = []tokenizer.Model{{Name: model, Tokenizer: p.Counter}}
@@ -66,7 +67,7 @@ func (w Winnow) start(p *provider) (Manager, error) {
 		if err != nil {
 			return nil, err
 		}
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url(), bytes.NewReader(body))
+		req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://provider.invalid"+canned.For(string(p.API)).Path, bytes.NewReader(body))
 		if err != nil {
 			return nil, err
 		}
@@ -79,15 +80,15 @@ func (w Winnow) start(p *provider) (Manager, error) {
 		defer resp.Body.Close()
 		if resp.StatusCode != http.StatusOK {
 			refusal, _ := io.ReadAll(resp.Body)
-			return nil, fmt.Errorf("refused: %s", exchange.ErrorMessage(refusal))
+			return nil, fmt.Errorf("refused: %s", provider.ErrorMessage(refusal))
 		}
 		return p.received, nil
 	}, nil
 }
 
-// provider is an in-process upstream that notes what reaches it. It does not
+// upstream is an in-process upstream that notes what reaches it. It does not
 // know the recorded replies, so the transport cannot learn them early.
-type provider struct {
+type upstream struct {
 	Setup
 	usage bool
 
@@ -97,23 +98,9 @@ type provider struct {
 	received []contextmgr.Message
 }
 
-func (p *provider) url() string {
-	const host = "http://provider.invalid"
-	switch p.API {
-	case wire.OpenAIChat:
-		return host + "/v1/chat/completions"
-	case wire.OpenAIResponses:
-		return host + "/v1/responses"
-	case wire.Anthropic:
-		return host + "/v1/messages"
-	default:
-		return host + "/v1beta/models/unnamed:generateContent"
-	}
-}
-
-func (p *provider) RoundTrip(req *http.Request) (*http.Response, error) {
+func (p *upstream) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer req.Body.Close()
-	body, err := exchange.ReadBody(req.Body, req.ContentLength)
+	body, err := provider.ReadBody(req.Body, req.ContentLength)
 	if err != nil {
 		return nil, err
 	}
@@ -136,20 +123,6 @@ func (p *provider) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &http.Response{
 		StatusCode: http.StatusOK, Request: req, ContentLength: -1,
 		Header: http.Header{"Content-Type": {"application/json"}},
-		Body:   io.NopCloser(bytes.NewReader(fmt.Appendf(nil, replyFormat(p.API), rawjson.Quote(text), usage))),
+		Body:   io.NopCloser(bytes.NewReader(fmt.Appendf(nil, canned.For(string(p.API)).ReplyFormat, rawjson.Quote(text), usage))),
 	}, nil
-}
-
-// replyFormat takes a JSON string and a count of input tokens.
-func replyFormat(api wire.API) string {
-	switch api {
-	case wire.OpenAIChat:
-		return `{"choices":[{"message":{"role":"assistant","content":%s},"finish_reason":"stop"}],"usage":{"prompt_tokens":%d}}`
-	case wire.OpenAIResponses:
-		return `{"status":"completed","output":[{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}],"usage":{"input_tokens":%d}}`
-	case wire.Anthropic:
-		return `{"type":"message","role":"assistant","content":[{"type":"text","text":%s}],"stop_reason":"end_turn","usage":{"input_tokens":%d}}`
-	default:
-		return `{"candidates":[{"content":{"role":"model","parts":[{"text":%s}]},"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":%d}}`
-	}
 }

@@ -27,13 +27,13 @@ type Work struct {
 // Works returns the kinds of work that the benchmarks cover.
 func Works() []Work {
 	return []Work{
-		{Name: "coding", budget: fixed(16_000), maxRequests: 150, write: writeCoding, api: wire.Anthropic, samples: 4},
+		{Name: "coding", budget: constant(16_000), maxRequests: 150, write: writeCoding, api: wire.Anthropic, samples: 4},
 		{Name: "support", budget: TightBudget, write: writeSupport, api: wire.OpenAIChat, samples: 20},
-		{Name: "chat", budget: fixed(4_000), write: writeChat, api: wire.OpenAIChat, samples: 2},
+		{Name: "chat", budget: constant(4_000), write: writeChat, api: wire.OpenAIChat, samples: 2},
 	}
 }
 
-func fixed(budget int) func(*Counter, []contextmgr.Message) int {
+func constant(budget int) func(*Counter, []contextmgr.Message) int {
 	return func(*Counter, []contextmgr.Message) int { return budget }
 }
 

@@ -25,6 +25,9 @@ type Name struct {
 
 	Family Family
 
+	// Prefixed says that a gateway, a vendor or a path stood before it.
+	Prefixed bool
+
 	// Version is 405 for 4.5. It is zero when the name has none, as in "o3".
 	Version int
 }
@@ -47,8 +50,10 @@ func Parse(name string) Name {
 		return Name{}
 	}
 	name = strings.ToLower(strings.TrimSpace(name))
+	whole := name
 	name = strings.TrimPrefix(name[strings.LastIndexByte(name, '/')+1:], "ft:")
 	name = vendorPrefix.ReplaceAllLiteralString(name, "")
+	prefixed := len(name) < len(whole)
 	name = name[:routeSuffix.FindStringIndex(name)[0]]
 
 	var family Family
@@ -60,7 +65,7 @@ func Parse(name string) Name {
 	case openAIName.MatchString(name):
 		family, name = GPT, strings.Replace(name, "gpt-35", "gpt-3.5", 1) // Azure's spelling
 	}
-	n := Name{Snapshot: name, Base: name[:dateSuffix.FindStringIndex(name)[0]], Family: family}
+	n := Name{Snapshot: name, Base: name[:dateSuffix.FindStringIndex(name)[0]], Family: family, Prefixed: prefixed}
 	if match := version.FindStringSubmatch(n.Base); match != nil && family != Unknown && !n.Has("oss") {
 		major, _ := strconv.Atoi(match[1])
 		minor, _ := strconv.Atoi(match[2])

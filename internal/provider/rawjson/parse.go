@@ -51,6 +51,12 @@ func Parse(text string) (Value, error) {
 	return v, nil
 }
 
+// Of is Parse for when the reason does not matter: what is not JSON is missing.
+func Of(text string) Value {
+	v, _ := Parse(text)
+	return v
+}
+
 // ParseFirst reads the value that text starts with and ignores what follows.
 func ParseFirst(text string) (Value, error) {
 	if len(text) > math.MaxInt32 {

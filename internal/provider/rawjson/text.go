@@ -9,11 +9,22 @@ import (
 )
 
 // Quote returns text as a JSON string. It escapes only what JSON requires.
-func Quote(text string) string { return string(AppendQuote(make([]byte, 0, len(text)+16), text)) }
+func Quote(text string) string {
+	return string(append(appendEscaped(append(make([]byte, 0, len(text)+16), '"'), text), '"'))
+}
 
-// AppendQuote appends what [Quote] returns.
-func AppendQuote(dst []byte, text string) []byte {
-	return append(appendEscaped(append(dst, '"'), text), '"')
+// NewArray writes an array of raw values.
+func NewArray(raws []string) string { return "[" + strings.Join(raws, ",") + "]" }
+
+// NewObject writes pairs of a key and its raw value, skipping empty values.
+func NewObject(pairs ...string) string {
+	members := make([]string, 0, len(pairs)/2)
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			members = append(members, `"`+pairs[i]+`":`+pairs[i+1])
+		}
+	}
+	return "{" + strings.Join(members, ",") + "}"
 }
 
 func appendEscaped(dst []byte, text string) []byte {

@@ -103,6 +103,34 @@ func (v Value) Get(path ...string) Value {
 	return v
 }
 
+// First returns the first of the object's members with these keys that is present.
+func (v Value) First(keys ...string) Value {
+	for _, key := range keys {
+		if member := v.Get(key); member.Present() {
+			return member
+		}
+	}
+	return Value{}
+}
+
+// Has reports whether a member with any of the keys is present.
+func (v Value) Has(keys ...string) bool { return v.First(keys...).Present() }
+
+// OneOrMany yields an array's elements, or a lone object that stands for one.
+func OneOrMany(v Value) iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if v.Kind() == Object {
+			yield(v)
+			return
+		}
+		for _, element := range v.Elements() {
+			if !yield(element) {
+				return
+			}
+		}
+	}
+}
+
 // Members yields an object's keys and values in order.
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {

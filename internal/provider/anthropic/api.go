@@ -1,0 +1,60 @@
+// Package anthropic is Anthropic's Messages API, at its own address or on Vertex.
+package anthropic
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/estimate"
+	"github.com/winnow/winnow/internal/provider/internal/google"
+	"github.com/winnow/winnow/internal/provider/modelname"
+)
+
+// API is the [provider.Provider].
+type API struct{ provider.Defaults }
+
+func (API) Traits() provider.Traits {
+	return provider.Traits{Name: "anthropic", HistoryKey: "messages", TextBesideResults: true, NoBlankBlocks: true}
+}
+
+func (a API) Route(u *url.URL) (provider.Route, bool) {
+	if model, method := google.Method(u); method == "rawPredict" || method == "streamRawPredict" {
+		return provider.Route{Provider: a, Model: model, Stream: google.AsksForEvents(u)},
+			strings.Contains(u.Path, "/publishers/anthropic/") && model != "count-tokens"
+	}
+	return provider.Route{Provider: a}, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/v1/messages")
+}
+
+func (API) Unstreamed(u *url.URL) *url.URL {
+	return google.Unstreamed(u, ":streamRawPredict", ":rawPredict")
+}
+
+func (API) Resembles(s provider.Sample) provider.Evidence {
+	switch history := s.History("messages"); {
+	case !history.Present():
+	case s.Root.Has("system", "anthropic_version"):
+		return provider.Certain
+	case provider.Holds(history, nil, "tool_use", "tool_result", "server_tool_use", "thinking", "redacted_thinking", "image", "document", "compaction"):
+		return provider.ByMessages
+	case s.Root.Get("tools").Index(0).Has("name") || s.Root.Has("stop_sequences", "output_config"):
+		return provider.ByFields
+	case s.Model.Family == modelname.Claude && !s.Model.Prefixed:
+		return provider.ByModel
+	}
+	return provider.NoSign
+}
+
+func (API) TokenFraming(r *provider.Request) estimate.Framing {
+	f := estimate.New(r.Model, modelname.Claude, r.Root, r.Messages)
+	f.Schema = cmp.Or(r.Root.Get("output_config", "format", "schema"), r.Root.Get("output_format", "schema"))
+	f.Thinking = r.Root.Get("thinking", "type").Str() == "enabled"
+	return f
+}
+
+func (API) SummaryFields(_ *provider.Request, system, prompt string, maxTokens int) string {
+	return fmt.Sprintf(`"system":%s,"messages":[{"role":"user","content":%s}],"max_tokens":%d`,
+		system, prompt, maxTokens)
+}

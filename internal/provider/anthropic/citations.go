@@ -1,0 +1,76 @@
+package anthropic
+
+import (
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/view/tag"
+)
+
+// readSearchResults reads a tool result as one text if it holds nothing
+// but search results, so that it can be masked, clipped and summarised.
+func readSearchResults(rd *provider.Reader, p contextmgr.Part, block rawjson.Value) bool {
+	content := block.Get("content")
+	var lines []string
+	for _, found := range content.Elements() {
+		if found.Get("type").Str() != "search_result" {
+			return false
+		}
+		lines = append(lines, found.Get("title").Str(), found.Get("source").Str(), provider.JoinTexts(found.Get("content")))
+	}
+	if lines == nil {
+		return false
+	}
+	p.Kind, p.Text = contextmgr.PartToolResult, strings.Join(lines, "\n")
+	rd.Add(p, block, content, provider.FormOwn)
+	return true
+}
+
+// SetText passes a tag on to a later message. No text may stand beside
+// search results, and a tag within one would be quoted in citations.
+func (API) SetText(e *provider.Encoder, s *provider.Slot, text string) {
+	if tags, ok := strings.CutSuffix(text, s.Text); ok && tag.Trim(tags) == "" {
+		e.PendingTags = tags
+		return
+	}
+	e.Remove(s.Value)
+	e.ResetMember(s.Block, "content", rawjson.Quote(text))
+}
+
+// dropStaleCitations takes the citations out of every item after the first
+// document or search result that is gone. They name their source by its number in
+// the request, so they would now name another, or none. The cited text stays.
+func dropStaleCitations(e *provider.Encoder) {
+	sources, counted, missing := e.Sources, 0, 0
+	for i := range e.Items {
+		t := &e.Items[i]
+		for ; counted <= t.Origin; counted++ {
+			missing += countCitable(sources[counted].Items[0])
+		}
+		message := t.Parse()
+		if missing -= countCitable(message); missing <= 0 {
+			continue
+		}
+		var patch rawjson.Patch
+		for _, block := range message.Get("content").Elements() {
+			if block.Get("type").Str() == "text" {
+				patch.Delete(block, "citations")
+			}
+		}
+		t.Draft = provider.Draft{Value: message, Patch: patch}
+	}
+}
+
+// countCitable counts the sources in a message or a block.
+func countCitable(v rawjson.Value) (n int) {
+	switch v.Get("type").Str() {
+	case "document", "search_result", "web_search_result":
+		return 1
+	}
+	for block := range rawjson.OneOrMany(v.Get("content")) {
+		n += countCitable(block)
+	}
+	return n
+}

@@ -1,0 +1,142 @@
+package anthropic
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+func (API) SystemKey(rawjson.Value) string { return "system" }
+
+func (API) ReadSettings(r *provider.Request) {
+	root := r.Root
+	r.MaxOutput = max(0, root.Get("max_tokens").Int())
+	r.Plain = provider.ForcesTool(root.Get("tool_choice")) || root.Get("output_config", "format").Present() || root.Get("output_format").Present()
+	r.Partial = root.Get("thread", "type").Str() == "continue"
+	r.HiddenSize = root.Get("context_management", "edits").Len() > 0 || root.Get("compaction").Present() || root.Get("mcp_servers").Len() > 0
+}
+
+func (API) ReadSystem(rd *provider.Reader, system rawjson.Value) {
+	rd.Content(system, readBlock)
+}
+
+func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
+	first, compacted := len(rd.Messages), -1
+	rd.EachMessage(history, func(message rawjson.Value) {
+		if d.readMessage(rd, message); rd.Sources[len(rd.Sources)-1].Leads {
+			compacted = len(rd.Sources) - 1
+		}
+	})
+	if compacted > first {
+		// Counting what the server ignores would cause needless edits, and a
+		// summary put among it would never be read.
+		for _, src := range rd.Sources[first:compacted] {
+			rd.Ignored = append(rd.Ignored, src.Native)
+		}
+		rd.Messages = append(rd.Messages[:first], rd.Messages[compacted:]...)
+		rd.Sources = append(rd.Sources[:first], rd.Sources[compacted:]...)
+	}
+}
+
+func (d API) ReadNative(rd *provider.Reader, _ contextmgr.Role, native rawjson.Value) {
+	if native.Kind() == rawjson.Object {
+		d.readMessage(rd, native)
+		return
+	}
+	d.ReadSystem(rd, native)
+	rd.FinishSystem(native)
+}
+
+func (API) readMessage(rd *provider.Reader, message rawjson.Value) {
+	role := contextmgr.Role(message.Get("role").Str())
+	if role != contextmgr.RoleUser && role != contextmgr.RoleAssistant && role != contextmgr.RoleSystem {
+		rd.FailRole(message)
+	}
+	rd.Content(message.Get("content"), readBlock)
+	linkServerTools(rd)
+	compacts := rd.Pinned
+	rd.EndItem(message)
+	rd.Finish(role)
+	rd.Sources[len(rd.Sources)-1].Leads = compacts
+}
+
+// linkServerTools makes a call and a result of a server tool's blocks when they
+// lie in different messages, as after a paused turn, so that they go together.
+func linkServerTools(rd *provider.Reader) {
+	var unanswered map[string]int
+	for i := range rd.Parts {
+		switch p, block := &rd.Parts[i], rd.Slots[i].Block; {
+		case p.Kind != contextmgr.PartOpaque:
+		case strings.HasSuffix(p.Name, "_tool_use"):
+			if unanswered == nil {
+				unanswered = map[string]int{}
+			}
+			unanswered[block.Get("id").Str()] = i
+		case strings.HasSuffix(p.Name, "_tool_result"):
+			id := block.Get("tool_use_id").Str()
+			if _, here := unanswered[id]; !here {
+				p.Kind, p.CallID, p.Sealed = contextmgr.PartToolResult, id, true
+			}
+			delete(unanswered, id)
+		}
+	}
+	for id, i := range unanswered {
+		p := &rd.Parts[i]
+		p.Kind, p.CallID, p.Sealed = contextmgr.PartToolCall, id, true
+	}
+}
+
+func readBlock(rd *provider.Reader, block rawjson.Value) {
+	switch kind := block.Get("type").Str(); kind {
+	case "text":
+		cites := block.Get("citations").Len() > 0
+		rd.Cited = rd.Cited || cites
+		rd.Text(block, block.Get("text"), cites)
+	case "thinking", "redacted_thinking":
+		rd.Reasoning(block, block.Get("thinking").Str())
+	case "tool_use":
+		rd.Call(contextmgr.Part{CallID: block.Get("id").Str(), Name: block.Get("name").Str()}, block, block.Get("input"))
+	case "tool_result":
+		part := contextmgr.Part{CallID: block.Get("tool_use_id").Str(), Open: block.Get("status").Str() == "running"}
+		if !readSearchResults(rd, part, block) {
+			rd.Result(part, block, provider.FormContent, readBlock)
+		}
+	case "image":
+		readSource(rd, block, "image")
+	case "document":
+		readDocument(rd, block)
+	case "compaction":
+		rd.Opaque(block, kind)
+		// Null content marks a compaction that failed, and changes nothing.
+		rd.Pinned = rd.Pinned || block.Get("content").Kind() != rawjson.Null
+	default:
+		rd.Opaque(block, kind)
+		rd.HiddenSize = rd.HiddenSize || block.Get("file_id").Present()
+	}
+}
+
+func readDocument(rd *provider.Reader, block rawjson.Value) {
+	source := block.Get("source")
+	switch kind := source.Get("type").Str(); {
+	case kind == "text" && source.Get("data").Str() != "" && !block.Get("citations", "enabled").Bool() && !block.Get("context").Present():
+		// As text it can be clipped. Citations would point into it by offset.
+		rd.Text(block, source.Get("data"), false)
+		rd.Parts[len(rd.Parts)-1].Name = "document"
+	case kind == "text" || kind == "content":
+		rd.Opaque(block, "document")
+	default:
+		readSource(rd, block, "application/pdf")
+	}
+}
+
+func readSource(rd *provider.Reader, block rawjson.Value, usualType string) {
+	source := block.Get("source")
+	rd.Attach(block, provider.Attachment{
+		MIMEType: cmp.Or(source.Get("media_type").Str(), usualType),
+		Data:     source.Get("data").Str(),
+		Ref:      cmp.Or(source.Get("url").Str(), source.Get("file_id").Str()),
+	})
+}

@@ -1,0 +1,168 @@
+package anthropic
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/sse"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+type translator struct {
+	*provider.Stream
+	sequel bool
+	sent   int // blocks that the client has had
+	shift  int // from the provider's index of a block to the client's
+
+	// The open text block.
+	text       provider.TextRun
+	inText     bool
+	textIndex  int
+	heldBefore int
+
+	content    []*streamedBlock
+	usage      []string // members; a later one overrides an earlier
+	stopReason string
+}
+
+func (API) StreamFormat() provider.StreamFormat { return sse.Format{} }
+
+func (API) NewTranslator(s *provider.Stream) provider.Translator {
+	return &translator{Stream: s, text: s.Cleaner.NewRun()}
+}
+
+func (a *translator) Sequel() provider.Translator {
+	return &translator{Stream: a.Stream, text: a.Cleaner.NewRun(), sequel: a.Started, shift: a.sent, sent: a.sent}
+}
+
+func (a *translator) Sending(e provider.Event) provider.Event {
+	if e.Data.Get("type").Str() == "content_block_start" {
+		a.sent++
+	}
+	return e
+}
+
+type streamedBlock struct {
+	start  rawjson.Value
+	fields map[string][]byte // what deltas have added to each field
+}
+
+func (a *translator) Translate(e provider.Event) {
+	switch e.Data.Get("type").Str() {
+	case "message_start":
+		a.recordUsage(e.Data.Get("message", "usage"))
+		if !a.sequel {
+			a.Hold(e)
+		}
+	case "content_block_start":
+		a.Flush()
+		a.startBlock(e.Shifted("index", a.shift))
+	case "content_block_delta":
+		a.addToBlock(e.Shifted("index", a.shift))
+	case "content_block_stop":
+		a.stopBlock(e.Shifted("index", a.shift))
+	case "message_delta":
+		a.Flush()
+		a.recordUsage(e.Data.Get("usage"))
+		a.stopReason = cmp.Or(e.Data.Get("delta", "stop_reason").Str(), a.stopReason)
+		a.Hold(e)
+	case "message_stop":
+		a.Finish(e)
+	case "error":
+		a.Fail(e)
+	default:
+		a.Pass(e)
+	}
+}
+
+func (a *translator) startBlock(e provider.Event) {
+	block := e.Data.Get("content_block")
+	a.content = append(a.content, &streamedBlock{start: block, fields: map[string][]byte{}})
+	kind := block.Get("type").Str()
+	a.inText = kind == "text"
+	switch kind {
+	case "text":
+		a.text, a.textIndex, a.heldBefore = a.Cleaner.NewRun(), e.Data.Get("index").Int(), a.Held()
+		a.SendText(e.WithText(a.text.Write(block.Get("text").Str()), "content_block", "text"), &a.text)
+	case "thinking", "redacted_thinking":
+		a.Show(e)
+	default:
+		a.Answer(e)
+	}
+}
+
+func (a *translator) addToBlock(e provider.Event) {
+	delta := e.Data.Get("delta")
+	if len(a.content) > 0 {
+		fields := a.content[len(a.content)-1].fields
+		for key, value := range delta.Members() {
+			if key != "type" && value.Kind() == rawjson.String {
+				fields[key] = append(fields[key], value.Str()...)
+			}
+		}
+	}
+	if delta.Get("type").Str() != "text_delta" {
+		a.Pass(e)
+		return
+	}
+	chunk := delta.Get("text").Str()
+	if shown := a.text.Write(chunk); shown != "" || chunk == "" {
+		a.SendText(e.WithText(shown, "delta", "text"), &a.text)
+	}
+}
+
+func (a *translator) stopBlock(e provider.Event) {
+	a.Flush()
+	if a.inText && a.text.Emptied() {
+		a.DropHeld(a.heldBefore)
+		a.shift--
+	} else {
+		a.Pass(e)
+	}
+	a.inText = false
+}
+
+func (a *translator) Flush() {
+	if rest := a.text.Flush(); rest != "" {
+		a.SendText(sse.New("content_block_delta", fmt.Sprintf(
+			`{"type":"content_block_delta","index":%d,"delta":{"type":"text_delta","text":%s}}`,
+			a.textIndex, rawjson.Quote(rest))), &a.text)
+	}
+}
+
+func (a *translator) recordUsage(usage rawjson.Value) {
+	for key, value := range usage.Members() {
+		if value.Present() {
+			a.usage = append(a.usage, rawjson.Quote(key)+":"+value.Raw())
+		}
+	}
+}
+
+func (a *translator) Whole() string {
+	if !a.Finished && a.stopReason == "" {
+		return ""
+	}
+	var blocks []string
+	for _, block := range a.content {
+		if block.start.Kind() == rawjson.Object {
+			blocks = append(blocks, block.whole())
+		}
+	}
+	return fmt.Sprintf(`{"role":"assistant","content":[%s],"stop_reason":%s,"usage":{%s}}`,
+		strings.Join(blocks, ","), rawjson.Quote(a.stopReason), strings.Join(a.usage, ","))
+}
+
+func (b *streamedBlock) whole() string {
+	var patch rawjson.Patch
+	for _, key := range []string{"text", "thinking", "signature", "content"} {
+		if added, ok := b.fields[key]; ok {
+			patch.Set(b.start, key, rawjson.Quote(b.start.Get(key).Str()+string(added)))
+		}
+	}
+	if input, err := rawjson.Parse(string(b.fields["partial_json"])); err == nil {
+		patch.Set(b.start, "input", input.Raw())
+	}
+	return patch.Apply(b.start)
+}

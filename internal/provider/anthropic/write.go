@@ -1,0 +1,40 @@
+package anthropic
+
+import (
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+func (API) ContentKey(rawjson.Value) string { return "content" }
+
+func (API) TextBlock(_ contextmgr.Role, quoted string) string {
+	return rawjson.NewObject("type", `"text"`, "text", quoted)
+}
+
+func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, error) {
+	s, err := provider.SortParts(m)
+	if err != nil {
+		return nil, err
+	}
+	var blocks []string
+	for _, p := range s.Results {
+		blocks = append(blocks, rawjson.NewObject("type", `"tool_result"`, "tool_use_id", rawjson.Quote(p.CallID), "content", rawjson.Quote(p.Text)))
+	}
+	blocks = append(blocks, s.Blocks(d, func(url string) string {
+		return rawjson.NewObject("type", `"image"`, "source", rawjson.NewObject("type", `"url"`, "url", url))
+	})...)
+	for _, p := range s.Calls {
+		if err := provider.CheckArguments(p.Text); err != nil {
+			return nil, err
+		}
+		blocks = append(blocks, rawjson.NewObject("type", `"tool_use"`, "id", rawjson.Quote(p.CallID),
+			"name", rawjson.Quote(p.Name), "input", strings.TrimSpace(p.Text)))
+	}
+	if len(blocks) == 0 {
+		return nil, nil
+	}
+	return []string{rawjson.NewObject("role", rawjson.Quote(string(provider.Speaker(m.Role))), "content", rawjson.NewArray(blocks))}, nil
+}

@@ -1,0 +1,91 @@
+package provider
+
+import "github.com/winnow/winnow/internal/provider/rawjson"
+
+// Filter takes markup out of a text that arrives in chunks. Flush ends the text.
+type Filter interface {
+	Write(chunk string) string
+	Flush() string
+}
+
+// Cleaner takes out of the replies to a request what the client must not see.
+type Cleaner struct {
+	Request *Request
+
+	// NewFilter is nil if the model was asked for no markup. Text is then left alone.
+	NewFilter func() Filter
+}
+
+// Clean returns a whole reply without its markup. All other bytes are kept.
+func (c Cleaner) Clean(body []byte) []byte {
+	reply, err := rawjson.Parse(string(body))
+	if err != nil || c.NewFilter == nil {
+		return body
+	}
+	var patch rawjson.Patch
+	c.Request.Provider.CleanReply(c, &patch, reply)
+	if patch.Empty() {
+		return body
+	}
+	return patch.AppendTo(nil, reply)
+}
+
+// StripText reports whether the string held nothing but markup.
+func (c Cleaner) StripText(patch *rawjson.Patch, text rawjson.Value) (emptied bool) {
+	filter := c.NewRun()
+	SetText(patch, text, filter.Write(text.Str())+filter.Flush())
+	return filter.Emptied()
+}
+
+// StripBlocks removes the blocks of a type that held nothing but markup, and
+// reports whether that left none.
+func (c Cleaner) StripBlocks(patch *rawjson.Patch, blocks rawjson.Value, textType string) (emptied bool) {
+	removed := 0
+	for _, block := range blocks.Elements() {
+		if block.Get("type").Str() == textType && c.StripText(patch, block.Get("text")) {
+			patch.Remove(block)
+			removed++
+		}
+	}
+	return removed > 0 && removed == blocks.Len()
+}
+
+func SetText(patch *rawjson.Patch, v rawjson.Value, text string) {
+	if v.Str() != text {
+		patch.Replace(v, rawjson.Quote(text))
+	}
+}
+
+// TextRun follows one run of text through a [Filter].
+type TextRun struct {
+	filter  Filter
+	written bool // some of the input was not blank
+	Visible bool // and some of the output
+}
+
+// NewRun starts a run of text.
+func (c Cleaner) NewRun() TextRun {
+	if c.NewFilter == nil {
+		return TextRun{}
+	}
+	return TextRun{filter: c.NewFilter()}
+}
+
+func (t *TextRun) Write(chunk string) string {
+	t.written = t.written || !Blank(chunk)
+	if t.filter != nil {
+		chunk = t.filter.Write(chunk)
+	}
+	t.Visible = t.Visible || !Blank(chunk)
+	return chunk
+}
+
+func (t *TextRun) Flush() (rest string) {
+	if t.filter != nil {
+		rest = t.filter.Flush()
+	}
+	t.Visible = t.Visible || !Blank(rest)
+	return rest
+}
+
+func (t *TextRun) Emptied() bool { return t.written && !t.Visible }

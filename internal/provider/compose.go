@@ -1,0 +1,84 @@
+package provider
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// ParagraphBreak joins texts that must share one string.
+const ParagraphBreak = "\n\n"
+
+func Blank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// Sorted is a message with no Native, by what its parts become. Reasoning is
+// left out, since no API takes it without the provider's signature.
+type Sorted struct {
+	Texts, Images  []string
+	Calls, Results []contextmgr.Part
+}
+
+func SortParts(m contextmgr.Message) (Sorted, error) {
+	var s Sorted
+	switch m.Role {
+	case contextmgr.RoleSystem, contextmgr.RoleDeveloper, contextmgr.RoleUser, contextmgr.RoleAssistant, contextmgr.RoleTool:
+	default:
+		return s, fmt.Errorf("unknown role %q", m.Role)
+	}
+	for _, p := range m.Parts {
+		switch {
+		case p.Kind == contextmgr.PartText:
+			if !Blank(p.Text) {
+				s.Texts = append(s.Texts, p.Text)
+			}
+		case p.Kind == contextmgr.PartToolCall:
+			if Blank(p.Text) {
+				p.Text = "{}"
+			}
+			s.Calls = append(s.Calls, p)
+		case p.Kind == contextmgr.PartToolResult:
+			s.Results = append(s.Results, p)
+		case p.Kind == contextmgr.PartMedia && m.Role == contextmgr.RoleUser && linkedImage(p.Media):
+			s.Images = append(s.Images, p.Media.Ref)
+		case p.Kind != contextmgr.PartReasoning:
+			return s, fmt.Errorf("a part of kind %q needs Native, unless it is a user's image whose Ref is a web address", p.Kind)
+		}
+	}
+	return s, nil
+}
+
+func linkedImage(m *contextmgr.Media) bool {
+	return m != nil && strings.HasPrefix(m.Type, "image") && (strings.HasPrefix(m.Ref, "https://") || strings.HasPrefix(m.Ref, "http://"))
+}
+
+func (s Sorted) Blocks(p Provider, image func(quotedURL string) string) []string {
+	var blocks []string
+	for _, text := range s.Texts {
+		blocks = append(blocks, p.TextBlock(contextmgr.RoleUser, rawjson.Quote(text)))
+	}
+	for _, url := range s.Images {
+		blocks = append(blocks, image(rawjson.Quote(url)))
+	}
+	return blocks
+}
+
+// Speaker is the role that a message's own text is sent under.
+func Speaker(role contextmgr.Role) contextmgr.Role {
+	if role == contextmgr.RoleTool {
+		return contextmgr.RoleUser
+	}
+	return role
+}
+
+func CheckArguments(text string) error {
+	v, err := rawjson.Parse(text)
+	if err != nil {
+		return fmt.Errorf("a call's arguments are not JSON: %w", err)
+	}
+	if v.Kind() != rawjson.Object {
+		return fmt.Errorf("a call's arguments must be an object, not %s", v.Kind())
+	}
+	return nil
+}

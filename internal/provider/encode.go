@@ -1,0 +1,180 @@
+package provider
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Encode returns the body with msgs in place of its history and its system prompt.
+func (r *Request) Encode(msgs []contextmgr.Message) ([]byte, error) {
+	if slices.EqualFunc(msgs, r.Sources, func(m contextmgr.Message, src Source) bool { return !m.Edited && m.Native == src.Native }) {
+		return []byte(r.Body), nil
+	}
+	e := Encoder{Request: r, traits: r.Provider.Traits(), systemKey: r.Provider.SystemKey(r.Root), Items: make([]Item, 0, countItems(r, msgs))}
+	for i, origin := range r.origins(msgs) {
+		if err := e.write(msgs[:i], &msgs[i], origin); err != nil {
+			return nil, fmt.Errorf("message %d of %d: %w", i+1, len(msgs), err)
+		}
+	}
+	system, err := e.systemPrompt()
+	if err != nil {
+		return nil, fmt.Errorf("system prompt: %w", err)
+	}
+	e.moveMarkers()
+	r.Provider.Arrange(&e)
+	return e.body(system), nil
+}
+
+// countItems guesses how many items will be written.
+func countItems(r *Request, msgs []contextmgr.Message) int {
+	items := len(msgs)
+	for i := range r.Sources {
+		items += len(r.Sources[i].Items) - 1
+	}
+	return items
+}
+
+// Nowhere is the origin of a message that is not in the request.
+const Nowhere = -1
+
+// origins finds each message's index in r.sources. It matches from the end, so
+// that among equal messages the answer stays the same as the history grows.
+func (r *Request) origins(msgs []contextmgr.Message) []int {
+	origins := make([]int, len(msgs))
+	i, next := len(msgs)-1, len(r.Sources)
+	for ; i >= 0 && next > 0 && msgs[i].Native == r.Sources[next-1].Native; i-- {
+		next--
+		origins[i] = next
+	}
+	// Both count from 1, so that zero means none.
+	latest, previous := make(map[string]int, next), make([]int, next+1)
+	for at := range next {
+		native := r.Sources[at].Native
+		previous[at+1], latest[native] = latest[native], at+1
+	}
+	for ; i >= 0; i-- {
+		at := latest[msgs[i].Native]
+		for at > next {
+			at = previous[at]
+		}
+		if latest[msgs[i].Native], origins[i] = at, at-1; at > 0 {
+			next = at - 1
+		}
+	}
+	return origins
+}
+
+// Encoder writes one view into a request.
+type Encoder struct {
+	*Request
+	traits    Traits
+	systemKey string
+	Items     []Item
+
+	// For the message in hand: its changes, what each slot is to hold, and the
+	// first cache marker on a block that was taken out.
+	Patch  rawjson.Patch
+	wanted []Wanted
+	lost   marker
+	drafts []Draft
+
+	// PendingTags are the tags that found no place, for the next part that has one.
+	PendingTags string
+
+	// system is the prompt for the system field, which came from systemSource
+	// unless that is nil. moreSystem is text to add to it.
+	system       contextmgr.Message
+	systemSource *Source
+	moreSystem   []contextmgr.Part
+}
+
+func (e *Encoder) write(earlier []contextmgr.Message, m *contextmgr.Message, origin int) error {
+	src, err := e.sourceOf(m, origin)
+	if err != nil {
+		return err
+	}
+	drafts := e.drafts[:0]
+	e.lost = marker{}
+	switch {
+	case src != nil && src.Outside && e.systemSource == nil:
+		e.system, e.systemSource = *m, src
+		return nil
+	case src != nil && src.Outside || src == nil && e.belongsOutside(m):
+		e.moreSystem = append(e.moreSystem, contextmgr.Part{Kind: contextmgr.PartText, Text: m.Text()})
+		return nil
+	case src == nil:
+		var raws []string
+		raws, err = e.Provider.Compose(*m, earlier)
+		drafts = appendDrafts(drafts, raws)
+	case m.Edited:
+		drafts, err = e.edit(drafts, src, m)
+	default:
+		for _, item := range src.Items {
+			drafts = append(drafts, Draft{Value: item})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	results := slices.ContainsFunc(m.Parts, func(p contextmgr.Part) bool { return p.Kind == contextmgr.PartToolResult })
+	for i, d := range drafts {
+		e.Items = append(e.Items, Item{d, m, origin, results && i == 0, src != nil && src.Leads})
+	}
+	if e.drafts = drafts; e.lost.key != "" && len(drafts) > 0 {
+		e.place(e.lost, len(e.Items))
+	}
+	return nil
+}
+
+// sourceOf returns nil for a message with no Native.
+func (e *Encoder) sourceOf(m *contextmgr.Message, origin int) (*Source, error) {
+	if origin != Nowhere {
+		return &e.Sources[origin], nil
+	}
+	if m.Native == "" {
+		return nil, nil
+	}
+	native, err := rawjson.Parse(m.Native)
+	if err == nil {
+		rd := newReader(&Request{}, 1)
+		if e.Provider.ReadNative(rd, m.Role, native); rd.err == nil && len(rd.Sources) > 0 {
+			return &rd.Sources[0], nil
+		}
+		err = rd.err
+	}
+	if err != nil {
+		err = fmt.Errorf("its Native is not a message of %s: %w", e.traits.Name, err)
+	}
+	return nil, err
+}
+
+// belongsOutside reports whether a message with no Native goes in the system
+// field.
+func (e *Encoder) belongsOutside(m *contextmgr.Message) bool {
+	if e.traits.SystemInHistory {
+		return e.systemKey != "" && m.Role == contextmgr.RoleSystem && len(e.Items) == 0
+	}
+	return m.Role == contextmgr.RoleSystem || m.Role == contextmgr.RoleDeveloper
+}
+
+// systemPrompt returns the system field's new value, or "" for none.
+func (e *Encoder) systemPrompt() (string, error) {
+	if e.systemSource == nil {
+		if text := (contextmgr.Message{Parts: e.moreSystem}).Text(); !Blank(text) {
+			return e.Provider.ComposeSystem(text), nil
+		}
+		return "", nil
+	}
+	if !e.system.Edited && len(e.moreSystem) == 0 {
+		return e.systemSource.Native, nil
+	}
+	e.system.Parts = slices.Concat(e.system.Parts, e.moreSystem)
+	drafts, err := e.edit(nil, e.systemSource, &e.system)
+	if len(drafts) == 0 {
+		return "", err
+	}
+	return drafts[0].Text(), err
+}

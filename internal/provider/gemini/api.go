@@ -1,0 +1,48 @@
+// Package gemini is Google's generateContent API.
+package gemini
+
+import (
+	"fmt"
+	"net/url"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/estimate"
+	"github.com/winnow/winnow/internal/provider/internal/google"
+	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// API is the [provider.Provider].
+type API struct{ provider.Defaults }
+
+func (API) Traits() provider.Traits {
+	return provider.Traits{Name: "gemini", HistoryKey: "contents", BlocksOnly: true, ResumesCut: true}
+}
+
+func (a API) Route(u *url.URL) (provider.Route, bool) {
+	model, method := google.Method(u)
+	streams, events := method == "streamGenerateContent", google.AsksForEvents(u)
+	return provider.Route{Provider: a, Model: model, Stream: events, Unreadable: streams && !events}, streams || method == "generateContent"
+}
+
+func (API) Unstreamed(u *url.URL) *url.URL {
+	return google.Unstreamed(u, ":streamGenerateContent", ":generateContent")
+}
+
+func (API) Resembles(s provider.Sample) provider.Evidence {
+	if s.Root.Has("contents") || provider.Holds(s.Root, func(m rawjson.Value) bool { return m.Has("parts") }) {
+		return provider.Certain
+	}
+	return provider.NoSign
+}
+
+func (API) TokenFraming(r *provider.Request) estimate.Framing {
+	f := estimate.New(r.Model, modelname.Gemini, r.Root, r.Messages)
+	f.Schema = r.Field("generationConfig").First("responseSchema", "response_schema", "responseJsonSchema", "response_json_schema")
+	return f
+}
+
+func (API) SummaryFields(_ *provider.Request, system, prompt string, maxTokens int) string {
+	return fmt.Sprintf(`"systemInstruction":{"parts":[{"text":%s}]},"contents":[{"role":"user","parts":[{"text":%s}]}],"generationConfig":{"maxOutputTokens":%d}`,
+		system, prompt, maxTokens)
+}

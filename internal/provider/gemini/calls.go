@@ -1,0 +1,133 @@
+package gemini
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+const (
+	// A function's response is an object. Text in front of it goes under
+	// tagKey, and text in place of it under outputKey.
+	tagKey    = "_tag"
+	outputKey = "output"
+
+	// madeUpID parts a function's name from its number in the ID of a call that
+	// has none. A name cannot contain it.
+	madeUpID = "#"
+)
+
+func (d API) readResponse(rd *provider.Reader, part, response rawjson.Value, calls *callIDs) {
+	name := response.Get("name").Str()
+	result := contextmgr.Part{
+		Kind:   contextmgr.PartToolResult,
+		CallID: calls.answer(response.Get("id").Str(), name),
+		Name:   name,
+		Text:   resultText(response.Get("response")),
+		Sealed: response.Kind() != rawjson.Object || field(part, "thoughtSignature").Present(),
+		Open:   field(response, "willContinue").Bool(),
+	}
+	rd.Add(result, part, response, provider.FormOwn)
+	for _, inner := range response.Get("parts").Elements() {
+		if d.readMedia(rd, inner) {
+			rd.Parts[len(rd.Parts)-1].CallID = result.CallID
+		}
+	}
+}
+
+// resultText undoes what [API.SetText] does, so that a request
+// reads back as the view that it was written from.
+func resultText(response rawjson.Value) string {
+	tag, keys := response.Get(tagKey), response.Len()
+	if tag.Kind() == rawjson.String {
+		keys--
+	}
+	if output := response.Get(outputKey); keys == 1 && output.Kind() == rawjson.String {
+		return tag.Str() + output.Str()
+	}
+	if tag.Kind() == rawjson.String {
+		var patch rawjson.Patch
+		patch.Remove(tag)
+		response, _ = rawjson.Parse(patch.Apply(response)) // Removing a member leaves valid JSON.
+	}
+	return tag.Str() + response.Canonical()
+}
+
+func (API) SetText(e *provider.Encoder, s *provider.Slot, text string) {
+	response := s.Value.Get("response")
+	prefix, prefixed := strings.CutSuffix(text, s.Text)
+	switch label := response.Get(tagKey); {
+	case prefixed && label.Kind() == rawjson.String:
+		e.Patch.Prefix(label, prefix)
+	case prefixed && label.Kind() == rawjson.Missing && response.Kind() == rawjson.Object:
+		for _, first := range response.Members() {
+			e.Patch.InsertBefore(first, `"`+tagKey+`":`+rawjson.Quote(prefix))
+			return
+		}
+		e.Patch.Set(response, tagKey, rawjson.Quote(prefix))
+	default:
+		e.Patch.Set(s.Value, "response", rawjson.NewObject(outputKey, rawjson.Quote(text)))
+	}
+}
+
+// callIDs pairs the calls of the latest model item with their responses.
+// IDs are optional on both, and without them the name and the order decide.
+type callIDs struct {
+	ids     map[string]bool
+	waiting map[string][]string
+}
+
+func (c *callIDs) startReply() {
+	// Clearing a map costs as much as it ever held, so only small ones are reused.
+	if len(c.ids) > 8 {
+		*c = callIDs{}
+	}
+	clear(c.ids)
+	clear(c.waiting)
+}
+
+func (c *callIDs) open(id, name string) string {
+	if c.ids == nil {
+		c.ids, c.waiting = map[string]bool{}, map[string][]string{}
+	}
+	if id == "" {
+		id = name + madeUpID + strconv.Itoa(len(c.waiting[name])+1)
+	}
+	c.ids[id], c.waiting[name] = true, append(c.waiting[name], id)
+	return id
+}
+
+func (c *callIDs) answer(id, name string) string {
+	waiting := c.waiting[name]
+	if len(waiting) == 0 {
+		return cmp.Or(id, name+madeUpID+"1")
+	}
+	if c.waiting[name] = waiting[1:]; c.ids[id] {
+		return id
+	}
+	return waiting[0]
+}
+
+// sentID leaves out an ID that was made up when the call was read.
+func sentID(id, name string) string {
+	if id == "" || strings.HasPrefix(id, name+madeUpID) {
+		return ""
+	}
+	return rawjson.Quote(id)
+}
+
+func calledName(callID string, earlier []contextmgr.Message) string {
+	for _, m := range slices.Backward(earlier) {
+		for _, p := range m.Parts {
+			if p.Kind == contextmgr.PartToolCall && p.CallID == callID {
+				return p.Name
+			}
+		}
+	}
+	return ""
+}

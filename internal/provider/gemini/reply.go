@@ -1,0 +1,50 @@
+package gemini
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/sse"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
+	candidate, usage := root.Get("candidates").Index(0), root.Get("usageMetadata")
+	blocked := root.Get("promptFeedback", "blockReason").Present()
+	if !candidate.Present() && !blocked {
+		return provider.Reply{}, ""
+	}
+	reason := candidate.Get("finishReason").Str()
+	return provider.Reply{
+		InputTokens:  usage.Get("promptTokenCount").Int(),
+		OutputTokens: usage.Get("candidatesTokenCount").Int() + usage.Get("thoughtsTokenCount").Int(),
+		Cut:          reason == "MAX_TOKENS" || reason == "CONTINUATION",
+		Refused:      blocked || slices.Contains([]string{"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"}, reason),
+	}, `[{"role":"model","parts":` + cmp.Or(candidate.Get("content", "parts").Raw(), "[]") + `}]`
+}
+
+// CleanReply keeps a signed part, even when empty.
+func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {
+	for _, part := range root.Get("candidates").Index(0).Get("content", "parts").Elements() {
+		if isAnswerText(part) && c.StripText(patch, part.Get("text")) && part.Len() == 1 {
+			patch.Remove(part)
+		}
+	}
+}
+
+func isAnswerText(part rawjson.Value) bool {
+	return part.Get("text").Kind() == rawjson.String && !part.Get("thought").Bool()
+}
+
+func (API) TooLong(need, limit int, unit string) string {
+	return fmt.Sprintf("The input token count (%d) exceeds the maximum number of %s allowed (%d).", need, unit, limit)
+}
+
+func (API) RefusalBody(r *provider.Refusal) string {
+	status := map[string]string{"rate_limit_error": "RESOURCE_EXHAUSTED", "api_error": "UNAVAILABLE"}[r.Type()]
+	return fmt.Sprintf(`{"error":{"code":%d,"message":%s,"status":%q}}`, r.Status, rawjson.Quote(r.Message), cmp.Or(status, "INVALID_ARGUMENT"))
+}
+
+func (a API) RefusalEvent(r *provider.Refusal) provider.Event { return sse.New("", a.RefusalBody(r)) }

@@ -1,0 +1,139 @@
+package gemini
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/sse"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+type translator struct {
+	*provider.Stream
+	text provider.TextRun
+
+	parts        []string
+	run          strings.Builder // text that is not yet in parts
+	finishReason string
+	usage        string
+}
+
+func (API) StreamFormat() provider.StreamFormat { return sse.Format{} }
+
+func (API) NewTranslator(s *provider.Stream) provider.Translator {
+	return &translator{Stream: s, text: s.Cleaner.NewRun()}
+}
+
+func (g *translator) Sequel() provider.Translator { return API{}.NewTranslator(g.Stream) }
+
+func (*translator) Sending(e provider.Event) provider.Event { return e }
+
+func (g *translator) Translate(e provider.Event) {
+	if e.Data.Get("error").Present() {
+		g.Fail(e)
+		return
+	}
+	if usage := e.Data.Get("usageMetadata"); usage.Get("promptTokenCount").Present() {
+		g.usage = usage.Raw()
+	}
+	candidate := e.Data.Get("candidates").Index(0)
+	switch {
+	case !candidate.Present():
+		g.Pass(e)
+	case candidate.Get("index").Int() != 0:
+		g.Answer(e)
+	default:
+		g.translateCandidate(e, candidate)
+	}
+}
+
+func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Value) {
+	reason := candidate.Get("finishReason").Str()
+	g.finishReason = cmp.Or(reason, g.finishReason)
+	parts := candidate.Get("content", "parts")
+	count := parts.Len()
+	if count == 0 && reason != "" {
+		g.Flush()
+	}
+	var patch rawjson.Patch
+	var answers, thinks bool
+	kept := count
+	for i, part := range parts.Elements() {
+		g.record(part)
+		if !isAnswerText(part) {
+			if part.Get("thought").Bool() || part.Len() == 1 && part.Get("thoughtSignature").Present() {
+				thinks = true
+				continue
+			}
+			if rest := g.text.Flush(); rest != "" {
+				patch.InsertBefore(part, textPart(rest))
+			}
+			answers = true
+			continue
+		}
+		chunk := part.Get("text").Str()
+		shown := g.text.Write(chunk)
+		if reason != "" && i == count-1 {
+			shown += g.text.Flush()
+		}
+		answers = answers || shown != "" && g.text.Visible
+		// Gemini's own last chunk may hold one empty text, and SDKs discard
+		// a turn whose last chunk holds no part at all.
+		if shown == "" && chunk != "" && part.Len() == 1 && (reason == "" || kept > 1) {
+			patch.Remove(part)
+			kept--
+			continue
+		}
+		provider.SetText(&patch, part.Get("text"), shown)
+	}
+	switch e = e.Patched(&patch); {
+	case reason != "":
+		if answers {
+			g.Answered = true
+			g.Release() // some models give every chunk a finish reason
+		}
+		g.Hold(e)
+	case answers:
+		g.Answer(e)
+	case kept == 0 && count > 0:
+	case thinks || g.Started:
+		g.Show(e)
+	default:
+		g.Hold(e)
+	}
+}
+
+func (g *translator) record(part rawjson.Value) {
+	if isAnswerText(part) {
+		g.run.WriteString(part.Get("text").Str())
+		return
+	}
+	g.endRun()
+	g.parts = append(g.parts, part.Raw())
+}
+
+func (g *translator) endRun() {
+	if g.run.Len() > 0 {
+		g.parts = append(g.parts, textPart(g.run.String()))
+		g.run.Reset()
+	}
+}
+
+func (g *translator) Flush() {
+	if rest := g.text.Flush(); rest != "" {
+		g.SendText(sse.New("", `{"candidates":[{"content":{"role":"model","parts":[`+textPart(rest)+`]},"index":0}]}`), &g.text)
+	}
+}
+
+func (g *translator) Whole() string {
+	if g.finishReason == "" {
+		return ""
+	}
+	g.endRun()
+	return fmt.Sprintf(`{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":%s}],"usageMetadata":%s}`,
+		strings.Join(g.parts, ","), rawjson.Quote(g.finishReason), cmp.Or(g.usage, "null"))
+}
+
+func textPart(text string) string { return `{"text":` + rawjson.Quote(text) + `}` }

@@ -1,0 +1,64 @@
+package gemini
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+func (API) ContentKey(rawjson.Value) string { return "parts" }
+
+func (API) TextBlock(_ contextmgr.Role, quoted string) string {
+	return rawjson.NewObject("text", quoted)
+}
+
+func (d API) Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]string, error) {
+	s, err := provider.SortParts(m)
+	if err != nil {
+		return nil, err
+	}
+	var items, responses []string
+	for _, p := range s.Results {
+		name := cmp.Or(p.Name, calledName(p.CallID, earlier))
+		if name == "" {
+			return nil, fmt.Errorf("the result for %q has no Name and follows no call", p.CallID)
+		}
+		responses = append(responses, rawjson.NewObject("functionResponse", rawjson.NewObject("id", sentID(p.CallID, name),
+			"name", rawjson.Quote(name), "response", rawjson.NewObject(outputKey, rawjson.Quote(p.Text)))))
+	}
+	if len(responses) > 0 {
+		items = append(items, rawjson.NewObject("role", `"user"`, "parts", rawjson.NewArray(responses)))
+	}
+	parts := s.Blocks(d, func(url string) string { return rawjson.NewObject("fileData", rawjson.NewObject("fileUri", url)) })
+	// Gemini 3 wants a signature on an item's first call, and takes this one for
+	// a call that it did not make.
+	signature := `"skip_thought_signature_validator"`
+	for _, p := range s.Calls {
+		if err := provider.CheckArguments(p.Text); err != nil {
+			return nil, err
+		}
+		call := rawjson.NewObject("id", sentID(p.CallID, p.Name), "name", rawjson.Quote(p.Name), "args", strings.TrimSpace(p.Text))
+		parts, signature = append(parts, rawjson.NewObject("functionCall", call, "thoughtSignature", signature)), ""
+	}
+	if role := `"user"`; len(parts) > 0 {
+		if m.Role == contextmgr.RoleAssistant {
+			role = `"model"`
+		}
+		items = append(items, rawjson.NewObject("role", role, "parts", rawjson.NewArray(parts)))
+	}
+	return items, nil
+}
+
+func (d API) ComposeSystem(text string) string {
+	return rawjson.NewObject("parts", rawjson.NewArray([]string{d.TextBlock(contextmgr.RoleSystem, rawjson.Quote(text))}))
+}
+
+func (API) Markable(contextmgr.Role, rawjson.Value) rawjson.Value { return rawjson.Value{} }
+
+func (API) Arrange(e *provider.Encoder) {
+	e.JoinUserItems(func(before, t *provider.Item) bool { return before.Results == t.Results }, e.AsBlocks)
+}

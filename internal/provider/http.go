@@ -1,0 +1,61 @@
+package provider
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"net/http"
+	"strings"
+)
+
+// MaxBody is the most bytes of a request, a reply or one event that are read
+// into memory.
+const MaxBody = 64 << 20
+
+// ReadCloser reads from one thing and closes another.
+type ReadCloser struct {
+	io.Reader
+	io.Closer
+}
+
+// ReadBody reads a body of the given length, or -1 if that is unknown. It stops
+// one byte past [MaxBody].
+func ReadBody(body io.Reader, length int64) ([]byte, error) {
+	const mostTrusted = 8 << 20 // a length costs its sender nothing to claim
+	buffer := bytes.NewBuffer(make([]byte, 0, min(max(0, length), mostTrusted)+bytes.MinRead))
+	_, err := buffer.ReadFrom(io.LimitReader(body, MaxBody+1))
+	return buffer.Bytes(), err
+}
+
+// Decompress undoes gzip, which some servers use unasked. It reports whether
+// the body can now be read.
+func Decompress(resp *http.Response) bool {
+	switch strings.ToLower(resp.Header.Get("Content-Encoding")) {
+	case "", "identity":
+		resp.Header.Del("Content-Encoding")
+		return true
+	case "gzip", "x-gzip":
+		resp.Body = ReadCloser{&lazyGzip{source: resp.Body}, resp.Body}
+		resp.Header.Del("Content-Encoding")
+		resp.Header.Del("Content-Length")
+		resp.ContentLength, resp.Uncompressed = -1, true
+		return true
+	default:
+		return false
+	}
+}
+
+// lazyGzip does not wait for the first bytes until it is read.
+type lazyGzip struct {
+	source io.Reader
+	reader *gzip.Reader
+}
+
+func (z *lazyGzip) Read(p []byte) (n int, err error) {
+	if z.reader == nil {
+		if z.reader, err = gzip.NewReader(z.source); err != nil {
+			return 0, err
+		}
+	}
+	return z.reader.Read(p)
+}

@@ -1,0 +1,79 @@
+// Package openai holds what OpenAI's two APIs share.
+package openai
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/sse"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Common has the methods of a [provider.Provider] that are the same in both.
+type Common struct{ provider.Defaults }
+
+func (Common) StreamFormat() provider.StreamFormat { return sse.Format{} }
+
+func (Common) TooLong(need, limit int, unit string) string {
+	return fmt.Sprintf("This model's maximum context length is %d %s. However, your messages resulted in %d %[2]s.", limit, unit, need)
+}
+
+func (Common) RefusalBody(r *provider.Refusal) string {
+	code := "null"
+	if r.Overflow {
+		code = `"context_length_exceeded"`
+	}
+	return fmt.Sprintf(`{"error":{"message":%s,"type":%q,"param":null,"code":%s}}`, rawjson.Quote(r.Message), r.Type(), code)
+}
+
+// Structured reports whether a response format is other than text.
+func Structured(format rawjson.Value) bool {
+	kind := format.Get("type").Str()
+	return kind != "" && kind != "text"
+}
+
+// ReadBlock reads a content part.
+func ReadBlock(rd *provider.Reader, block rawjson.Value) {
+	switch kind := block.Get("type").Str(); kind {
+	case "text", "input_text", "output_text":
+		// Annotations point into the text by offset.
+		rd.Text(block, block.Get("text"), block.Get("annotations").Len() > 0)
+	case "refusal":
+		rd.Text(block, block.Get("refusal"), true)
+	case "image_url", "input_image", "computer_screenshot":
+		image := block.Get("image_url")
+		rd.Attach(block, provider.Attachment{
+			MIMEType: "image",
+			Detail:   cmp.Or(image.Get("detail"), block.Get("detail")).Str(),
+			Ref:      cmp.Or(image.Str(), image.Get("url").Str(), block.Get("file_id").Str()),
+		})
+	case "input_audio":
+		audio := block.Get("input_audio")
+		rd.Attach(block, provider.Attachment{MIMEType: "audio/" + audio.Get("format").Str(), Data: audio.Get("data").Str()})
+	case "video_url":
+		rd.Attach(block, provider.Attachment{MIMEType: "video", Ref: block.Get("video_url", "url").Str()})
+	case "file", "input_file":
+		file := cmp.Or(block.Get("file"), block)
+		rd.Attach(block, provider.Attachment{
+			MIMEType: "application/pdf",
+			Detail:   file.Get("detail").Str(),
+			Data:     file.Get("file_data").Str(),
+			Ref:      cmp.Or(file.Get("file_id").Str(), file.Get("file_url").Str()),
+		})
+	default:
+		rd.Opaque(block, kind)
+	}
+}
+
+// Content returns a string, or blocks if there are images, or nothing.
+func Content(s provider.Sorted, d provider.Provider, image func(quotedURL string) string) string {
+	if len(s.Images) > 0 {
+		return rawjson.NewArray(s.Blocks(d, image))
+	}
+	if len(s.Texts) > 0 {
+		return rawjson.Quote(strings.Join(s.Texts, provider.ParagraphBreak))
+	}
+	return ""
+}

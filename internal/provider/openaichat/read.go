@@ -1,0 +1,74 @@
+package openaichat
+
+import (
+	"cmp"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/openai"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+func (API) ReadSettings(r *provider.Request) {
+	root := r.Root
+	r.MaxOutput = max(0, cmp.Or(root.Get("max_completion_tokens").Int(), root.Get("max_tokens").Int()))
+	r.Plain = root.Get("n").Int() > 1 || openai.Structured(root.Get("response_format")) || root.Get("audio").Present() ||
+		provider.ForcesTool(root.Get("tool_choice")) || provider.ForcesTool(root.Get("function_call"))
+	// Log probabilities spell out the reply token by token, markup and all.
+	r.Plain = r.Plain || root.Get("logprobs").Bool()
+	// Local servers have their own ways to constrain a reply.
+	for _, key := range []string{"grammar", "json_schema", "structured_outputs", "guided_json", "guided_regex", "guided_choice", "guided_grammar"} {
+		r.Plain = r.Plain || root.Get(key).Present() && root.Get(key).Raw() != `""`
+	}
+	r.HiddenSize = root.Get("web_search_options").Present()
+}
+
+func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
+	rd.EachMessage(history, func(message rawjson.Value) { d.ReadNative(rd, "", message) })
+}
+
+func (d API) ReadNative(rd *provider.Reader, _ contextmgr.Role, message rawjson.Value) {
+	role := contextmgr.Role(message.Get("role").Str())
+	switch role {
+	case contextmgr.RoleSystem, contextmgr.RoleDeveloper, contextmgr.RoleUser:
+		rd.Content(message.Get("content"), openai.ReadBlock)
+	case contextmgr.RoleAssistant:
+		d.readAssistant(rd, message)
+	case contextmgr.RoleTool, "function":
+		role = contextmgr.RoleTool
+		name := message.Get("name").Str()
+		rd.Result(contextmgr.Part{CallID: cmp.Or(message.Get("tool_call_id").Str(), name), Name: name}, message, provider.FormContent, openai.ReadBlock)
+	default:
+		rd.FailRole(message)
+	}
+	rd.EndItem(message)
+	rd.Finish(role)
+}
+
+func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {
+	if thought := cmp.Or(message.Get("reasoning_content"), message.Get("reasoning")); thought.Str() != "" {
+		rd.Reasoning(thought, thought.Str())
+	} else if details := message.Get("reasoning_details"); details.Len() > 0 {
+		rd.Reasoning(details, provider.JoinTexts(details))
+	}
+	rd.Content(message.Get("content"), openai.ReadBlock)
+	rd.Text(message.Get("refusal"), message.Get("refusal"), true)
+	if audio := message.Get("audio"); audio.Present() {
+		rd.Attach(audio, provider.Attachment{MIMEType: "audio", Ref: audio.Get("id").Str()})
+	}
+	calls := message.Get("tool_calls")
+	if calls.Present() {
+		rd.Expect(calls, "tool_calls", rawjson.Array)
+	}
+	for _, call := range calls.Elements() {
+		rd.Expect(call, "a tool call", rawjson.Object)
+		tool := cmp.Or(call.Get("function"), call.Get("custom"))
+		signed := call.Get("extra_content", "google", "thought_signature").Present()
+		part := contextmgr.Part{CallID: call.Get("id").Str(), Name: tool.Get("name").Str(), Sealed: signed}
+		rd.Call(part, call, cmp.Or(tool.Get("arguments"), tool.Get("input")))
+	}
+	if call := message.Get("function_call"); call.Present() {
+		name := call.Get("name").Str()
+		rd.Call(contextmgr.Part{CallID: name, Name: name}, call, call.Get("arguments"))
+	}
+}

@@ -1,0 +1,31 @@
+package openaichat
+
+import (
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/sse"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
+	choice, usage := root.Get("choices").Index(0), root.Get("usage")
+	message, reason := choice.Get("message"), choice.Get("finish_reason").Str()
+	if message.Kind() != rawjson.Object {
+		return provider.Reply{}, ""
+	}
+	var patch rawjson.Patch
+	patch.Set(message, "role", `"assistant"`)
+	return provider.Reply{
+		InputTokens:  usage.Get("prompt_tokens").Int(),
+		OutputTokens: usage.Get("completion_tokens").Int(),
+		Cut:          reason == "length",
+		Refused:      reason == "content_filter" || message.Get("refusal").Str() != "",
+	}, "[" + patch.Apply(message) + "]"
+}
+
+func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {
+	content := root.Get("choices").Index(0).Get("message", "content")
+	c.StripText(patch, content)
+	c.StripBlocks(patch, content, "text")
+}
+
+func (a API) RefusalEvent(r *provider.Refusal) provider.Event { return sse.New("", a.RefusalBody(r)) }

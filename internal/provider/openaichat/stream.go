@@ -1,0 +1,214 @@
+package openaichat
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/sse"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+type translator struct {
+	*provider.Stream
+	sequel bool
+	id     string // of the reply that the client has begun
+	text   provider.TextRun
+	last   provider.Event // the latest chunk with text, to copy for held text
+
+	content, refusal strings.Builder
+	reasoning        strings.Builder
+	reasoningKey     string
+	calls            []*streamedCall
+	finishReason     string
+	usage            string
+	done             bool
+}
+
+func (API) NewTranslator(s *provider.Stream) provider.Translator {
+	return &translator{Stream: s, text: s.Cleaner.NewRun()}
+}
+
+func (c *translator) Sequel() provider.Translator {
+	return &translator{Stream: c.Stream, text: c.Cleaner.NewRun(), sequel: c.Started, id: c.id}
+}
+
+func (*translator) Sending(e provider.Event) provider.Event { return e }
+
+type streamedCall struct {
+	index     int
+	id, name  string
+	arguments strings.Builder
+}
+
+func (c *translator) Translate(e provider.Event) {
+	if c.done = c.done || e.Text == sse.Done; c.done {
+		c.Finish(e)
+		return
+	}
+	if e.Data.Get("error").Present() {
+		c.Fail(e)
+		return
+	}
+	e = c.asOneReply(e)
+	if usage := e.Data.Get("usage"); usage.Present() {
+		c.usage = usage.Raw()
+	}
+	choice := e.Data.Get("choices").Index(0)
+	switch {
+	case !choice.Present():
+		c.Pass(e)
+	case choice.Get("index").Int() != 0:
+		c.Answer(e)
+	default:
+		c.translateChoice(e, choice)
+	}
+}
+
+// asOneReply makes a sequel's chunks continue the first reply, since SDKs
+// ignore a chunk with another ID and join repeated roles.
+func (c *translator) asOneReply(e provider.Event) provider.Event {
+	if !c.sequel {
+		c.id = e.Data.Get("id").Str()
+		return e
+	}
+	var patch rawjson.Patch
+	provider.SetText(&patch, e.Data.Get("id"), c.id)
+	patch.Delete(e.Data.Get("choices").Index(0).Get("delta"), "role")
+	return e.Patched(&patch)
+}
+
+func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
+	delta, reason := choice.Get("delta"), choice.Get("finish_reason").Str()
+	answers, thinks := c.record(delta)
+	c.finishReason = cmp.Or(reason, c.finishReason)
+	textEnds := reason != "" || answers
+	shown := ""
+	if texts := answerTexts(delta.Get("content")); len(texts) > 0 {
+		c.last = e
+		var patch rawjson.Patch
+		for i, text := range texts {
+			piece := c.text.Write(text.Str())
+			if textEnds && i == len(texts)-1 {
+				piece += c.text.Flush()
+			}
+			provider.SetText(&patch, text, piece)
+			shown += piece
+		}
+		e = e.Patched(&patch)
+	} else if textEnds {
+		c.Flush()
+	}
+	answers = answers || shown != "" && c.text.Visible
+	switch {
+	case reason != "":
+		c.Answered = c.Answered || answers
+		c.Hold(e)
+	case answers:
+		c.Answer(e)
+	case thinks || c.Started:
+		c.Show(e)
+	default:
+		c.Hold(e)
+	}
+}
+
+// answerTexts returns the strings of the answer in a delta's content, which some
+// servers send as blocks when the model thinks.
+func answerTexts(content rawjson.Value) (texts []rawjson.Value) {
+	if content.Str() != "" {
+		return []rawjson.Value{content}
+	}
+	for _, block := range content.Elements() {
+		if text := block.Get("text"); block.Get("type").Str() == "text" && text.Str() != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// record reports whether the delta holds an answer other than text, and
+// whether it holds reasoning.
+func (c *translator) record(delta rawjson.Value) (answers, thinks bool) {
+	for key, value := range delta.Members() {
+		if value.Str() == "" && value.Len() == 0 {
+			continue
+		}
+		switch key {
+		case "content":
+			for _, text := range answerTexts(value) {
+				c.content.WriteString(text.Str())
+			}
+			thinks = thinks || value.Kind() == rawjson.Array
+		case "reasoning", "reasoning_content":
+			if c.reasoningKey = cmp.Or(c.reasoningKey, key); key == c.reasoningKey {
+				c.reasoning.WriteString(value.Str())
+			}
+			thinks = true
+		case "reasoning_details":
+			thinks = true
+		case "refusal":
+			c.refusal.WriteString(value.Str())
+			answers = true
+		case "tool_calls":
+			for _, call := range value.Elements() {
+				c.recordCall(call)
+			}
+			answers = true
+		case "function_call", "audio", "images":
+			answers = true
+		}
+	}
+	return answers, thinks
+}
+
+func (c *translator) recordCall(piece rawjson.Value) {
+	index, id := piece.Get("index").Int(), piece.Get("id").Str()
+	var call *streamedCall
+	for _, known := range c.calls {
+		// Some servers number every call 0, and only the ID tells them apart.
+		if known.index == index && (id == "" || id == known.id) {
+			call = known
+		}
+	}
+	if call == nil {
+		call = &streamedCall{index: index, id: id}
+		c.calls = append(c.calls, call)
+	}
+	call.name = cmp.Or(call.name, piece.Get("function", "name").Str())
+	call.arguments.WriteString(piece.Get("function", "arguments").Str())
+}
+
+func (c *translator) Flush() {
+	rest := c.text.Flush()
+	if rest == "" {
+		return
+	}
+	var patch rawjson.Patch
+	patch.Replace(c.last.Data.Get("choices"), `[{"index":0,"delta":{"content":`+rawjson.Quote(rest)+`},"finish_reason":null}]`)
+	c.SendText(c.last.Patched(&patch), &c.text)
+}
+
+func (c *translator) Whole() string {
+	if c.finishReason == "" && !c.done {
+		return ""
+	}
+	message := `"role":"assistant","content":` + rawjson.Quote(c.content.String())
+	if c.refusal.Len() > 0 {
+		message += `,"refusal":` + rawjson.Quote(c.refusal.String())
+	}
+	if c.reasoning.Len() > 0 {
+		message += `,"` + c.reasoningKey + `":` + rawjson.Quote(c.reasoning.String())
+	}
+	if len(c.calls) > 0 {
+		calls := make([]string, len(c.calls))
+		for i, call := range c.calls {
+			calls[i] = fmt.Sprintf(`{"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}`,
+				rawjson.Quote(call.id), rawjson.Quote(call.name), rawjson.Quote(call.arguments.String()))
+		}
+		message += `,"tool_calls":[` + strings.Join(calls, ",") + `]`
+	}
+	return fmt.Sprintf(`{"choices":[{"message":{%s},"finish_reason":%s}],"usage":%s}`,
+		message, rawjson.Quote(c.finishReason), cmp.Or(c.usage, "null"))
+}

@@ -1,0 +1,96 @@
+package openaichat
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/openai"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+func (API) ContentKey(message rawjson.Value) string {
+	if role := message.Get("role").Str(); role == "tool" || role == "function" {
+		return ""
+	}
+	return "content"
+}
+
+func (API) TextBlock(_ contextmgr.Role, quoted string) string {
+	return rawjson.NewObject("type", `"text"`, "text", quoted)
+}
+
+func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, error) {
+	s, err := provider.SortParts(m)
+	if err != nil {
+		return nil, err
+	}
+	var messages, calls []string
+	for _, p := range s.Results {
+		messages = append(messages, rawjson.NewObject("role", `"tool"`, "tool_call_id", rawjson.Quote(p.CallID), "content", rawjson.Quote(p.Text)))
+	}
+	for _, p := range s.Calls {
+		function := rawjson.NewObject("name", rawjson.Quote(p.Name), "arguments", rawjson.Quote(p.Text))
+		calls = append(calls, rawjson.NewObject("id", rawjson.Quote(p.CallID), "type", `"function"`, "function", function))
+	}
+	role := rawjson.Quote(string(provider.Speaker(m.Role)))
+	content := openai.Content(s, d, func(url string) string {
+		return rawjson.NewObject("type", `"image_url"`, "image_url", rawjson.NewObject("url", url))
+	})
+	if len(calls) > 0 {
+		messages = append(messages, rawjson.NewObject("role", role, "content", cmp.Or(content, "null"), "tool_calls", rawjson.NewArray(calls)))
+	} else if content != "" {
+		messages = append(messages, rawjson.NewObject("role", role, "content", content))
+	}
+	return messages, nil
+}
+
+// AfterEdit leaves no empty list in an assistant message, which Chat rejects.
+func (API) AfterEdit(e *provider.Encoder, role contextmgr.Role, message rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
+	if role != contextmgr.RoleAssistant || !slices.ContainsFunc(wanted, func(w provider.Wanted) bool { return !w.Kept }) {
+		return
+	}
+	calls, nothing := message.Get("tool_calls"), "null"
+	if !provider.AnyKeptIn(calls, slots, wanted) {
+		e.Patch.Remove(calls)
+		nothing = `""`
+	}
+	if !provider.AnyKeptIn(message.Get("content"), slots, wanted) {
+		e.ResetMember(message, "content", nothing)
+	}
+}
+
+// Arrange serves the local templates that demand that roles alternate.
+func (API) Arrange(e *provider.Encoder) {
+	if !e.Alternate {
+		return
+	}
+	moveNotesToRequest(e.Items)
+	e.JoinUserItems(func(before, t *provider.Item) bool { return !before.Results && !t.Results }, func(content []rawjson.Value) string {
+		texts := make([]string, len(content))
+		for i, piece := range content {
+			if texts[i] = piece.Str(); piece.Kind() != rawjson.String {
+				return e.AsBlocks(content)
+			}
+		}
+		return rawjson.Quote(strings.Join(texts, provider.ParagraphBreak)) // Strict templates often take only strings.
+	})
+}
+
+// moveNotesToRequest moves each note that follows a tool's result back to the
+// user's message, since strict templates take only a reply after a result.
+func moveNotesToRequest(items []provider.Item) {
+	request := provider.Nowhere
+	for i, t := range items {
+		switch {
+		case t.Role() != contextmgr.RoleUser:
+		case request != provider.Nowhere && t.IsNote() && items[i-1].Results:
+			request++
+			provider.MoveBack(items, i, request)
+		default:
+			request = i
+		}
+	}
+}

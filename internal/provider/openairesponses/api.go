@@ -1,0 +1,55 @@
+// Package openairesponses is OpenAI's Responses API.
+package openairesponses
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/estimate"
+	"github.com/winnow/winnow/internal/provider/internal/openai"
+	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// API is the [provider.Provider].
+type API struct{ openai.Common }
+
+func (API) Traits() provider.Traits {
+	return provider.Traits{Name: "openai-responses", HistoryKey: "input", SystemInHistory: true, HidesCut: true}
+}
+
+func (a API) Route(u *url.URL) (provider.Route, bool) {
+	return provider.Route{Provider: a}, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/responses")
+}
+
+func (API) Resembles(s provider.Sample) provider.Evidence {
+	isItem := func(m rawjson.Value) bool {
+		return m.Has("type") && !m.Has("role", "content") || m.Get("type").Str() == "reasoning"
+	}
+	if !s.Root.Has("messages", "contents") && s.Root.Has("input", "previous_response_id", "conversation") ||
+		provider.Holds(s.Root, isItem, "input_text", "output_text", "input_image", "input_file") {
+		return provider.Certain
+	}
+	return provider.NoSign
+}
+
+func (API) TokenFraming(r *provider.Request) estimate.Framing {
+	f := estimate.New(r.Model, modelname.Unknown, r.Root, r.Messages)
+	f.Schema = r.Root.Get("text", "format", "schema")
+	if f.Model.Family == modelname.GPT {
+		f.Parallel, f.EncryptedOnly, f.ToolPrompt = 0, true, 8
+		if early := f.Model.Before(500); early && f.Forced {
+			f.ToolPrompt = 11
+		} else if early {
+			f.ToolPrompt = 3
+		}
+	}
+	return f
+}
+
+func (API) SummaryFields(_ *provider.Request, system, prompt string, maxTokens int) string {
+	return fmt.Sprintf(`"instructions":%s,"input":[{"type":"message","role":"user","content":%s}],"max_output_tokens":%d,"store":false`,
+		system, prompt, maxTokens)
+}

@@ -1,0 +1,186 @@
+package openairesponses
+
+import (
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+type translator struct {
+	*provider.Stream
+	sequel bool
+
+	// The items that the client has had, and the number that it expects next.
+	sent, sequence int
+	renumber       bool
+
+	// From the provider's indexes to the client's.
+	itemShift, partShift int
+
+	text provider.TextRun
+	last provider.Event // the latest text delta, to copy for held text
+
+	// How many events were held before the open message and its open part, or -1
+	// once the client has seen them begin.
+	heldBeforeItem, heldBeforePart int
+
+	// reasoned says that the last item to end was reasoning.
+	reasoned bool
+
+	items []string
+	reply string
+}
+
+func (API) NewTranslator(s *provider.Stream) provider.Translator {
+	return &translator{Stream: s, text: s.Cleaner.NewRun()}
+}
+
+func (r *translator) Sequel() provider.Translator {
+	return &translator{Stream: r.Stream, text: r.Cleaner.NewRun(), sequel: r.Started, renumber: r.Started, itemShift: r.sent, sent: r.sent, sequence: r.sequence}
+}
+
+// Sending keeps the events numbered with no gap.
+func (r *translator) Sending(e provider.Event) provider.Event {
+	if number := e.Data.Get("sequence_number"); number.Present() {
+		if r.renumber {
+			e = e.Shifted("sequence_number", r.sequence-number.Int())
+		}
+		r.sequence = e.Data.Get("sequence_number").Int() + 1
+	}
+	if e.Data.Get("type").Str() == "response.output_item.added" {
+		r.sent++
+	}
+	return e
+}
+
+func (r *translator) Translate(e provider.Event) {
+	e = e.Shifted("output_index", r.itemShift).Shifted("content_index", r.partShift)
+	switch e.Data.Get("type").Str() {
+	case "response.created", "response.queued", "response.in_progress":
+		if !r.sequel {
+			r.Hold(r.cleanSnapshot(e))
+		}
+	case "response.output_item.added":
+		r.startItem(e)
+	case "response.content_part.added":
+		r.Flush()
+		r.text, r.heldBeforePart = r.Cleaner.NewRun(), r.Held()
+		if e.Data.Get("part", "type").Str() == "output_text" {
+			r.Hold(e)
+		} else {
+			r.showOther(e)
+		}
+	case "response.output_text.delta":
+		r.addText(e)
+	case "response.output_text.done":
+		r.Flush()
+		var patch rawjson.Patch
+		r.Cleaner.StripText(&patch, e.Data.Get("text"))
+		r.Pass(e.Patched(&patch))
+	case "response.content_part.done":
+		r.stopPart(e)
+	case "response.output_item.done":
+		r.stopItem(e)
+	case "response.completed", "response.incomplete":
+		r.recordReply(e.Data.Get("response"))
+		r.Finish(r.cleanSnapshot(e))
+	case "response.failed", "error":
+		r.Fail(r.cleanSnapshot(e))
+	case "response.refusal.delta":
+		r.Answered = true
+		r.showOther(e)
+	default:
+		r.Pass(e)
+	}
+}
+
+func (r *translator) cleanSnapshot(e provider.Event) provider.Event {
+	var patch rawjson.Patch
+	API{}.CleanReply(r.Cleaner, &patch, e.Data.Get("response"))
+	return e.Patched(&patch)
+}
+
+func (r *translator) showOther(e provider.Event) {
+	r.Show(e)
+	r.heldBeforeItem, r.heldBeforePart = -1, -1
+}
+
+func (r *translator) startItem(e provider.Event) {
+	r.Flush()
+	kind := e.Data.Get("item", "type").Str()
+	if kind == "message" {
+		r.text, r.heldBeforeItem, r.partShift = r.Cleaner.NewRun(), r.Held(), 0
+		r.Hold(e)
+		return
+	}
+	r.Answered = r.Answered || kind != "reasoning"
+	r.showOther(e)
+}
+
+func (r *translator) addText(e provider.Event) {
+	r.last = e
+	chunk := e.Data.Get("delta").Str()
+	if shown := r.text.Write(chunk); shown != "" || chunk == "" {
+		r.sendDelta(shown)
+	} else {
+		r.renumber = true
+	}
+}
+
+func (r *translator) sendDelta(text string) {
+	if r.text.Visible {
+		r.heldBeforeItem, r.heldBeforePart = -1, -1
+	}
+	r.SendText(r.last.WithText(text, "delta"), &r.text)
+}
+
+func (r *translator) Flush() {
+	if rest := r.text.Flush(); rest != "" {
+		r.renumber = true
+		r.sendDelta(rest)
+	}
+}
+
+func (r *translator) stopPart(e provider.Event) {
+	r.Flush()
+	var patch rawjson.Patch
+	part := e.Data.Get("part")
+	if part.Get("type").Str() == "output_text" && r.Cleaner.StripText(&patch, part.Get("text")) && r.heldBeforePart >= 0 && !r.reasoned {
+		r.DropHeld(r.heldBeforePart)
+		r.partShift, r.renumber = r.partShift-1, true
+		return
+	}
+	r.Pass(e.Patched(&patch))
+}
+
+func (r *translator) stopItem(e provider.Event) {
+	r.Flush()
+	item := e.Data.Get("item")
+	if item.Kind() == rawjson.Object {
+		r.items = append(r.items, item.Raw())
+	}
+	r.partShift = 0
+	var patch rawjson.Patch
+	switch gone := stripItem(r.Cleaner, &patch, item, r.reasoned); {
+	case gone && r.heldBeforeItem >= 0:
+		r.DropHeld(r.heldBeforeItem)
+		r.itemShift, r.renumber = r.itemShift-1, true
+	case r.reasoned:
+		r.Show(e.Patched(&patch)) // The client has the reasoning, even if a sequel follows.
+	default:
+		r.Pass(e.Patched(&patch))
+	}
+	r.reasoned = item.Get("type").Str() == "reasoning"
+}
+
+// recordReply fills in the output, which some servers leave out of the last event.
+func (r *translator) recordReply(response rawjson.Value) {
+	var patch rawjson.Patch
+	if response.Get("output").Len() == 0 {
+		patch.Set(response, "output", "["+strings.Join(r.items, ",")+"]")
+	}
+	r.reply = patch.Apply(response)
+}
+
+func (r *translator) Whole() string { return r.reply }

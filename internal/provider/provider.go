@@ -1,0 +1,128 @@
+// Package provider holds the [Provider] interface and the machinery that is the
+// same for every API. Each API is a package below this one, listed in package apis.
+//
+// An item is one element of a request's history, and a message is one item or a
+// run of them. A [Reader] makes messages of items and notes a [Slot] for each part.
+// An [Encoder] writes a view back into those slots. A [Cleaner] takes the markup
+// out of a reply, and a [Stream] does so as the reply arrives.
+package provider
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider/estimate"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Provider is all that is particular to one API. Each embeds [Defaults].
+type Provider interface {
+	Traits() Traits
+
+	// Route reports whether a POST to u asks for a reply, and Unstreamed returns
+	// the URL at which the same model answers in one piece.
+	Route(u *url.URL) (Route, bool)
+	Unstreamed(u *url.URL) *url.URL
+
+	// Resembles says how surely a text of unknown origin is of this API.
+	Resembles(s Sample) Evidence
+
+	// SystemKey names the field of the system prompt, or is empty where that is
+	// part of the history. Field finds any top-level field.
+	SystemKey(root rawjson.Value) string
+	Field(root rawjson.Value, name string) rawjson.Value
+
+	// ReadSettings fills in what r says apart from its messages. ReadNative reads
+	// one message again from its Native.
+	ReadSettings(r *Request)
+	ReadSystem(rd *Reader, system rawjson.Value)
+	ReadHistory(rd *Reader, history rawjson.Value)
+	ReadNative(rd *Reader, role contextmgr.Role, native rawjson.Value)
+
+	// ContentKey names the field that holds an item's text, or is empty if it can
+	// hold none. Markable returns what may take a cache marker, if anything.
+	ContentKey(item rawjson.Value) string
+	Markable(role contextmgr.Role, item rawjson.Value) rawjson.Value
+
+	// Compose writes a message that has no Native. earlier is the view up to it.
+	Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]string, error)
+	ComposeSystem(text string) string
+	TextBlock(role contextmgr.Role, quoted string) string
+
+	// BeforeEdit may keep a part that would go, given the item kept before this
+	// one. SetText writes a part of [FormOwn]. AfterEdit tidies the item.
+	BeforeEdit(previous rawjson.Value, slots []Slot, wanted []Wanted)
+	SetText(e *Encoder, s *Slot, text string)
+	AfterEdit(e *Encoder, role contextmgr.Role, item rawjson.Value, slots []Slot, wanted []Wanted)
+
+	// Arrange mends e.Items. It leaves alone whatever stands as it did in the
+	// caller's history, since changing that would break the prompt cache.
+	Arrange(e *Encoder)
+
+	// TokenFraming says what r is billed for besides its text.
+	TokenFraming(r *Request) estimate.Framing
+
+	// BindsReasoning reports whether a model refuses reasoning written before an
+	// edit. AskToDrop has the server drop it from body, an edit of r, if it can.
+	// BlamesReasoning reports whether taking it out could cure a 400.
+	BindsReasoning(model string) bool
+	AskToDrop(r *Request, body []byte, header http.Header) ([]byte, bool)
+	BlamesReasoning(failure []byte, askedToDrop bool) bool
+
+	// SummaryFields writes the members that ask for a summary. Both texts are quoted.
+	SummaryFields(like *Request, system, prompt string, maxTokens int) string
+
+	// ReadReply also returns the reply as a history, or "" if root is no reply.
+	// CleanReply takes the markup out of one.
+	ReadReply(root rawjson.Value) (reply Reply, history string)
+	CleanReply(c Cleaner, patch *rawjson.Patch, root rawjson.Value)
+
+	StreamFormat() StreamFormat
+	NewTranslator(s *Stream) Translator
+
+	// TooLong words an overflow so that the API's clients know it for one.
+	TooLong(need, limit int, unit string) string
+	RefusalBody(r *Refusal) string
+	RefusalEvent(r *Refusal) Event
+}
+
+// Traits are the facts about an API that need no code.
+type Traits struct {
+	Name, HistoryKey string
+
+	SystemInHistory   bool // every model takes system messages among the others
+	TextBesideResults bool // an item may hold both
+	BlocksOnly        bool // content is never a string
+	NoBlankBlocks     bool // a text block must not be blank
+	ResumesCut        bool // after a cut reply, the same request may come again for more
+	HidesCut          bool // some servers call a reply complete when it hit the limit
+}
+
+// Route is what a URL says about a request for a reply.
+type Route struct {
+	Provider Provider
+
+	// Model and Stream are set where the URL says so, and the body need not.
+	Model  string
+	Stream bool
+
+	// Unreadable says that the reply will be streamed, but not in the StreamFormat.
+	Unreadable bool
+}
+
+// Defaults has the methods of a [Provider] for which most APIs need no rule.
+type Defaults struct{}
+
+func (Defaults) Unstreamed(u *url.URL) *url.URL                                       { return u }
+func (Defaults) SystemKey(rawjson.Value) string                                       { return "" }
+func (Defaults) Field(root rawjson.Value, name string) rawjson.Value                  { return root.Get(name) }
+func (Defaults) ReadSystem(*Reader, rawjson.Value)                                    {}
+func (Defaults) ComposeSystem(text string) string                                     { return rawjson.Quote(text) }
+func (Defaults) Markable(_ contextmgr.Role, v rawjson.Value) rawjson.Value            { return v.Get("content") }
+func (Defaults) BeforeEdit(rawjson.Value, []Slot, []Wanted)                           {}
+func (Defaults) SetText(*Encoder, *Slot, string)                                      {}
+func (Defaults) AfterEdit(*Encoder, contextmgr.Role, rawjson.Value, []Slot, []Wanted) {}
+func (Defaults) BindsReasoning(string) bool                                           { return false }
+func (Defaults) AskToDrop(*Request, []byte, http.Header) ([]byte, bool)               { return nil, false }
+func (Defaults) BlamesReasoning([]byte, bool) bool                                    { return false }

@@ -1,0 +1,71 @@
+package provider
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Refusal is an error for the client, to be written as its provider would.
+type Refusal struct {
+	Status  int
+	Message string
+
+	// Overflow marks a request that is too long for the model.
+	Overflow bool
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Type classifies the refusal in the words that most APIs share.
+func (r *Refusal) Type() string {
+	switch {
+	case r.Overflow:
+	case r.Status == http.StatusTooManyRequests:
+		return "rate_limit_error"
+	case r.Status == http.StatusRequestEntityTooLarge:
+		return "request_too_large"
+	case r.Status >= http.StatusInternalServerError:
+		return "api_error"
+	}
+	return "invalid_request_error"
+}
+
+// Response returns the refusal as the answer to req, marked not to be retried.
+func (r *Refusal) Response(p Provider, req *http.Request) *http.Response {
+	body := p.RefusalBody(r)
+	return &http.Response{
+		Status:     fmt.Sprintf("%d %s", r.Status, http.StatusText(r.Status)),
+		StatusCode: r.Status,
+		Proto:      "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: http.Header{
+			"Content-Type":   {"application/json"},
+			"Content-Length": {strconv.Itoa(len(body))},
+			"X-Should-Retry": {"false"},
+		},
+		Body:          io.NopCloser(strings.NewReader(body)),
+		ContentLength: int64(len(body)),
+		Request:       req,
+	}
+}
+
+// ErrorMessage returns what a provider's error says, cut to a readable length.
+func ErrorMessage(body []byte) string {
+	const longest = 1000
+	message := string(body)
+	if root, err := rawjson.Parse(message); err == nil {
+		if root.Kind() == rawjson.Array {
+			root = root.Index(0)
+		}
+		for _, v := range []rawjson.Value{root.Get("message"), root.Get("error"), root.Get("error", "message")} {
+			if v.Str() != "" {
+				message = v.Str()
+			}
+		}
+	}
+	return strings.ToValidUTF8(message[:min(len(message), longest)], "")
+}

@@ -1,0 +1,44 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Reply is what a model answered. Package wire documents its fields.
+type Reply struct {
+	Message                   contextmgr.Message
+	InputTokens, OutputTokens int
+	Cut, Refused              bool
+}
+
+// ParseReply reads the body of a successful reply that was not streamed.
+func ParseReply(p Provider, body []byte) (Reply, error) {
+	root, err := rawjson.Parse(string(body))
+	if err != nil {
+		return Reply{}, err
+	}
+	if failure := root.Get("error"); failure.Present() {
+		return Reply{}, fmt.Errorf("it is an error: %s", cmp.Or(failure.Get("message").Str(), failure.Raw()))
+	}
+	reply, history := p.ReadReply(root)
+	if history == "" {
+		return Reply{}, errors.New("found no message in it")
+	}
+	request, err := ParseRequest(p, rawjson.NewObject(p.Traits().HistoryKey, history))
+	if err != nil {
+		return Reply{}, err
+	}
+	reply.Message.Role = contextmgr.RoleAssistant
+	for _, m := range request.Messages {
+		if m.Role == contextmgr.RoleAssistant {
+			reply.Message = m
+		}
+	}
+	reply.InputTokens, reply.OutputTokens = max(0, reply.InputTokens), max(0, reply.OutputTokens)
+	return reply, nil
+}

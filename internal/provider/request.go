@@ -1,0 +1,93 @@
+package provider
+
+import (
+	"cmp"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider/estimate"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Request is a request body, read as messages.
+type Request struct {
+	Provider Provider
+
+	// Package wire documents these.
+	Model                                         string
+	Messages                                      []contextmgr.Message
+	MaxOutput                                     int
+	Stream, Plain, Partial, HiddenSize, Alternate bool
+
+	Background      bool // the reply is fetched later, by another request
+	Resumes         bool // it asks for more of a cut reply, and its usage counts the earlier pieces
+	HistoryOptional bool // the server has a prompt for it already
+	Cited           bool // some text cites a source by its place in the request
+
+	Body string
+	Root rawjson.Value
+
+	// Sources is parallel to Messages as they were parsed. Ignored and Trailer are
+	// the items that stand before and after them.
+	Sources          []Source
+	Ignored, Trailer []string
+}
+
+// ParseRequest reads a request body.
+func ParseRequest(p Provider, body string) (*Request, error) {
+	root, err := rawjson.Parse(body)
+	if err != nil {
+		return nil, err
+	}
+	r := &Request{Provider: p, Body: body, Root: root, Model: root.Get("model").Str(), Stream: root.Get("stream").Bool()}
+	historyKey, systemKey := p.Traits().HistoryKey, p.SystemKey(root)
+	history := root.Get(historyKey)
+	rd := newReader(r, history.Len()+1)
+	if !rd.Expect(root, "the request", rawjson.Object) {
+		return nil, rd.err
+	}
+	p.ReadSettings(r)
+	if system := root.Get(systemKey); systemKey != "" && system.Present() {
+		p.ReadSystem(rd, system)
+		rd.FinishSystem(system)
+	}
+	if history.Present() {
+		p.ReadHistory(rd, history)
+	} else if !r.HistoryOptional {
+		rd.Fail(root, "found no %q in the object", historyKey)
+	}
+	r.HiddenSize = r.HiddenSize || r.Partial || r.Resumes
+	r.Plain = r.Plain || endsInPrefill(r.Messages)
+	return r, rd.err
+}
+
+// endsInPrefill tells a reply that the model must continue from an item that was
+// only paused, which ends in a server tool's block.
+func endsInPrefill(msgs []contextmgr.Message) bool {
+	if len(msgs) == 0 {
+		return false
+	}
+	last := msgs[len(msgs)-1]
+	return last.Role == contextmgr.RoleAssistant && len(last.Parts) > 0 && last.Parts[len(last.Parts)-1].Kind == contextmgr.PartText
+}
+
+// ForcesTool reads the tool_choice that most APIs share.
+func ForcesTool(choice rawjson.Value) bool {
+	switch cmp.Or(choice.Str(), choice.Get("type").Str()) {
+	case "auto", "none":
+		return false
+	case "allowed_tools":
+		return cmp.Or(choice.Get("mode"), choice.Get("allowed_tools", "mode")).Str() == "required"
+	case "":
+		return choice.Get("name").Present()
+	}
+	return true
+}
+
+// Field returns a top-level field.
+func (r *Request) Field(name string) rawjson.Value { return r.Provider.Field(r.Root, name) }
+
+// Estimate returns the prices for r, whose text tok counts. Set r.Model first if
+// only the URL names it.
+func (r *Request) Estimate(tok contextmgr.Tokenizer) estimate.Request {
+	return r.Provider.TokenFraming(r).Prices(tok)
+}

@@ -1,0 +1,219 @@
+package provider
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+)
+
+// Ending is how a stream ended. One of Reply and Failure is set.
+type Ending struct {
+	// Reply is what the provider would have sent in one piece, markup and all.
+	Reply []byte
+
+	// Failure is the data of an error event.
+	Failure []byte
+
+	// Answered says that the client has had text or a call, so that no other
+	// reply can take this one's place.
+	Answered bool
+}
+
+// Sequel is a reply that takes the place of one that ended with no answer.
+type Sequel struct {
+	Body    io.ReadCloser
+	Cleaner Cleaner
+}
+
+// EndFunc is called when a stream ends, before the client sees that it has.
+// It is not called for one that is cut off. A [*Refusal] reaches the client as
+// an error event, and any other error as the error of Read.
+type EndFunc func(Ending) (*Sequel, error)
+
+// Translator follows one reply in its API's terms. It sends events on through its Stream.
+type Translator interface {
+	Translate(e Event)
+
+	// Flush sends on the text that the filter holds.
+	Flush()
+
+	// Whole returns the reply in one piece, or "" if it is unfinished.
+	Whole() string
+
+	// Sending sees each event as it leaves, and may change it.
+	Sending(e Event) Event
+
+	// Sequel returns the Translator of a reply that takes this one's place.
+	Sequel() Translator
+}
+
+// Stream is the body of a streamed reply, without its markup. It does its work
+// within Read. Events that say nothing yet wait for the first that does, so that
+// a block of nothing but markup, or a whole reply, can be left out.
+type Stream struct {
+	Cleaner    Cleaner
+	onEnd      EndFunc
+	source     *bufio.Reader
+	format     StreamFormat
+	translator Translator
+
+	held []Event
+	out  bytes.Buffer
+	err  error
+
+	// What has become of the current reply.
+	Finished, ended bool
+	failure         string
+
+	// What the client has had, of this reply and any before it.
+	Started, Answered bool
+
+	mu     sync.Mutex // Close may interrupt Read
+	body   io.Closer
+	closed bool
+}
+
+// NewStream returns body as the client should see it. It closes body.
+func NewStream(body io.ReadCloser, cleaner Cleaner, onEnd EndFunc) *Stream {
+	s := &Stream{onEnd: onEnd, format: cleaner.Request.Provider.StreamFormat()}
+	s.follow(Sequel{body, cleaner})
+	s.translator = cleaner.Request.Provider.NewTranslator(s)
+	return s
+}
+
+func (s *Stream) follow(next Sequel) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.body != nil {
+		s.body.Close()
+	}
+	if s.body = next.Body; s.closed {
+		s.body.Close()
+		s.err = http.ErrBodyReadAfterClose
+	}
+	s.Cleaner, s.source = next.Cleaner, bufio.NewReader(next.Body)
+	s.held, s.Finished, s.ended, s.failure = nil, false, false, ""
+}
+
+func (s *Stream) Read(p []byte) (int, error) {
+	for s.out.Len() == 0 && s.err == nil && len(p) > 0 {
+		s.advance()
+	}
+	if s.out.Len() == 0 {
+		return 0, s.err
+	}
+	return s.out.Read(p)
+}
+
+// Close closes the provider's body.
+func (s *Stream) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	return s.body.Close()
+}
+
+func (s *Stream) advance() {
+	e, err := s.format.Read(s.source)
+	switch {
+	case e.Readable:
+		s.translator.Translate(e)
+	case err != nil && e.Text != "":
+		// Half an event may hold markup, and is no use to the client.
+	default:
+		s.Pass(e)
+	}
+	if !s.ended && (s.Finished || err != nil) && !s.end() {
+		return
+	}
+	if s.ended {
+		s.Release()
+	}
+	s.err = err
+}
+
+// end reports whether the rest of this reply should go to the client.
+func (s *Stream) end() bool {
+	s.ended = true
+	s.translator.Flush()
+	ending := Ending{Answered: s.Answered}
+	if s.failure != "" {
+		ending.Failure = []byte(s.failure)
+	} else if ending.Reply = []byte(s.translator.Whole()); len(ending.Reply) == 0 {
+		return true
+	}
+	next, err := s.onEnd(ending)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		s.emit(s.Cleaner.Request.Provider.RefusalEvent(refusal))
+		err = io.EOF
+	}
+	if s.err = err; next != nil {
+		s.follow(*next)
+		s.translator = s.translator.Sequel()
+	}
+	return next == nil && err == nil
+}
+
+// Hold keeps an event back until a later one is shown, or the reply ends.
+func (s *Stream) Hold(e Event) { s.held = append(s.held, e) }
+
+// Pass sends on an event that adds nothing to the reply, in its turn.
+func (s *Stream) Pass(e Event) {
+	if len(s.held) > 0 {
+		s.Hold(e)
+		return
+	}
+	s.emit(e)
+}
+
+// Show sends on an event at once, after all that were held.
+func (s *Stream) Show(e Event) {
+	s.Hold(e)
+	s.Release()
+	s.Started = true
+}
+
+// Answer shows an event that holds text or a call.
+func (s *Stream) Answer(e Event) {
+	s.Show(e)
+	s.Answered = true
+}
+
+// SendText holds text only while the run that it belongs to is blank.
+func (s *Stream) SendText(e Event, run *TextRun) {
+	if run.Visible {
+		s.Answer(e)
+		return
+	}
+	s.Hold(e)
+}
+
+// Finish holds the last event of a reply.
+func (s *Stream) Finish(e Event) {
+	s.translator.Flush()
+	s.Hold(e)
+	s.Finished = true
+}
+
+func (s *Stream) Fail(e Event) {
+	s.failure = e.Text
+	s.Finish(e)
+}
+
+// DropHeld forgets the events held since there were count of them.
+func (s *Stream) DropHeld(count int) { s.held = s.held[:min(count, len(s.held))] }
+
+// Held counts the events that wait.
+func (s *Stream) Held() int { return len(s.held) }
+
+func (s *Stream) Release() {
+	for _, e := range s.held {
+		s.emit(e)
+	}
+	s.held = s.held[:0]
+}
+
+func (s *Stream) emit(e Event) { s.out.WriteString(s.translator.Sending(e).Raw) }
