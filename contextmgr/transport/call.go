@@ -31,7 +31,7 @@ type call struct {
 	route     provider.Route
 	request   *provider.Request
 	scope     string
-	modelName string
+	name      modelname.Name
 	model     tokenizer.Model
 
 	ctx      context.Context
@@ -52,16 +52,16 @@ type call struct {
 
 func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.Response, error),
 	route provider.Route, body []byte, request *provider.Request, id string) *call {
+	request.Model = cmp.Or(route.Model, request.Model)
 	c := &call{
 		transport: t, next: next, original: req, route: route, body: body, request: request,
-		scope: t.scope(req, route.Provider.Traits().Name), modelName: cmp.Or(route.Model, request.Model),
+		scope: t.scope(req, route.Provider.Traits().Name), name: modelname.Parse(request.Model),
 	}
 	c.ctx = context.WithValue(req.Context(), callKey{}, c)
 	var known bool
-	c.model, known = tokenizer.Lookup(c.modelName, t.cfg.Models...)
-	request.Model = c.modelName
+	c.model, known = tokenizer.Lookup(request.Model, t.cfg.Models...)
 	// A local model's template may demand it, even if Models gives its limits.
-	request.Alternate = !known || modelname.Parse(c.modelName).Family == modelname.Unknown
+	request.Alternate = !known || c.name.Family == modelname.Unknown
 	c.estimate = request.Estimate(c.model.Tokenizer)
 	c.locator = t.newLocator(c.scope, id, request.Messages)
 	return c

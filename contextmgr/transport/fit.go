@@ -32,7 +32,7 @@ func (c *call) prepare() (*http.Request, error) {
 		if c.model.Window > 0 {
 			why = "no Budget is set, and the output limit takes the whole window of the model %q"
 		}
-		return c.passThrough(fmt.Sprintf(why, c.modelName), nil), nil
+		return c.passThrough(fmt.Sprintf(why, c.request.Model), nil), nil
 	}
 	var next attempt
 	var fitErr error

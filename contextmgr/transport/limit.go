@@ -47,8 +47,8 @@ func least(numbers ...int) (smallest int) {
 // shrink is the next size to try after one that overflowed.
 func shrink(tokens int) int { return max(1, tokens*3/4) }
 
-func (c *call) limitKey() string   { return c.scope + "/" + c.modelName }
-func (c *call) limitLabel() string { return "transport/limit/" + c.modelName }
+func (c *call) limitKey() string   { return c.scope + "/" + c.request.Model }
+func (c *call) limitLabel() string { return "transport/limit/" + c.request.Model }
 
 // tableLimit returns the input limit that the model table gives, or zero.
 func (c *call) tableLimit() int {

@@ -55,7 +55,7 @@ type upstreamModel struct {
 }
 
 func (m *upstreamModel) Complete(ctx context.Context, ask summarize.Request) (summarize.Response, error) {
-	if provider.Reasons(m.call.modelName) {
+	if m.call.name.Reasons() {
 		ask.MaxTokens += m.roomToReason(ask)
 	}
 	reply, err := m.send(ctx, ask)

@@ -8,6 +8,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/apis"
+	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
 // Request is a request body, read as messages. Its methods are safe for
@@ -102,7 +103,7 @@ func (r *Request) Cost(tok contextmgr.Tokenizer) Cost {
 		return Cost{}
 	}
 	prices := parsed.Estimate(tok)
-	return Cost{prices.Total(r.Messages), prices.Tokenizer, prices.ToolTokens, parsed.Provider.BindsReasoning(r.Model)}
+	return Cost{prices.Total(r.Messages), prices.Tokenizer, prices.ToolTokens, parsed.Provider.BindsReasoning(modelname.Parse(r.Model))}
 }
 
 // Encode returns the body with msgs, usually a view of r.Messages, in place of

@@ -13,6 +13,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/estimate"
+	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -66,7 +67,7 @@ type Provider interface {
 	// BindsReasoning reports whether a model refuses reasoning written before an
 	// edit. AskToDrop has the server drop it from body, an edit of r, if it can.
 	// BlamesReasoning reports whether taking it out could cure a 400.
-	BindsReasoning(model string) bool
+	BindsReasoning(model modelname.Name) bool
 	AskToDrop(r *Request, body []byte, header http.Header) ([]byte, bool)
 	BlamesReasoning(failure []byte, askedToDrop bool) bool
 
@@ -123,6 +124,6 @@ func (Defaults) Markable(_ contextmgr.Role, v rawjson.Value) rawjson.Value      
 func (Defaults) BeforeEdit(rawjson.Value, []Slot, []Wanted)                           {}
 func (Defaults) SetText(*Encoder, *Slot, string)                                      {}
 func (Defaults) AfterEdit(*Encoder, contextmgr.Role, rawjson.Value, []Slot, []Wanted) {}
-func (Defaults) BindsReasoning(string) bool                                           { return false }
+func (Defaults) BindsReasoning(modelname.Name) bool                                   { return false }
 func (Defaults) AskToDrop(*Request, []byte, http.Header) ([]byte, bool)               { return nil, false }
 func (Defaults) BlamesReasoning([]byte, bool) bool                                    { return false }

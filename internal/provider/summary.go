@@ -2,7 +2,6 @@ package provider
 
 import (
 	"fmt"
-	"regexp"
 
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
@@ -21,9 +20,3 @@ func (r *Request) SummaryBody(system, prompt string, maxTokens int) []byte {
 	}
 	return fmt.Appendf(body, "%s}", r.Provider.SummaryFields(r, rawjson.Quote(system), rawjson.Quote(prompt), maxTokens))
 }
-
-var reasoner = regexp.MustCompile(`(^|[/.])(gpt-[5-9]|o\d|gemini-(2\.5|[3-9])|claude-[a-z]+-[5-9])`)
-
-// Reasons reports whether a model is known to spend output tokens on reasoning
-// without being asked to.
-func Reasons(model string) bool { return reasoner.MatchString(model) }

@@ -36,6 +36,7 @@ func TestSummaryBodyIsValidAndSaysOnlyWhatWasAsked(t *testing.T) {
 func TestSummaryUsesTheOutputLimitThatTheServerKnows(t *testing.T) {
 	for fields, want := range map[string]string{
 		`"model":"gpt-5"`: "max_completion_tokens", `"model":"o3"`: "max_completion_tokens", `"model":"llama3"`: "max_tokens",
+		`"model":"ft:o4-mini-2025-04-16:acme::9xY"`: "max_completion_tokens", `"model":"ft:gpt-4o:acme::9xY"`: "max_tokens",
 		`"model":"my-deployment","max_completion_tokens":5`: "max_completion_tokens",
 	} {
 		like, err := provider.ParseRequest(openaichat.API{}, `{"messages":[],`+fields+`}`)

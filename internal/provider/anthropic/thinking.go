@@ -3,34 +3,18 @@ package anthropic
 import (
 	"bytes"
 	"net/http"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 const betaHeader, beta = "Anthropic-Beta", "thinking-binding-controls-2026-08-01"
 
-// The minor version has at most two digits, which tells it from a date.
-var modelName = regexp.MustCompile(`(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[-.](\d{1,2}))?(?:\D|$)`)
-
-// BindsReasoning reports whether the model binds thinking to what precedes it. The name
-// may carry a gateway's prefix, a date or a version suffix.
-func (API) BindsReasoning(model string) bool {
-	found := modelName.FindStringSubmatch(strings.ToLower(model))
-	if found == nil {
-		return false
-	}
-	major, _ := strconv.Atoi(found[2])
-	minor, _ := strconv.Atoi(found[3]) // Absent means 0.
-	firstMinor := 5
-	if found[1] == "fable" || found[1] == "mythos" {
-		firstMinor = 1
-	}
-	return major > 5 || major == 5 && minor >= firstMinor
+func (API) BindsReasoning(n modelname.Name) bool {
+	return max(n.VersionOf("fable"), n.VersionOf("mythos")) >= 501 || max(n.VersionOf("opus"), n.VersionOf("sonnet"), n.VersionOf("haiku")) >= 505
 }
 
 func (API) BlamesReasoning(failure []byte, askedToDrop bool) bool {

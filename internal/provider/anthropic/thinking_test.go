@@ -8,6 +8,7 @@ import (
 
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/anthropic"
+	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -15,14 +16,15 @@ func TestBinds(t *testing.T) {
 	for _, model := range []string{
 		"claude-opus-5-5", "claude-sonnet-5-6-20261101", "anthropic/claude-haiku-5.5", "claude-fable-5-1",
 		"us.anthropic.claude-mythos-5-1-v1:0", "claude-opus-6", "claude-opus-5-10", "Claude-Opus-5-5@20260901",
+		"databricks-claude-opus-5-5", "opus-5.5",
 	} {
-		assert.True(t, anthropic.API{}.BindsReasoning(model), model)
+		assert.True(t, anthropic.API{}.BindsReasoning(modelname.Parse(model)), model)
 	}
 	for _, model := range []string{
 		"", "gpt-5.6", "claude-opus-5", "claude-opus-5-20260801", "claude-opus-5-1", "claude-fable-5",
 		"claude-opus-4-8", "claude-3-5-sonnet-20241022", "claude-3-opus-20240229",
 	} {
-		assert.False(t, anthropic.API{}.BindsReasoning(model), model)
+		assert.False(t, anthropic.API{}.BindsReasoning(modelname.Parse(model)), model)
 	}
 }
 

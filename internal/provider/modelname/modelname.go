@@ -66,26 +66,40 @@ func Parse(name string) Name {
 		family, name = GPT, strings.Replace(name, "gpt-35", "gpt-3.5", 1) // Azure's spelling
 	}
 	n := Name{Snapshot: name, Base: name[:dateSuffix.FindStringIndex(name)[0]], Family: family, Prefixed: prefixed}
-	if match := version.FindStringSubmatch(n.Base); match != nil && family != Unknown && !n.Has("oss") {
-		major, _ := strconv.Atoi(match[1])
-		minor, _ := strconv.Atoi(match[2])
-		n.Version = 100*major + minor
+	if family != Unknown && !n.Has("oss") {
+		n.Version = versionIn(n.Base)
 	}
 	return n
 }
 
 // Has reports whether a word, such as "mini" or "opus", is part of the name.
-func (n Name) Has(word string) bool {
-	for part := range strings.SplitSeq(n.Base, "-") {
-		if part == word {
-			return true
-		}
-	}
-	return false
-}
+func (n Name) Has(word string) bool { return strings.Contains("-"+n.Base+"-", "-"+word+"-") }
 
 // Before reports whether the model is known to be older than the version.
 func (n Name) Before(version int) bool { return 0 < n.Version && n.Version < version }
 
 // OSeries reports whether the model is one of OpenAI's o1, o3 and so on.
 func (n Name) OSeries() bool { return n.Family == GPT && strings.HasPrefix(n.Base, "o") }
+
+// VersionOf returns the version that follows a word such as "opus", or zero. It
+// serves for a gateway's alias too, which has no Family.
+func (n Name) VersionOf(word string) int {
+	_, rest, _ := strings.Cut(n.Base, word+"-")
+	return versionIn(word + "-" + rest)
+}
+
+// Reasons reports whether the model is known to spend output tokens on reasoning
+// without being asked to.
+func (n Name) Reasons() bool {
+	return n.OSeries() || n.Version >= 500 || n.Family == Gemini && n.Version >= 205
+}
+
+func versionIn(name string) int {
+	match := version.FindStringSubmatch(name)
+	if match == nil {
+		return 0
+	}
+	major, _ := strconv.Atoi(match[1])
+	minor, _ := strconv.Atoi(match[2]) // Absent means 0.
+	return 100*major + minor
+}

@@ -48,6 +48,15 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestReasons(t *testing.T) {
+	for name, want := range map[string]bool{
+		"ft:o4-mini-2025-04-16:acme::9xY": true, "O3": true, "openai/gpt-5.2": true, "models/gemini-2.5-pro": true, "us.anthropic.claude-opus-5-v1:0": true,
+		"gpt-4.1": false, "gpt-35-turbo": false, "gemini-2.0-flash": false, "claude-3-5-haiku": false, "claude-opus-4-8": false, "olmo-7": false,
+	} {
+		assert.Equal(t, want, modelname.Parse(name).Reasons(), name)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("us.anthropic.claude-opus-4-5-20251101-v1:0")
 	f.Add("ft:gpt-4o:a\nb")

@@ -4,7 +4,6 @@ package openaichat
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
@@ -57,7 +56,8 @@ func (API) SummaryFields(like *provider.Request, system, prompt string, maxToken
 // limitField follows the client, since compatible servers may know only the
 // old name and OpenAI's newer models only the new.
 func limitField(like *provider.Request) string {
-	if like.Field("max_completion_tokens").Raw() != "" || like.Field("max_tokens").Raw() == "" && regexp.MustCompile(`^(gpt-[5-9]|o\d)`).MatchString(like.Model) {
+	model := modelname.Parse(like.Model)
+	if like.Field("max_completion_tokens").Raw() != "" || like.Field("max_tokens").Raw() == "" && model.Family == modelname.GPT && model.Reasons() {
 		return "max_completion_tokens"
 	}
 	return "max_tokens"
