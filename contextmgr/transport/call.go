@@ -13,9 +13,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/modelname"
-	"github.com/winnow/winnow/prune"
 	"github.com/winnow/winnow/tokenizer"
 )
 
@@ -34,10 +32,9 @@ type call struct {
 	name      modelname.Name
 	model     tokenizer.Model
 
-	ctx      context.Context
-	body     []byte
-	estimate estimate.Request
-	locator  *locator
+	ctx     context.Context
+	body    []byte
+	locator *locator
 
 	sent attempt
 
@@ -62,7 +59,6 @@ func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.R
 	c.model, known = tokenizer.Lookup(request.Model, t.cfg.Models...)
 	// A local model's template may demand it, even if Models gives its limits.
 	request.Alternate = !known || c.name.Family == modelname.Unknown
-	c.estimate = request.Estimate(c.model.Tokenizer)
 	c.locator = t.newLocator(c.scope, id, request.Messages)
 	return c
 }
@@ -169,12 +165,4 @@ func (c *call) retry(why string) bool {
 func (c *call) report(event contextmgr.Event) {
 	event.Channel = c.locator.at.key
 	c.transport.report(event)
-}
-
-func (c *call) cleaner() provider.Cleaner {
-	cleaner := provider.Cleaner{Request: c.request}
-	if c.sent.markup {
-		cleaner.NewFilter = func() provider.Filter { return new(prune.Filter) }
-	}
-	return cleaner
 }

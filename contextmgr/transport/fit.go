@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,8 +16,8 @@ type attempt struct {
 	managed bool
 	view    contextmgr.View
 
-	plain  bool // the reply is to be left alone
-	markup bool // the model was asked for suggestions
+	plain  bool              // the reply is to be left alone
+	pruner contextmgr.Pruner // nil unless the model was asked for suggestions
 
 	strippedThrough contextmgr.ID // zero unless thinking is being stripped
 	askedToDrop     bool          // the provider was asked to drop stale thinking
@@ -34,10 +35,11 @@ func (c *call) prepare() (*http.Request, error) {
 		}
 		return c.passThrough(fmt.Sprintf(why, c.request.Model), nil), nil
 	}
+	history := c.history(cfg.Tokenizer)
 	var next attempt
 	var fitErr error
 	err := c.locator.update(c.ctx, func(conv *contextmgr.Conversation, _ func() contextmgr.Match) error {
-		next, fitErr = c.fit(conv)
+		next, fitErr = c.fit(conv, history)
 		return nil
 	})
 	if c.ctx.Err() != nil {
@@ -53,7 +55,9 @@ func (c *call) prepare() (*http.Request, error) {
 	if fitErr != nil {
 		return c.passThrough("the history cannot be fitted", fitErr), nil //nolint:nilerr // The provider may still take it.
 	}
-	next.markup = !next.plain && cfg.Pruner != nil
+	if !next.plain {
+		next.pruner = cfg.Pruner
+	}
 	c.sent, c.overflow = next, nil
 	req, err := c.encode()
 	if err != nil {
@@ -84,16 +88,22 @@ func (c *call) passThrough(why string, err error) *http.Request {
 	return withBody(c.original.Context(), c.original, c.body)
 }
 
-// fit may run more than once for an attempt, if another replica writes first.
-func (c *call) fit(conv *contextmgr.Conversation) (attempt, error) {
-	history := contextmgr.History{
-		Messages:   c.request.Messages,
-		Tokenizer:  c.estimate.Tokenizer,
-		ToolTokens: c.estimate.ToolTokens,
-		Prices:     c.model.Prices,
+// history counts with the Tokenizer that Configure set, or else with the model's.
+// The provider's framing is added, unless it counts whole messages itself.
+func (c *call) history(own contextmgr.Tokenizer) contextmgr.History {
+	prices := c.request.Estimate(cmp.Or(own, c.model.Tokenizer))
+	if _, frames := own.(interface{ CountMessage(contextmgr.Message) int }); !frames {
+		own = prices.Tokenizer
+	}
+	return contextmgr.History{
+		Messages: c.request.Messages, Tokenizer: own, ToolTokens: prices.ToolTokens, Prices: c.model.Prices,
 		// The reply to a background request is fetched later, past the filter.
 		Plain: c.request.Plain || c.route.Unreadable || c.request.Background,
 	}
+}
+
+// fit may run more than once for an attempt, if another replica writes first.
+func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (attempt, error) {
 	if c.overflow != nil {
 		c.heedOverflow(conv, history)
 	}
