@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/examples/internal/requestfile"
+	"github.com/winnow/winnow/examples/fit/requestfile"
 	"github.com/winnow/winnow/internal/testkit/corpus"
 	"github.com/winnow/winnow/internal/testkit/strict"
 )

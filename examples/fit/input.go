@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/winnow/winnow/examples/internal/requestfile"
+	"github.com/winnow/winnow/examples/fit/requestfile"
 )
 
 func readInput(opts options, stdin io.Reader) (*requestfile.Input, error) {

@@ -23,7 +23,7 @@ import (
 	"strconv"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/examples/internal/requestfile"
+	"github.com/winnow/winnow/examples/fit/requestfile"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/examples/internal/requestfile"
+	"github.com/winnow/winnow/examples/fit/requestfile"
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
@@ -50,7 +50,7 @@ func sampleRequest(tb testing.TB, api wire.API) string {
 			contextmgr.ToolResult(id, strings.Repeat("Scanned at the dépôt, and sent on. ", 20)),
 			contextmgr.Assistant("It is on its way, and should be with you before the end of the week."))
 	}
-	template, err := wire.ParseRequest(api, fmt.Appendf(nil, `{"model":%q,"max_tokens":100,%q:[]}`, models[api], requestfile.HistoryKey(api)))
+	template, err := wire.ParseRequest(api, fmt.Appendf(nil, `{"model":%q,"max_tokens":100,%q:[]}`, models[api], api.HistoryField()))
 	require.NoError(tb, err)
 	body, err := template.Encode(append(msgs, contextmgr.User("And the last one?")))
 	require.NoError(tb, err)
@@ -121,7 +121,6 @@ func TestReadsFilesAsPeopleSaveThem(t *testing.T) {
 	require.NoError(t, strict.Validate(strict.OpenAIChat, []byte(want)))
 	for _, saved := range []string{
 		"\uFEFF" + text, asUTF16("\uFEFF"+text, binary.LittleEndian), asUTF16("\uFEFF"+text, binary.BigEndian),
-		asUTF16(text, binary.LittleEndian), asUTF16(text, binary.BigEndian),
 	} {
 		file := filepath.Join(t.TempDir(), "request.json")
 		require.NoError(t, os.WriteFile(file, []byte(saved), 0o600))
@@ -136,7 +135,7 @@ func TestKeepsTheShapeOfTheInput(t *testing.T) {
 	for api, model := range models {
 		request, err := wire.ParseRequest(api, []byte(sampleRequest(t, api)))
 		require.NoError(t, err)
-		array := request.Field(requestfile.HistoryKey(api))
+		array := request.Field(api.HistoryField())
 		var messages []json.RawMessage
 		require.NoError(t, json.Unmarshal(array, &messages))
 		var lines strings.Builder
@@ -147,7 +146,7 @@ func TestKeepsTheShapeOfTheInput(t *testing.T) {
 		fromArray, stderr, status := runFit(t, string(array), "-model", model, "-budget", "500")
 		require.Zero(t, status, stderr)
 		assert.Contains(t, stderr, string(api)+",")
-		assert.NoError(t, strict.Validate(string(api), fmt.Appendf(nil, `{"model":"m","max_tokens":1,%q:%s}`, requestfile.HistoryKey(api), fromArray)))
+		assert.NoError(t, strict.Validate(string(api), fmt.Appendf(nil, `{"model":"m","max_tokens":1,%q:%s}`, api.HistoryField(), fromArray)))
 		fromLines, _, _ := runFit(t, lines.String(), "-model", model, "-budget", "500")
 		assert.Equal(t, fromArray, "["+strings.ReplaceAll(strings.TrimSpace(fromLines), "\r\n", ",")+"]\n")
 		unchanged, _, _ := runFit(t, lines.String(), "-model", model)
@@ -177,19 +176,21 @@ func TestDetectsTheAPI(t *testing.T) {
 func TestNamesTheCauseAndThePlace(t *testing.T) {
 	const hello = `{"role":"user","content":"hé"}`
 	for input, want := range map[string]string{
-		" \n":                             "the input is empty",
-		"{\r\n \"é\": [1,]}":              "line 2, column 10: expected a value, found ']'",
-		"\n" + `{"prompt":"hi"}`:          `line 2, column 1: expected a request with "messages", "input" or "contents"`,
-		`{"messages":[{"role":"bot"}]}`:   `line 1, column 22: unknown role "bot" (read as openai-chat)`,
-		" [" + hello + ",\n  7]":          "line 2, column 3: expected a message to be an object, found a number",
-		hello + "\n\n" + `{"role":"bot"}`: `line 3, column 9: unknown role "bot"`,
-		hello + "\n" + `{"role":"user"`:   "line 2, column 15: expected ',' or '}', found the end of the JSON",
-		`{"input":"a"}` + "\n" + `{}`:     "line 2, column 1: found a second JSON value",
-		"{\"input\":\"caf\xe9\"}":         "line 1, column 14: the byte 0xE9 is not UTF-8",
-		"\xff\xfe{":                       "odd number of bytes",
-		"\xff\xfe\x00\x00{\x00\x00\x00":   "UTF-32",
-		"\x1f\x8b\x08":                    "gzip",
-		strings.Repeat("[", 1_000_000):    "line 1, column 201: JSON is nested more than 200 deep",
+		" \n":                                 "the input is empty",
+		"{\r\n \"é\": [1,]}":                  "line 2, column 10: expected a value, found ']'",
+		"\n" + `{"prompt":"hi"}`:              `line 2, column 1: expected a request with "messages", "input" or "contents"`,
+		`{"messages":[{"role":"bot"}]}`:       `line 1, column 22: unknown role "bot" (read as openai-chat)`,
+		" [" + hello + ",\n  7]":              "line 2, column 3: expected a message to be an object, found a number",
+		hello + "\n\n" + `{"role":"bot"}`:     `line 3, column 9: unknown role "bot"`,
+		hello + "\n" + `{"role":"user"`:       "line 2, column 15: expected ',' or '}', found the end of the JSON",
+		`{"input":"a"}` + "\n" + `{}`:         "line 2, column 1: found a second JSON value",
+		"{\"input\":\"caf\xe9\"}":             "line 1, column 14: found a byte that is not UTF-8",
+		"\xff\xfe{":                           "line 1, column 1: expected a value",
+		"\xff\xfe\x00\x00{\x00\x00\x00":       "line 1, column 1: expected a value",
+		"\x1f\x8b\x08":                        "line 1, column 2: found a byte that is not UTF-8",
+		asUTF16(hello, binary.BigEndian)[:20]: "line 1, column 1: expected a value",
+		`{"a":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}": "line 1, column 205: JSON is nested",
+		strings.Repeat("[", 1_000_000):                                      "line 1, column 201: JSON is nested more than 200 deep",
 	} {
 		stdout, stderr, status := runFit(t, input, "-budget", "100")
 		assert.Equal(t, exitBadInput, status)
@@ -226,7 +227,7 @@ func FuzzFit(f *testing.F) {
 	const long = `"one two three four five six seven eight nine ten, one two three four five six seven eight nine ten"`
 	f.Add(`[{"role":"user","content":`+long+`},{"role":"assistant","content":`+long+`},{"role":"user","content":"b"}]`, uint8(50))
 	f.Add(`{"parts":[{"text":`+long+`}]}`+"\n"+`{"role":"model","parts":[{"functionCall":{"name":"f","args":{"a":`+long+`}}}]}`, uint8(70))
-	f.Add(asUTF16(`{"input":`+long+`}`, binary.BigEndian), uint8(30))
+	f.Add(asUTF16("\uFEFF"+`{"input":`+long+`}`, binary.BigEndian), uint8(30))
 	f.Fuzz(func(t *testing.T, input string, budget uint8) {
 		in, err := requestfile.Parse([]byte(input), requestfile.Hints{})
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/examples/internal/requestfile"
+	"github.com/winnow/winnow/examples/fit/requestfile"
 	"github.com/winnow/winnow/internal/accuracy"
 )
 

@@ -21,7 +21,7 @@ import (
 	"os"
 
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/examples/internal/requestfile"
+	"github.com/winnow/winnow/examples/fit/requestfile"
 	"github.com/winnow/winnow/internal/accuracy"
 )
 
