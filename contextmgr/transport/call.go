@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"mime"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -33,7 +33,6 @@ type call struct {
 	model     tokenizer.Model
 
 	ctx     context.Context
-	body    []byte
 	locator *locator
 
 	sent attempt
@@ -48,10 +47,10 @@ type call struct {
 }
 
 func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.Response, error),
-	route provider.Route, body []byte, request *provider.Request, id string) *call {
+	route provider.Route, request *provider.Request, id string) *call {
 	request.Model = cmp.Or(route.Model, request.Model)
 	c := &call{
-		transport: t, next: next, original: req, route: route, body: body, request: request,
+		transport: t, next: next, original: req, route: route, request: request,
 		scope: t.scope(req, route.Provider.Traits().Name), name: modelname.Parse(request.Model),
 	}
 	c.ctx = context.WithValue(req.Context(), callKey{}, c)
@@ -76,7 +75,7 @@ func (c *call) run() (*http.Response, error) {
 			resp.Body, resp.ContentLength = provider.NewStream(resp.Body, c.cleaner(), c.streamEnded), -1
 			resp.Header.Del("Content-Length")
 			return resp, nil
-		case resp.StatusCode != http.StatusOK || body == nil:
+		case resp.StatusCode != http.StatusOK || body == "":
 			return resp, nil
 		}
 		again, err := c.record(body, false)
@@ -92,33 +91,33 @@ func (c *call) run() (*http.Response, error) {
 
 // send fits and sends the request, and again after each error that it can cure.
 // It also returns the body of the response, if it has read it.
-func (c *call) send() (*http.Response, []byte, error) {
+func (c *call) send() (*http.Response, string, error) {
 	for {
 		req, err := c.prepare()
 		if err != nil {
-			return nil, nil, err
+			return nil, "", err
 		}
 		if c.attempts++; c.attempts > 1 {
 			dropIdempotencyKey(req.Header)
 		}
 		resp, err := c.roundTrip(req)
 		if err != nil {
-			return nil, nil, err
+			return nil, "", err
 		}
 		if !provider.Decompress(resp) || c.streams(resp) || resp.StatusCode == http.StatusOK && c.route.Unreadable {
-			return resp, nil, nil
+			return resp, "", nil
 		}
 		body, err := provider.ReadBody(resp.Body, resp.ContentLength)
 		if err == nil && len(body) > provider.MaxBody {
 			resp.Body = rejoin(body, resp.Body)
-			return resp, nil, nil
+			return resp, "", nil
 		}
 		resp.Body.Close()
 		if err != nil {
-			return nil, nil, fmt.Errorf("transport: reading the reply: %w", err)
+			return nil, "", fmt.Errorf("transport: reading the reply: %w", err)
 		}
 		if !c.cures(resp.StatusCode, body) {
-			resp.Body = io.NopCloser(bytes.NewReader(body))
+			resp.Body = io.NopCloser(strings.NewReader(body))
 			return resp, body, nil
 		}
 	}
@@ -133,15 +132,15 @@ func (c *call) streams(resp *http.Response) bool {
 	return c.route.Provider.StreamFormat().Matches(label, c.request.Stream || c.route.Stream)
 }
 
-func setReply(resp *http.Response, body []byte) {
-	resp.Body, resp.ContentLength, resp.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+func setReply(resp *http.Response, body string) {
+	resp.Body, resp.ContentLength, resp.TransferEncoding = io.NopCloser(strings.NewReader(body)), int64(len(body)), nil
 	if resp.Header != nil {
 		resp.Header.Set("Content-Length", strconv.Itoa(len(body)))
 	}
 }
 
 // cures reports whether body is an error that the next attempt may avoid.
-func (c *call) cures(status int, body []byte) bool {
+func (c *call) cures(status int, body string) bool {
 	if overflow, ok := provider.ParseOverflow(status, body); ok {
 		c.learn(overflow, c.locator.at.key)
 		if c.overflows++; c.overflows > maxOverflows {

@@ -85,7 +85,7 @@ func (c *call) limited(cfg contextmgr.Config) (bool, error) {
 func (c *call) passThrough(why string, err error) *http.Request {
 	c.report(contextmgr.Event{Kind: EventPassedThrough, Detail: why, Err: err})
 	c.sent = attempt{}
-	return withBody(c.original.Context(), c.original, c.body)
+	return withBody(c.original.Context(), c.original, []byte(c.request.Body))
 }
 
 // history counts with the Tokenizer that Configure set, or else with the model's.

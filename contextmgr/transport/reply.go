@@ -12,7 +12,7 @@ import (
 
 // record saves a reply and its usage. It reports whether to ask again, because
 // the reply held only suggestions.
-func (c *call) record(body []byte, answered bool) (again bool, err error) {
+func (c *call) record(body string, answered bool) (again bool, err error) {
 	if !c.sent.managed || c.request.Resumes {
 		return false, nil
 	}
@@ -101,7 +101,7 @@ func (w *wholeText) Flush() string {
 
 // streamEnded is the [provider.EndFunc] of a streamed reply.
 func (c *call) streamEnded(ending provider.Ending) (*provider.Sequel, error) {
-	if ending.Failure != nil {
+	if ending.Failure != "" {
 		if ending.Answered || !c.cures(http.StatusOK, ending.Failure) {
 			return nil, nil
 		}

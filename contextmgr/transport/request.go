@@ -51,8 +51,8 @@ func setBody(req *http.Request, body []byte) {
 }
 
 // rejoin returns the whole of a body whose start has been read.
-func rejoin(start []byte, rest io.ReadCloser) io.ReadCloser {
-	return provider.ReadCloser{Reader: io.MultiReader(bytes.NewReader(start), rest), Closer: rest}
+func rejoin(start string, rest io.ReadCloser) io.ReadCloser {
+	return provider.ReadCloser{Reader: io.MultiReader(strings.NewReader(start), rest), Closer: rest}
 }
 
 // dropIdempotencyKey keeps a server from answering a new body with an old reply.

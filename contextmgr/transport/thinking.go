@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bytes"
 	"net/http"
 	"strconv"
 
@@ -44,7 +43,7 @@ func (c *call) encode() (*http.Request, error) {
 	req := withBody(c.original.Context(), c.original, nil)
 	body, err := c.request.Encode(view.Messages)
 	// Even the client's own bytes are an edit to thinking that was written under another view.
-	if err == nil && c.sent.strippedThrough == 0 && p.BindsReasoning(c.name) && (view.LastEdit > 0 || !bytes.Equal(body, c.body)) {
+	if err == nil && c.sent.strippedThrough == 0 && p.BindsReasoning(c.name) && (view.LastEdit > 0 || string(body) != c.request.Body) {
 		if body, c.sent.askedToDrop = p.AskToDrop(c.request, body, req.Header); !c.sent.askedToDrop {
 			body, err = c.request.Encode(provider.WithoutReasoning(view.Messages, view.LastEdit))
 		}

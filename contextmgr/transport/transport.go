@@ -112,18 +112,19 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 		return passThrough(fmt.Sprintf("the body is over %d MB", provider.MaxBody>>20), nil)
 	}
 	req.Body.Close()
-	setBody(out, body)
 
-	request, err := provider.ParseRequest(route.Provider, string(body))
+	request, err := provider.ParseRequest(route.Provider, body)
+	why := "the request has no messages"
 	switch {
 	case err != nil:
-		return passThrough("the body cannot be read", err)
+		why = "the body cannot be read"
 	case request.Partial:
-		return passThrough("the provider holds the history", nil)
-	case !slices.ContainsFunc(request.Messages, isTurn):
-		return passThrough("the request has no messages", nil)
+		why = "the provider holds the history"
+	case slices.ContainsFunc(request.Messages, isTurn):
+		return t.newCall(out, next, route, request, id).run()
 	}
-	return t.newCall(out, next, route, body, request, id).run()
+	setBody(out, []byte(body))
+	return passThrough(why, err)
 }
 
 func (t *Transport) report(event contextmgr.Event) {

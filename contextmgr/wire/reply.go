@@ -33,7 +33,7 @@ func ParseReply(api API, body []byte) (Reply, error) {
 	if err != nil {
 		return Reply{}, fmt.Errorf("wire: %w", err)
 	}
-	reply, err := provider.ParseReply(p, body)
+	reply, err := provider.ParseReply(p, string(body))
 	if err != nil {
 		return Reply{}, fmt.Errorf("wire: %s reply: %w", api, err)
 	}
@@ -58,6 +58,6 @@ type Overflow struct {
 // the model. A rate limit is not an overflow, nor is a limit on bytes. For an
 // error that arrives within a stream, pass status 200 and the event's data.
 func ParseOverflow(status int, body []byte) (Overflow, bool) {
-	overflow, ok := provider.ParseOverflow(status, body)
+	overflow, ok := provider.ParseOverflow(status, string(body))
 	return Overflow(overflow), ok
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -101,8 +100,8 @@ func check(r *http.Request) *provider.Refusal {
 	if err != nil {
 		return &provider.Refusal{Status: http.StatusBadRequest, Message: "Winnow's proxy could not read the body: " + err.Error()}
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	_, err = rawjson.Parse(string(body))
+	r.Body = io.NopCloser(strings.NewReader(body))
+	_, err = rawjson.Parse(body)
 	if syntax, ok := errors.AsType[*rawjson.SyntaxError](err); ok && syntax.TooDeep {
 		return &provider.Refusal{
 			Status:  http.StatusBadRequest,

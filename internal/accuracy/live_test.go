@@ -74,7 +74,7 @@ func (m liveModel) ask(ctx context.Context, request []contextmgr.Message) (strin
 		return "", err
 	}
 	if resp.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("the model answered %d: %s", resp.StatusCode, provider.ErrorMessage(body))
+		return "", fmt.Errorf("the model answered %d: %s", resp.StatusCode, provider.ErrorMessage(string(body)))
 	}
 	reply, err := wire.ParseReply(wire.OpenAIChat, body)
 	return cmp.Or(reply.Message.Text(), "Nothing."), err

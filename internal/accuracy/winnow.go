@@ -80,7 +80,7 @@ func (w Winnow) start(p *upstream) (Manager, error) {
 		defer resp.Body.Close()
 		if resp.StatusCode != http.StatusOK {
 			refusal, _ := io.ReadAll(resp.Body)
-			return nil, fmt.Errorf("refused: %s", provider.ErrorMessage(refusal))
+			return nil, fmt.Errorf("refused: %s", provider.ErrorMessage(string(refusal)))
 		}
 		return p.received, nil
 	}, nil
@@ -100,7 +100,7 @@ type upstream struct {
 
 func (p *upstream) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer req.Body.Close()
-	body, err := provider.ReadBody(req.Body, req.ContentLength)
+	body, err := io.ReadAll(req.Body)
 	if err != nil {
 		return nil, err
 	}

@@ -17,8 +17,8 @@ type Cleaner struct {
 }
 
 // Clean returns a whole reply without its markup. All other bytes are kept.
-func (c Cleaner) Clean(body []byte) []byte {
-	reply, err := rawjson.Parse(string(body))
+func (c Cleaner) Clean(body string) string {
+	reply, err := rawjson.Parse(body)
 	if err != nil || c.NewFilter == nil {
 		return body
 	}
@@ -27,7 +27,7 @@ func (c Cleaner) Clean(body []byte) []byte {
 	if patch.Empty() {
 		return body
 	}
-	return patch.AppendTo(nil, reply)
+	return patch.Apply(reply)
 }
 
 // StripText reports whether the string held nothing but markup.

@@ -12,9 +12,9 @@ import (
 )
 
 func TestCleanKeepsOtherBytes(t *testing.T) {
-	withBlock := func(body string) []byte {
+	withBlock := func(body string) string {
 		quoted := rawjson.Quote(block)
-		return []byte(strings.ReplaceAll(body, "BLOCK", quoted[1:len(quoted)-1]))
+		return strings.ReplaceAll(body, "BLOCK", quoted[1:len(quoted)-1])
 	}
 	for _, c := range []struct{ api, body, want string }{
 		{strict.OpenAIChat, `{"n": 12345678901234567890, "choices":[{"message":{"content":"Hi.\nBLOCK", "x":"\u00e9"}}]}`,
@@ -26,7 +26,7 @@ func TestCleanKeepsOtherBytes(t *testing.T) {
 		{strict.OpenAIResponses, `{"instructions":"Write BLOCK","output":[],"output_text":"Hi.\nBLOCK"}`,
 			`{"instructions":null,"output":[],"output_text":"Hi."}`},
 	} {
-		assert.Equal(t, string(withBlock(c.want)), string(cleaner(c.api).Clean(withBlock(c.body))))
+		assert.Equal(t, withBlock(c.want), cleaner(c.api).Clean(withBlock(c.body)))
 		assert.Equal(t, withBlock(c.body), provider.Cleaner{Request: cleaner(c.api).Request}.Clean(withBlock(c.body)))
 	}
 }

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"bytes"
 	"compress/gzip"
 	"io"
 	"net/http"
@@ -19,12 +18,13 @@ type ReadCloser struct {
 }
 
 // ReadBody reads a body of the given length, or -1 if that is unknown. It stops
-// one byte past [MaxBody].
-func ReadBody(body io.Reader, length int64) ([]byte, error) {
+// one byte past [MaxBody]. A string can be parsed with no further copy.
+func ReadBody(body io.Reader, length int64) (string, error) {
 	const mostTrusted = 8 << 20 // a length costs its sender nothing to claim
-	buffer := bytes.NewBuffer(make([]byte, 0, min(max(0, length), mostTrusted)+bytes.MinRead))
-	_, err := buffer.ReadFrom(io.LimitReader(body, MaxBody+1))
-	return buffer.Bytes(), err
+	var text strings.Builder
+	text.Grow(int(min(max(0, length), mostTrusted)))
+	_, err := io.Copy(&text, io.LimitReader(body, MaxBody+1))
+	return text.String(), err
 }
 
 // Decompress undoes gzip, which some servers use unasked. It reports whether

@@ -45,14 +45,14 @@ var (
 // ParseOverflow reports whether an error says that the request was too long for
 // the model. A rate limit is not one. The wordings serve every API, since
 // gateways pass on the errors of whichever provider stands behind them.
-func ParseOverflow(status int, body []byte) (Overflow, bool) {
+func ParseOverflow(status int, body string) (Overflow, bool) {
 	const longestError = 1 << 20
 	switch status {
 	case http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 	default:
 		return Overflow{}, false
 	}
-	detail, message := errorDetail(string(body[:min(len(body), longestError)]))
+	detail, message := errorDetail(body[:min(len(body), longestError)])
 	if status == http.StatusOK && detail.Kind() != rawjson.Object {
 		return Overflow{}, false
 	}

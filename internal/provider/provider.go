@@ -69,7 +69,7 @@ type Provider interface {
 	// BlamesReasoning reports whether taking it out could cure a 400.
 	BindsReasoning(model modelname.Name) bool
 	AskToDrop(r *Request, body []byte, header http.Header) ([]byte, bool)
-	BlamesReasoning(failure []byte, askedToDrop bool) bool
+	BlamesReasoning(failure string, askedToDrop bool) bool
 
 	// SummaryFields writes the members that ask for a summary. Both texts are quoted.
 	SummaryFields(like *Request, system, prompt string, maxTokens int) string
@@ -126,4 +126,4 @@ func (Defaults) SetText(*Encoder, *Slot, string)                                
 func (Defaults) AfterEdit(*Encoder, contextmgr.Role, rawjson.Value, []Slot, []Wanted) {}
 func (Defaults) BindsReasoning(modelname.Name) bool                                   { return false }
 func (Defaults) AskToDrop(*Request, []byte, http.Header) ([]byte, bool)               { return nil, false }
-func (Defaults) BlamesReasoning([]byte, bool) bool                                    { return false }
+func (Defaults) BlamesReasoning(string, bool) bool                                    { return false }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -54,18 +55,10 @@ func (r *Refusal) Response(p Provider, req *http.Request) *http.Response {
 }
 
 // ErrorMessage returns what a provider's error says, cut to a readable length.
-func ErrorMessage(body []byte) string {
+func ErrorMessage(body string) string {
 	const longest = 1000
-	message := string(body)
-	if root, err := rawjson.Parse(message); err == nil {
-		if root.Kind() == rawjson.Array {
-			root = root.Index(0)
-		}
-		for _, v := range []rawjson.Value{root.Get("message"), root.Get("error"), root.Get("error", "message")} {
-			if v.Str() != "" {
-				message = v.Str()
-			}
-		}
-	}
+	root := rawjson.Of(body)
+	root = cmp.Or(root.Index(0), root)
+	message := cmp.Or(root.Get("error", "message").Str(), root.Get("error").Str(), root.Get("message").Str(), body)
 	return strings.ToValidUTF8(message[:min(len(message), longest)], "")
 }

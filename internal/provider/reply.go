@@ -17,8 +17,8 @@ type Reply struct {
 }
 
 // ParseReply reads the body of a successful reply that was not streamed.
-func ParseReply(p Provider, body []byte) (Reply, error) {
-	root, err := rawjson.Parse(string(body))
+func ParseReply(p Provider, body string) (Reply, error) {
+	root, err := rawjson.Parse(body)
 	if err != nil {
 		return Reply{}, err
 	}

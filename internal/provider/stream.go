@@ -12,10 +12,10 @@ import (
 // Ending is how a stream ended. One of Reply and Failure is set.
 type Ending struct {
 	// Reply is what the provider would have sent in one piece, markup and all.
-	Reply []byte
+	Reply string
 
 	// Failure is the data of an error event.
-	Failure []byte
+	Failure string
 
 	// Answered says that the client has had text or a call, so that no other
 	// reply can take this one's place.
@@ -139,11 +139,11 @@ func (s *Stream) advance() {
 func (s *Stream) end() bool {
 	s.ended = true
 	s.translator.Flush()
-	ending := Ending{Answered: s.Answered}
-	if s.failure != "" {
-		ending.Failure = []byte(s.failure)
-	} else if ending.Reply = []byte(s.translator.Whole()); len(ending.Reply) == 0 {
-		return true
+	ending := Ending{Failure: s.failure, Answered: s.Answered}
+	if s.failure == "" {
+		if ending.Reply = s.translator.Whole(); ending.Reply == "" {
+			return true
+		}
 	}
 	next, err := s.onEnd(ending)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {

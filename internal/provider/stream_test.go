@@ -66,7 +66,7 @@ func TestMarkupNeverReachesTheClient(t *testing.T) {
 		for name, c := range cases {
 			for _, chunkRunes := range []int{1, 2, 7, 1000} {
 				raw := scripted(t, api, stream, chunkRunes, c.reply)
-				out, whole := string(cleaner(api).Clean([]byte(raw))), []byte(raw)
+				out, whole := string([]byte(cleaner(api).Clean(raw))), []byte(raw)
 				if stream {
 					var endings []provider.Ending
 					var err error
@@ -74,7 +74,7 @@ func TestMarkupNeverReachesTheClient(t *testing.T) {
 					require.NoError(t, err)
 					require.Len(t, endings, 1, name)
 					assert.Equal(t, name != "only a block", endings[0].Answered, name)
-					whole = endings[0].Reply
+					whole = []byte(endings[0].Reply)
 				}
 				got, err := agenttest.Read(api, stream, out)
 				require.NoError(t, err, "%s:\n%s", name, out)
@@ -104,7 +104,7 @@ func TestMarkupInAChatStreamsBlocksIsTakenOut(t *testing.T) {
 		stream(thought+`{"type":"text","text":"[msg:007]"}]`, `"[tokens:1][tally:2]\nDone."`)))
 	require.NoError(t, err)
 	assert.Equal(t, stream(thought+`{"type":"text","text":""}]`, `"Done."`), out)
-	kept, err := wire.ParseReply(wire.OpenAIChat, endings[0].Reply)
+	kept, err := wire.ParseReply(wire.OpenAIChat, []byte(endings[0].Reply))
 	require.NoError(t, err)
 	assert.Equal(t, "[msg:007][tokens:1][tally:2]\nDone.", kept.Message.Text())
 }
@@ -139,7 +139,7 @@ func TestRecordedStreamsArriveTheSame(t *testing.T) {
 					require.Equal(t, row.Body, string(out))
 				}
 
-				reply, err := wire.ParseReply(wire.API(row.API), ending.Reply)
+				reply, err := wire.ParseReply(wire.API(row.API), []byte(ending.Reply))
 				require.NoError(t, err)
 				assert.Equal(t, strings.Contains(row.Body, "_tokens") || strings.Contains(row.Body, "promptTokenCount"), reply.InputTokens > 0)
 				echo := agenttest.Agent{API: row.API, History: want.Items}
@@ -285,10 +285,10 @@ func FuzzStream(f *testing.F) {
 		require.NoError(t, err)
 		require.LessOrEqual(t, len(endings), 1)
 		for _, ending := range endings {
-			require.True(t, ending.Failure != nil || json.Valid(ending.Reply), "%s", ending.Reply)
+			require.True(t, ending.Failure != "" || json.Valid([]byte(ending.Reply)), "%s", ending.Reply)
 		}
 		inBytes, _, _ := clean(api, iotest.OneByteReader(strings.NewReader(raw)))
 		require.Equal(t, out, inBytes)
-		require.Equal(t, json.Valid([]byte(raw)), json.Valid(cleaner(api).Clean([]byte(raw))))
+		require.Equal(t, json.Valid([]byte(raw)), json.Valid([]byte(cleaner(api).Clean(raw))))
 	})
 }

@@ -88,7 +88,7 @@ func parse(text string, values []value, hints Hints) (in *Input, err error) {
 	before, after := text[:values[0].offset], text[values[0].offset+len(values[0].raw):]
 	if in.shape != wholeRequest {
 		before, after = `{"`+api.HistoryField()+`":`, "}"
-	} else if len(strings.Trim(before+after, space)) > 0 {
+	} else if len(strings.Trim(text, space)) > len(body) {
 		before, after = "", "" // The request is one of several in the text.
 	}
 	if in.Request, err = wire.ParseRequest(api, []byte(before+body+after)); err != nil {

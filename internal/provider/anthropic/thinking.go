@@ -17,8 +17,8 @@ func (API) BindsReasoning(n modelname.Name) bool {
 	return max(n.VersionOf("fable"), n.VersionOf("mythos")) >= 501 || max(n.VersionOf("opus"), n.VersionOf("sonnet"), n.VersionOf("haiku")) >= 505
 }
 
-func (API) BlamesReasoning(failure []byte, askedToDrop bool) bool {
-	says := func(words string) bool { return bytes.Contains(failure, []byte(words)) }
+func (API) BlamesReasoning(failure string, askedToDrop bool) bool {
+	says := func(words string) bool { return strings.Contains(failure, words) }
 	return says("bound to a different conversation") || askedToDrop && (says("block_binding") || says(beta) || says("invalid beta flag"))
 }
 

@@ -40,33 +40,23 @@ type document struct {
 
 // Parse reads a text that holds one JSON value. Its error is a [*SyntaxError].
 func Parse(text string) (Value, error) {
-	v, err := ParseFirst(text)
-	if err != nil {
-		return Value{}, err
+	if len(text) > math.MaxInt32 {
+		return Value{}, &SyntaxError{Offset: math.MaxInt32, Reason: "JSON is longer than 2 GiB"}
 	}
-	if _, end := v.Span(); v.doc.skipSpace(end) < len(text) {
-		v.doc.unexpected(v.doc.skipSpace(end), "nothing after the value")
-		return Value{}, v.doc.err
+	d := &document{text: text, nodes: make([]node, 0, min(len(text)/8+4, 64))}
+	if end := d.value(d.skipSpace(0), 0); end != failed && d.skipSpace(end) < len(text) {
+		d.unexpected(d.skipSpace(end), "nothing after the value")
 	}
-	return v, nil
+	if d.err != nil {
+		return Value{}, d.err
+	}
+	return Value{doc: d}, nil
 }
 
 // Of is Parse for when the reason does not matter: what is not JSON is missing.
 func Of(text string) Value {
 	v, _ := Parse(text)
 	return v
-}
-
-// ParseFirst reads the value that text starts with and ignores what follows.
-func ParseFirst(text string) (Value, error) {
-	if len(text) > math.MaxInt32 {
-		return Value{}, &SyntaxError{Offset: math.MaxInt32, Reason: "JSON is longer than 2 GiB"}
-	}
-	d := &document{text: text, nodes: make([]node, 0, min(len(text)/8+4, 64))}
-	if d.value(d.skipSpace(0), 0) == failed {
-		return Value{}, d.err
-	}
-	return Value{doc: d}, nil
 }
 
 // The scanning methods return the offset after what they read, or failed.
@@ -193,7 +183,10 @@ func (d *document) str(start int) int {
 		case s[i] != '\\':
 			return d.unexpected(i, "a closing quote or an escape")
 		case unescaped[d.peek(i+1)] != 0:
-			i += 2
+			// Escapes come in runs, as at the start of a line of code.
+			for i += 2; i+1 < len(s) && s[i] == '\\' && unescaped[s[i+1]] != 0; {
+				i += 2
+			}
 		case d.peek(i+1) != 'u':
 			return d.unexpected(i+1, "an escape after the backslash")
 		case hex4(s[i+2:]) < 0:

@@ -39,9 +39,6 @@ func (p *Patch) record(v Value, a action, text string) {
 // Empty reports whether the patch holds no change.
 func (p *Patch) Empty() bool { return len(p.changes) == 0 }
 
-// Reset empties the patch and keeps its memory.
-func (p *Patch) Reset() { p.changes = p.changes[:0] }
-
 // Take returns the changes so far as a patch of their own, and leaves p empty.
 // The two share memory, which spares an allocation for each of many patches.
 func (p *Patch) Take() Patch {
@@ -106,7 +103,7 @@ func (p *Patch) Apply(v Value) string {
 	if p.Empty() {
 		return v.Raw()
 	}
-	return string(p.AppendTo(make([]byte, 0, len(v.Raw())+64), v))
+	return string(p.AppendTo(make([]byte, 0, min(len(v.Raw())+64, 4096)), v)) // A patch may take out nearly all.
 }
 
 // AppendTo appends what [Patch.Apply] returns.

@@ -79,8 +79,9 @@ func unescape(s string) string {
 			buffer[n] = s[i]
 			i, n = i+1, n+1
 		case s[i+1] != 'u':
-			buffer[n] = unescaped[s[i+1]]
-			i, n = i+2, n+1
+			for ; n < len(buffer) && i+1 < len(s) && s[i] == '\\' && s[i+1] != 'u'; i, n = i+2, n+1 {
+				buffer[n] = unescaped[s[i+1]]
+			}
 		default:
 			r, size := unicodeEscape(s[i:])
 			i, n = i+size, n+utf8.EncodeRune(buffer[n:], r)

@@ -1,50 +1,17 @@
 package rawjson
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 )
 
 // Compact returns the value without the space between its tokens.
 func (v Value) Compact() string {
-	if v.Kind() < Array || !v.spaced() {
-		return v.Raw()
-	}
-	return string(v.appendCompact(make([]byte, 0, len(v.Raw()))))
-}
-
-// spaced compares the length that the tokens need with the length written.
-func (v Value) spaced() bool {
-	nodes := v.doc.nodes[v.at:v.doc.nodes[v.at].next]
-	need := len(nodes) - 1 // Each child is followed by a comma, a colon or a closing bracket.
-	for i, n := range nodes {
-		switch {
-		case n.kind < Array:
-			need += int(n.end - n.start)
-		case n.next == v.at+int32(i)+1:
-			need += len("[]")
-		default:
-			need += len("[")
-		}
-	}
-	return need != len(v.Raw())
-}
-
-func (v Value) appendCompact(dst []byte) []byte {
-	raw := v.Raw()
-	if v.Kind() < Array {
-		return append(dst, raw...)
-	}
-	dst = append(dst, raw[0])
-	for i, at := 0, v.at+1; at < v.doc.nodes[v.at].next; i, at = i+1, v.doc.nodes[at].next {
-		if v.Kind() == Object && i%2 == 1 {
-			dst = append(dst, ':')
-		} else if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = Value{v.doc, at}.appendCompact(dst)
-	}
-	return append(dst, raw[len(raw)-1])
+	var out bytes.Buffer
+	_ = json.Compact(&out, []byte(v.Raw())) // Only a missing value fails, and it is empty.
+	return out.String()
 }
 
 // Canonical returns the value compact, with its keys sorted and its strings
