@@ -129,7 +129,7 @@ func (c *call) streams(resp *http.Response) bool {
 		return false
 	}
 	label, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	return c.route.Provider.StreamFormat().Matches(label, c.request.Stream || c.route.Stream)
+	return c.route.Provider.Traits().Stream.Matches(label, c.request.Stream || c.route.Stream)
 }
 
 func setReply(resp *http.Response, body string) {

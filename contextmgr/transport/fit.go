@@ -158,7 +158,7 @@ func textBytes(view contextmgr.View) (n int) {
 
 // refuse words the error so that clients know it for an overflow.
 func refuse(p provider.Provider, tooBig *contextmgr.BudgetError) error {
-	message := p.TooLong(tooBig.Need, tooBig.Limit, tooBig.Unit) +
+	message := fmt.Sprintf(p.Traits().TooLong, tooBig.Need, tooBig.Limit, tooBig.Unit) +
 		" Winnow cannot shorten the request any further: the largest part is " + tooBig.Largest + "."
 	return &provider.Refusal{Status: http.StatusBadRequest, Message: message, Overflow: true}
 }

@@ -18,10 +18,10 @@ type Cleaner struct {
 
 // Clean returns a whole reply without its markup. All other bytes are kept.
 func (c Cleaner) Clean(body string) string {
-	reply, err := rawjson.Parse(body)
-	if err != nil || c.NewFilter == nil {
+	if c.NewFilter == nil {
 		return body
 	}
+	reply := rawjson.Of(body)
 	var patch rawjson.Patch
 	c.Request.Provider.CleanReply(c, &patch, reply)
 	if patch.Empty() {

@@ -79,11 +79,10 @@ type Provider interface {
 	ReadReply(root rawjson.Value) (reply Reply, history string)
 	CleanReply(c Cleaner, patch *rawjson.Patch, root rawjson.Value)
 
-	StreamFormat() StreamFormat
+	// NewTranslator follows the first reply of a stream.
 	NewTranslator(s *Stream) Translator
 
-	// TooLong words an overflow so that the API's clients know it for one.
-	TooLong(need, limit int, unit string) string
+	// These write an error of our own, whole or within a stream.
 	RefusalBody(r *Refusal) string
 	RefusalEvent(r *Refusal) Event
 }
@@ -91,6 +90,11 @@ type Provider interface {
 // Traits are the facts about an API that need no code.
 type Traits struct {
 	Name, HistoryKey string
+	Stream           StreamFormat
+
+	// TooLong words an overflow so that the API's clients know it for one. It
+	// formats the size, the limit and their unit.
+	TooLong string
 
 	SystemInHistory   bool // every model takes system messages among the others
 	TextBesideResults bool // an item may hold both
@@ -108,7 +112,7 @@ type Route struct {
 	Model  string
 	Stream bool
 
-	// Unreadable says that the reply will be streamed, but not in the StreamFormat.
+	// Unreadable says that the reply will be streamed, but not as Traits.Stream.
 	Unreadable bool
 }
 
@@ -127,3 +131,8 @@ func (Defaults) AfterEdit(*Encoder, contextmgr.Role, rawjson.Value, []Slot, []Wa
 func (Defaults) BindsReasoning(modelname.Name) bool                                   { return false }
 func (Defaults) AskToDrop(*Request, []byte, http.Header) ([]byte, bool)               { return nil, false }
 func (Defaults) BlamesReasoning(string, bool) bool                                    { return false }
+func (Defaults) ContentKey(rawjson.Value) string                                      { return "content" }
+
+func (Defaults) TextBlock(_ contextmgr.Role, quoted string) string {
+	return rawjson.NewObject("type", `"text"`, "text", quoted)
+}

@@ -4,9 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"sync"
+
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Ending is how a stream ended. One of Reply and Failure is set.
@@ -78,7 +81,7 @@ type Stream struct {
 
 // NewStream returns body as the client should see it. It closes body.
 func NewStream(body io.ReadCloser, cleaner Cleaner, onEnd EndFunc) *Stream {
-	s := &Stream{onEnd: onEnd, format: cleaner.Request.Provider.StreamFormat()}
+	s := &Stream{onEnd: onEnd, format: cleaner.Request.Provider.Traits().Stream}
 	s.follow(Sequel{body, cleaner})
 	s.translator = cleaner.Request.Provider.NewTranslator(s)
 	return s
@@ -160,7 +163,7 @@ func (s *Stream) end() bool {
 // Hold keeps an event back until a later one is shown, or the reply ends.
 func (s *Stream) Hold(e Event) { s.held = append(s.held, e) }
 
-// Pass sends on an event that adds nothing to the reply, in its turn.
+// Pass sends on an event that adds nothing to the reply, in order.
 func (s *Stream) Pass(e Event) {
 	if len(s.held) > 0 {
 		s.Hold(e)
@@ -198,6 +201,7 @@ func (s *Stream) Finish(e Event) {
 	s.Finished = true
 }
 
+// Fail ends the reply with an error event.
 func (s *Stream) Fail(e Event) {
 	s.failure = e.Text
 	s.Finish(e)
@@ -209,6 +213,7 @@ func (s *Stream) DropHeld(count int) { s.held = s.held[:min(count, len(s.held))]
 // Held counts the events that wait.
 func (s *Stream) Held() int { return len(s.held) }
 
+// Release sends on all that were held.
 func (s *Stream) Release() {
 	for _, e := range s.held {
 		s.emit(e)
@@ -217,3 +222,50 @@ func (s *Stream) Release() {
 }
 
 func (s *Stream) emit(e Event) { s.out.WriteString(s.translator.Sending(e).Raw) }
+
+// StreamFormat is how an API frames the events of a stream.
+type StreamFormat interface {
+	// Matches reports whether a reply with this media type is such a stream.
+	Matches(mediaType string, askedForStream bool) bool
+
+	// Read returns the next event, and what it has of one even with an error.
+	Read(source *bufio.Reader) (Event, error)
+
+	// WithData returns e with other data, and all else as it was.
+	WithData(e Event, data string) Event
+}
+
+// Event is one frame of a stream.
+type Event struct {
+	Format   StreamFormat
+	Raw      string        // as it is sent
+	Text     string        // its data
+	Data     rawjson.Value // missing unless Text is JSON
+	Readable bool          // it is whole, and for the Translator
+}
+
+// Patched returns the event with the changes to its data.
+func (e Event) Patched(patch *rawjson.Patch) Event {
+	if patch.Empty() || e.Format == nil {
+		return e
+	}
+	return e.Format.WithData(e, patch.Apply(e.Data))
+}
+
+// WithText returns the event with text in place of the string at path.
+func (e Event) WithText(text string, path ...string) Event {
+	var patch rawjson.Patch
+	SetText(&patch, e.Data.Get(path...), text)
+	return e.Patched(&patch)
+}
+
+// Shifted returns the event with by added to the number under key.
+func (e Event) Shifted(key string, by int) Event {
+	index := e.Data.Get(key)
+	if by == 0 || index.Kind() != rawjson.Number {
+		return e
+	}
+	var patch rawjson.Patch
+	patch.Replace(index, fmt.Sprint(index.Int()+by))
+	return e.Patched(&patch)
+}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/contextmgr/wire"
 	"github.com/winnow/winnow/summarize"
 )
 
@@ -58,15 +59,11 @@ type Request struct {
 }
 
 // Reply is the model's whole answer. Token counts are zero if unreported.
-type Reply struct {
-	Message                   contextmgr.Message
-	Cut, Refused              bool
-	InputTokens, OutputTokens int
-}
+type Reply = wire.Reply
 
 // Chat sends a request and waits for the whole reply.
 func (c *Client) Chat(ctx context.Context, request Request) (Reply, error) {
-	body, err := json.Marshal(c.encode(request))
+	body, err := c.encode(request)
 	if err != nil {
 		return Reply{}, fmt.Errorf("encoding the request: %w", err)
 	}

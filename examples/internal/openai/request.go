@@ -1,10 +1,15 @@
 package openai
 
-import "github.com/winnow/winnow/contextmgr"
+import (
+	"encoding/json"
 
+	"github.com/winnow/winnow/contextmgr/wire"
+)
+
+// requestBody is a request before wire has written its messages.
 type requestBody struct {
 	Model               string           `json:"model"`
-	Messages            []message        `json:"messages"`
+	Messages            [0]struct{}      `json:"messages"`
 	Tools               []toolDefinition `json:"tools,omitempty"`
 	MaxTokens           int              `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int              `json:"max_completion_tokens,omitempty"`
@@ -17,27 +22,7 @@ type toolDefinition struct {
 	Function Tool   `json:"function"`
 }
 
-type message struct {
-	Role       contextmgr.Role `json:"role"`
-	Content    *string         `json:"content"`
-	Refusal    string          `json:"refusal,omitempty"`
-	ToolCalls  []toolCall      `json:"tool_calls,omitempty"`
-	ToolCallID string          `json:"tool_call_id,omitempty"`
-}
-
-type toolCall struct {
-	Index    *int     `json:"index,omitempty"`
-	ID       string   `json:"id"`
-	Type     string   `json:"type"`
-	Function function `json:"function"`
-}
-
-type function struct {
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
-}
-
-func (c *Client) encode(request Request) requestBody {
+func (c *Client) encode(request Request) ([]byte, error) {
 	body := requestBody{Model: c.Model}
 	// OpenAI's newer models refuse the old name, and other servers ignore the new.
 	if c.BaseURL == defaultBaseURL {
@@ -51,24 +36,13 @@ func (c *Client) encode(request Request) requestBody {
 	for _, tool := range request.Tools {
 		body.Tools = append(body.Tools, toolDefinition{"function", tool})
 	}
-	for _, m := range request.Messages {
-		body.Messages = append(body.Messages, encodeMessage(m))
+	settings, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
 	}
-	return body
-}
-
-func encodeMessage(m contextmgr.Message) message {
-	out := message{Role: m.Role}
-	for _, p := range m.Parts {
-		switch p.Kind {
-		case contextmgr.PartToolCall:
-			out.ToolCalls = append(out.ToolCalls, toolCall{ID: p.CallID, Type: "function", Function: function{p.Name, p.Text}})
-		case contextmgr.PartToolResult:
-			out.ToolCallID = p.CallID
-		}
+	empty, err := wire.ParseRequest(wire.OpenAIChat, settings)
+	if err != nil {
+		return nil, err
 	}
-	if text := m.Text(); text != "" || out.ToolCalls == nil {
-		out.Content = &text
-	}
-	return out
+	return empty.Encode(request.Messages)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/internal/google"
+	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
@@ -17,7 +18,10 @@ import (
 type API struct{ provider.Defaults }
 
 func (API) Traits() provider.Traits {
-	return provider.Traits{Name: "anthropic", HistoryKey: "messages", TextBesideResults: true, NoBlankBlocks: true}
+	return provider.Traits{
+		Name: "anthropic", HistoryKey: "messages", Stream: sse.Format{}, TextBesideResults: true, NoBlankBlocks: true,
+		TooLong: "prompt is too long: %d %[3]s > %[2]d maximum.",
+	}
 }
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {

@@ -35,10 +35,6 @@ func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Val
 	c.StripBlocks(patch, root.Get("content"), "text")
 }
 
-func (API) TooLong(need, limit int, unit string) string {
-	return fmt.Sprintf("prompt is too long: %d %s > %d maximum.", need, unit, limit)
-}
-
 func (API) RefusalBody(r *provider.Refusal) string {
 	return fmt.Sprintf(`{"type":"error","error":{"type":%q,"message":%s}}`, r.Type(), rawjson.Quote(r.Message))
 }

@@ -27,8 +27,6 @@ type translator struct {
 	stopReason string
 }
 
-func (API) StreamFormat() provider.StreamFormat { return sse.Format{} }
-
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
 	return &translator{Stream: s, text: s.Cleaner.NewRun()}
 }

@@ -49,7 +49,7 @@ func (API) AskToDrop(r *provider.Request, body []byte, header http.Header) ([]by
 	} else if before, after, found := bytes.Cut(body, old); found && !bytes.Contains(after, old) {
 		return slices.Replace(body, len(before), len(before)+len(old), []byte(changed)...), true
 	}
-	root, _ := rawjson.Parse(string(body)) // Encode wrote it.
+	root := rawjson.Of(string(body))
 	patch = rawjson.Patch{}
 	patch.Set(root, "thinking", changed)
 	return patch.AppendTo(body[:0], root), true

@@ -8,12 +8,6 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-func (API) ContentKey(rawjson.Value) string { return "content" }
-
-func (API) TextBlock(_ contextmgr.Role, quoted string) string {
-	return rawjson.NewObject("type", `"text"`, "text", quoted)
-}
-
 func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, error) {
 	s, err := provider.SortParts(m)
 	if err != nil {

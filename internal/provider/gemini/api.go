@@ -8,6 +8,7 @@ import (
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/internal/google"
+	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
@@ -16,7 +17,10 @@ import (
 type API struct{ provider.Defaults }
 
 func (API) Traits() provider.Traits {
-	return provider.Traits{Name: "gemini", HistoryKey: "contents", BlocksOnly: true, ResumesCut: true}
+	return provider.Traits{
+		Name: "gemini", HistoryKey: "contents", Stream: sse.Format{}, BlocksOnly: true, ResumesCut: true,
+		TooLong: "The input token count (%d) exceeds the maximum number of %[3]s allowed (%[2]d).",
+	}
 }
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {

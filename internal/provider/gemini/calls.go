@@ -53,7 +53,7 @@ func resultText(response rawjson.Value) string {
 	if tag.Kind() == rawjson.String {
 		var patch rawjson.Patch
 		patch.Remove(tag)
-		response, _ = rawjson.Parse(patch.Apply(response)) // Removing a member leaves valid JSON.
+		response = rawjson.Of(patch.Apply(response)) // Removing a member leaves valid JSON.
 	}
 	return tag.Str() + response.Canonical()
 }

@@ -38,10 +38,6 @@ func isAnswerText(part rawjson.Value) bool {
 	return part.Get("text").Kind() == rawjson.String && !part.Get("thought").Bool()
 }
 
-func (API) TooLong(need, limit int, unit string) string {
-	return fmt.Sprintf("The input token count (%d) exceeds the maximum number of %s allowed (%d).", need, unit, limit)
-}
-
 func (API) RefusalBody(r *provider.Refusal) string {
 	status := map[string]string{"rate_limit_error": "RESOURCE_EXHAUSTED", "api_error": "UNAVAILABLE"}[r.Type()]
 	return fmt.Sprintf(`{"error":{"code":%d,"message":%s,"status":%q}}`, r.Status, rawjson.Quote(r.Message), cmp.Or(status, "INVALID_ARGUMENT"))

@@ -20,8 +20,6 @@ type translator struct {
 	usage        string
 }
 
-func (API) StreamFormat() provider.StreamFormat { return sse.Format{} }
-
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
 	return &translator{Stream: s, text: s.Cleaner.NewRun()}
 }

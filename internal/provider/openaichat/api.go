@@ -9,6 +9,7 @@ import (
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/internal/openai"
+	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
@@ -17,7 +18,7 @@ import (
 type API struct{ openai.Common }
 
 func (API) Traits() provider.Traits {
-	return provider.Traits{Name: "openai-chat", HistoryKey: "messages", SystemInHistory: true}
+	return provider.Traits{Name: "openai-chat", HistoryKey: "messages", Stream: sse.Format{}, TooLong: openai.TooLong, SystemInHistory: true}
 }
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {

@@ -18,10 +18,6 @@ func (API) ContentKey(message rawjson.Value) string {
 	return "content"
 }
 
-func (API) TextBlock(_ contextmgr.Role, quoted string) string {
-	return rawjson.NewObject("type", `"text"`, "text", quoted)
-}
-
 func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, error) {
 	s, err := provider.SortParts(m)
 	if err != nil {

@@ -7,18 +7,14 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
+// TooLong is for [provider.Traits].
+const TooLong = "This model's maximum context length is %[2]d %[3]s. However, your messages resulted in %[1]d %[3]s."
+
 // Common has the methods of a [provider.Provider] that are the same in both.
 type Common struct{ provider.Defaults }
-
-func (Common) StreamFormat() provider.StreamFormat { return sse.Format{} }
-
-func (Common) TooLong(need, limit int, unit string) string {
-	return fmt.Sprintf("This model's maximum context length is %d %s. However, your messages resulted in %d %[2]s.", limit, unit, need)
-}
 
 func (Common) RefusalBody(r *provider.Refusal) string {
 	code := "null"

@@ -50,10 +50,9 @@ func parseEvent(raw string) provider.Event {
 			data = append(data, strings.TrimPrefix(strings.TrimRight(value, "\r\n"), " "))
 		}
 	}
-	e := provider.Event{Format: Format{}, Raw: raw, Text: strings.Join(data, "\n")}
-	e.Data, _ = rawjson.Parse(e.Text)
-	e.Readable = e.Data.Kind() == rawjson.Object || e.Text == Done
-	return e
+	text := strings.Join(data, "\n")
+	value := rawjson.Of(text)
+	return provider.Event{Format: Format{}, Raw: raw, Text: text, Data: value, Readable: value.Kind() == rawjson.Object || text == Done}
 }
 
 // New returns an event, with no name if name is empty.
