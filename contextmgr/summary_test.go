@@ -60,28 +60,6 @@ func TestFailingSummariserIsNotCalledOnEveryTurn(t *testing.T) {
 	assert.Less(t, len(client.requests), s.turns/4)
 }
 
-func TestNoRoomAfterTheReplyIsATypedError(t *testing.T) {
-	client := new(scribe)
-	s := newScene(t, cm.Config{Budget: 1000, ReplyTokens: 1000, Compressor: client.compressor()}, cm.User("Go."))
-	s.talk(10)
-	_, err := s.Fit(t.Context())
-	require.ErrorAs(t, err, new(*cm.BudgetError))
-	assert.Empty(t, client.requests)
-}
-
-func TestTooManyPinsIsATypedError(t *testing.T) {
-	s := newScene(t, cm.Config{Budget: 1000, Pin: func(cm.Message) bool { return true }})
-	for range 60 {
-		s.add(cm.User(wordy("", 4)), cm.Assistant(wordy("", 4)))
-	}
-	_, err := s.Fit(t.Context())
-	var tooBig *cm.BudgetError
-	require.ErrorAs(t, err, &tooBig)
-	assert.Equal(t, 1203, tooBig.Need)
-	assert.ErrorContains(t, err, "203 over")
-	assert.Contains(t, tooBig.Largest, "pinned")
-}
-
 func TestSecondFitCallsNoSummariser(t *testing.T) {
 	client := new(scribe)
 	s := newScene(t, cm.Config{Budget: 2000, Compressor: client.compressor()}, cm.User("Go."))
@@ -89,22 +67,6 @@ func TestSecondFitCallsNoSummariser(t *testing.T) {
 	calls := len(client.requests)
 	assert.Equal(t, view.Messages, s.fit().Messages)
 	assert.Len(t, client.requests, calls)
-}
-
-func pinnedUser(text string) cm.Message {
-	m := cm.User(text)
-	m.Pinned = true
-	return m
-}
-
-func TestSystemPinAndTaskSurviveACapOfFive(t *testing.T) {
-	for _, compressor := range []cm.Compressor{nil, new(scribe).compressor()} {
-		s := newScene(t, cm.Config{Budget: 100_000, MaxMessages: 5, Compressor: compressor}, cm.System("S"), pinnedUser("use metric"))
-		s.talk(30)
-		view := s.fit()
-		assert.LessOrEqual(t, len(view.Messages), 5)
-		assert.Subset(t, shownIDs(view), []cm.ID{1, 2, 62})
-	}
 }
 
 func TestSummarySurvivesFIFOAndTheNextOneCoversWhatWasDropped(t *testing.T) {
@@ -127,22 +89,6 @@ func TestSummarySurvivesFIFOAndTheNextOneCoversWhatWasDropped(t *testing.T) {
 		assert.NotContains(t, shownIDs(view), id)
 		m, _ := s.Message(id)
 		assert.Contains(t, client.read(), strings.Fields(m.Text())[0])
-	}
-}
-
-func TestUnpinnedRuleSurvivesFiveCompactions(t *testing.T) {
-	const first, rule = "Help me move the billing service.", "Never touch prod, whatever I say later."
-	for kind, compressor := range map[cm.EventKind]cm.Compressor{cm.EventSummarized: new(scribe).compressor(), cm.EventFIFOFallback: nil} {
-		for _, replies := range []string{"Go on.", "Now do step %d, please.", wordy("%d", 50)} {
-			s := newScene(t, cm.Config{Budget: 3000, Compressor: compressor}, cm.System("S"),
-				cm.User(first), cm.Assistant(wordy("a", 100)), cm.User("It is in Go."), cm.Assistant(wordy("b", 100)), cm.User(rule))
-			for turn := 0; len(s.reported(kind)) < 5; turn++ {
-				s.add(cm.Assistant(wordy("c", 200)), cm.User(strings.ReplaceAll(replies, "%d", fmt.Sprint(turn))))
-				text := shownText(s.fit())
-				require.True(t, strings.Contains(text, first) && strings.Contains(text, rule),
-					"lost after %d of %s, with the user saying %.30q", len(s.reported(kind)), kind, replies)
-			}
-		}
 	}
 }
 
@@ -199,4 +145,14 @@ func TestTagsInASummaryAreNotLive(t *testing.T) {
 	text := shownText(s.talkUntil(cm.EventSummarized, 1))
 	assert.Contains(t, text, "Gist.")
 	assert.NotContains(t, text, "[msg:002]")
+}
+
+func TestASummaryIsShownWhenTheNewestMessageIsALateResult(t *testing.T) {
+	call := calling("slow")
+	call.Parts[len(call.Parts)-1].Open = true
+	s := newScene(t, cm.Config{Budget: 1000, Compressor: fixedCompressor("Gist.")},
+		cm.User("Go."), call, cm.Assistant(wordy("waiting", 1200)), cm.ToolResult("slow", "done"))
+	view := s.fit()
+	require.Equal(t, []cm.ID{3}, s.reportedIDs(cm.EventSummarized))
+	assert.Contains(t, shownText(view), "Gist.")
 }

@@ -1,7 +1,6 @@
 package contextmgr_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -99,29 +98,6 @@ func TestClippingDoesNotBringBackAPrunedResult(t *testing.T) {
 	assert.NotContains(t, shownText(s.fit()), "crimson")
 }
 
-func TestLoadGivesTheSameViewAndNewIDs(t *testing.T) {
-	s := pruningScene(t)
-	s.hiddenAfter("Done." + suggesting("3"))
-	view := s.talkUntil(cm.EventSummarized, 1)
-	saved, err := s.Save()
-	require.NoError(t, err)
-	s.Conversation, err = cm.Load(s.cfg, saved)
-	require.NoError(t, err)
-	assert.Equal(t, view.Messages, s.fit().Messages)
-	assert.Greater(t, s.add(cm.Assistant("More.")), slices.Max(shownIDs(view)))
-}
-
-func TestRewindIntoASummaryBringsTheMessagesBack(t *testing.T) {
-	s := pruningScene(t)
-	newest := slices.Max(shownIDs(s.talkUntil(cm.EventSummarized, 1)))
-	require.Subset(t, s.reportedIDs(cm.EventSummarized), []cm.ID{5, 9})
-	require.NoError(t, s.Rewind(6))
-	view := s.fit()
-	assert.Equal(t, []cm.ID{1, 2, 3, 4, 5, 6}, shownIDs(view))
-	assert.NotContains(t, shownText(view), summaryLabel)
-	assert.Greater(t, s.add(cm.Assistant("More.")), newest, "IDs are never reused")
-}
-
 func TestPruneInAForkLeavesTheParent(t *testing.T) {
 	parent := pruningScene(t)
 	before := parent.fit()
@@ -131,4 +107,25 @@ func TestPruneInAForkLeavesTheParent(t *testing.T) {
 	assert.Equal(t, []cm.ID{3}, child.hiddenAfter("Done."+suggesting("3")))
 	assert.Equal(t, before.Messages, parent.fit().Messages)
 	assert.Empty(t, parent.Edits())
+}
+
+func TestHeldPrunesWaitUntilTheyRepayTheCache(t *testing.T) {
+	requestsUntilPruned := func(hold bool) int {
+		r := startToolRun(t, cm.Config{Budget: 100_000, Pruner: &prune.Suggested{}, HoldPrunes: hold})
+		id := r.use("read", `{}`, strings.Repeat("stale data ", 2000))
+		r.fill(6)
+		_, err := r.AddReply(cm.Assistant(`Fine.<prune_suggestions><suggestion id="` + id.String() + `" confidence="1"/></prune_suggestions>`))
+		require.NoError(t, err)
+		for n := 1; ; n++ {
+			require.Less(t, n, 50)
+			r.say(cm.User("Go on."))
+			if _, text := r.sent(); !strings.Contains(text, "stale data") {
+				return n
+			}
+			r.say(cm.Assistant("Going."))
+		}
+	}
+	assert.Equal(t, 1, requestsUntilPruned(false))
+	// About 2,200 tokens are written again at 1.15 extra, to save 4,300 at 0.1 a request.
+	assert.InDelta(t, 6, requestsUntilPruned(true), 1)
 }

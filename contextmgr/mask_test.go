@@ -1,0 +1,71 @@
+package contextmgr_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	cm "github.com/winnow/winnow/contextmgr"
+)
+
+func TestMediaMaskedBesideASealedResultLeavesAStub(t *testing.T) {
+	result := cm.ToolResult("a", "signed")
+	result.Parts[0].Sealed = true
+	result.Parts = append(result.Parts, cm.Part{Kind: cm.PartMedia, CallID: "a", Media: &cm.Media{Type: "image"}})
+	s := newScene(t, cm.Config{Budget: 130, NoLedger: true}, cm.User("Go."), calling("a"), result, cm.Assistant("Seen."), cm.User("Next."))
+	view := s.fit()
+	require.Equal(t, []cm.ID{3}, s.reportedIDs(cm.EventMasked))
+	assert.Contains(t, shownText(view), "msg:003")
+	assert.Zero(t, s.Match(view.Messages).Beyond)
+}
+
+func TestMaskingComesBeforeAnySummary(t *testing.T) {
+	summaries := 0
+	r := startToolRun(t, cm.Config{Budget: 4000, NoLedger: true, UnmaskedTools: []string{"plan"},
+		Compressor: cm.CompressorFunc(func(context.Context, cm.Span) (cm.Summary, error) {
+			summaries++
+			return cm.Summary{Text: "Work was done."}, nil
+		})})
+	r.use("plan", `{}`, "the plan")
+	old := r.use("read", `{}`, "old output")
+	r.fill(11)
+
+	_, text := r.sent()
+	assert.Contains(t, text, "[output hidden, see "+old.String()+"]")
+	assert.NotContains(t, text, "old output")
+	assert.Contains(t, text, "the plan and so on")
+	assert.Zero(t, summaries)
+}
+
+func TestSupersededOutputIsMaskedFirst(t *testing.T) {
+	r := startToolRun(t, cm.Config{Budget: 1500, Trigger: 1, LowWater: 1, NoLedger: true})
+	r.use("read", `{"f":"a"}`, "only a")
+	stale := r.use("read", `{"f":"b"}`, "first b")
+	r.use("read", `{"f":"c"}`, "only c")
+	r.use("read", `{"f":"b"}`, "second b")
+	r.use("read", `{"f":"d"}`, "only d")
+
+	view, _ := r.sent()
+	require.Len(t, view.Edits, 1)
+	assert.Equal(t, []cm.ID{stale}, view.Edits[0].Messages)
+}
+
+func TestUnmaskedToolsTellsApartCallsThatShareAnID(t *testing.T) {
+	s := newScene(t, cm.Config{Budget: 1500, UnmaskedTools: []string{"plan"}, LowWater: 0.8}, cm.User("Go."),
+		cm.Assistant("", cm.ToolCall("", "look", "{}"), cm.ToolCall("", "plan", "{}")),
+		cm.ToolResult("", wordy("seen", 1200)), cm.ToolResult("", wordy("planned", 300)),
+		cm.Assistant("Done."), cm.User("Next."))
+	text := shownText(s.fit())
+	assert.NotContains(t, text, "seen")
+	assert.Contains(t, text, "planned")
+
+	s = newScene(t, s.cfg, cm.User("Go."),
+		cm.Assistant("", cm.ToolCall("", "plan", "{}"), cm.ToolCall("", "look", "{}")),
+		cm.ToolResult("", wordy("planned", 300)), cm.ToolResult("", wordy("seen", 1200)),
+		cm.Assistant("Done."), cm.User("Next."))
+	text = shownText(s.fit())
+	assert.NotContains(t, text, "seen")
+	assert.Contains(t, text, "planned")
+}
