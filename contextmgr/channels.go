@@ -118,7 +118,7 @@ func (s *Channels) Put(ctx context.Context, key string, conv *Conversation) erro
 	if err != nil {
 		return err
 	}
-	if err := own.copyFrom(conv); err != nil {
+	if err := (storable{own}).copyFrom(conv); err != nil {
 		return err
 	}
 	return s.withState(ctx, key, func(ch *channel) error {
@@ -133,18 +133,6 @@ func (s *Channels) Put(ctx context.Context, key string, conv *Conversation) erro
 	})
 }
 
-// copyFrom gives a new Conversation the log of another.
-func (c *Conversation) copyFrom(source *Conversation) error {
-	source.mu.Lock()
-	defer source.mu.Unlock()
-	for _, r := range source.snapshot() {
-		if err := c.apply(r); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Keys returns the key of every conversation, sorted.
 func (s *Channels) Keys(ctx context.Context) ([]string, error) {
 	if s.cfg.Store != nil {
@@ -157,14 +145,7 @@ func (s *Channels) Keys(ctx context.Context) ([]string, error) {
 // settings and labels stay. An unknown key is no error.
 func (s *Channels) Clear(ctx context.Context, key string) error {
 	return s.updateIfKnown(ctx, key, func(c *Conversation) error {
-		c.CancelSummary()
-		c.mu.Lock()
-		defer c.unlock()
-		c.rewind(0)
-		c.setProposals(nil)
-		if c.journal != nil {
-			c.journal.rewrite = true
-		}
+		storable{c}.clear()
 		return nil
 	})
 }
@@ -199,7 +180,7 @@ func (s *Channels) Close(ctx context.Context) error {
 	}
 	var failures []error
 	for key, conv := range s.live.conversations() {
-		if conv.hasUnstoredRecords() {
+		if (storable{conv}).ahead() {
 			failures = append(failures, s.updateIfKnown(ctx, key, func(*Conversation) error { return nil }))
 		}
 	}

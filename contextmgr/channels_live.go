@@ -75,9 +75,7 @@ func (l *liveSet) enter(key string) *channel {
 func (l *liveSet) leave(ch *channel) {
 	bytes := 0
 	if conv := ch.conv.Load(); conv != nil {
-		conv.mu.Lock()
-		bytes = conv.bytes
-		conv.mu.Unlock()
+		bytes = storable{conv}.bytes()
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -152,18 +150,6 @@ func (l *liveSet) cancelSummaries() []chan struct{} {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return append(ending, l.ending...)
-}
-
-// abandonSummary cancels the summary under way, if any, and returns a channel
-// that is closed when it has ended.
-func (c *Conversation) abandonSummary() chan struct{} {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.job == nil {
-		return nil
-	}
-	c.job.cancel()
-	return c.job.done
 }
 
 func (l *liveSet) conversations() map[string]*Conversation {

@@ -35,6 +35,14 @@ func (l *storedLog) add(batch Batch) {
 	l.bytes += len(batch.Data)
 }
 
+// wasteful reports whether the log is mostly old system prompts, rewound replies
+// and statuses. Waiting for it to double keeps the cost of each turn constant on
+// average.
+func (l *storedLog) wasteful(needed int) bool {
+	const waste = 4
+	return l.bytes > max(smallLog, 2*l.base, waste*needed)
+}
+
 // checkOut returns the conversation for an Update to change.
 func (s *Channels) checkOut(ctx context.Context, ch *channel, create, lostRace bool) (conv *Conversation, err error) {
 	err = ch.state.hold(ctx, func() error {
@@ -84,14 +92,7 @@ func (s *Channels) changeAndStore(ctx context.Context, ch *channel, conv *Conver
 }
 
 func (s *Channels) newConversation(key string) (*Conversation, error) {
-	conv, err := New(s.cfg.Config(key))
-	if err != nil {
-		return nil, err
-	}
-	if conv.channel = key; s.cfg.Store != nil {
-		conv.journal = &journal{rewrite: true}
-	}
-	return conv, nil
+	return newStorable(s.cfg.Config(key), key, s.cfg.Store != nil)
 }
 
 // catchUp makes the channel hold what the Store holds, which may be nothing.
@@ -110,7 +111,7 @@ func (s *Channels) catchUp(ctx context.Context, ch *channel) error {
 		if continues && len(batches) == 1 {
 			return nil
 		}
-		if continues && !conv.hasUnstoredRecords() {
+		if continues && !(storable{conv}).ahead() {
 			return s.replay(ch, conv, batches[1:])
 		}
 		if s.discard(ch); len(batches) == 0 || !batches[0].Snapshot {
@@ -126,21 +127,13 @@ func (s *Channels) catchUp(ctx context.Context, ch *channel) error {
 	return s.replay(ch, conv, batches)
 }
 
-// hasUnstoredRecords reports whether the log is ahead of the Store, as when a
-// background summary has finished.
-func (c *Conversation) hasUnstoredRecords() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return len(c.journal.records) > 0 || c.journal.rewrite
-}
-
 func (s *Channels) replay(ch *channel, conv *Conversation, batches []Batch) error {
 	for _, batch := range batches {
 		var err error
 		if next := ch.stored.seq + 1; batch.Seq != next && (!batch.Snapshot || next > 1) {
 			err = fmt.Errorf("contextmgr: the Store left out batch %d", next)
 		} else {
-			err = conv.replay(batch.Data)
+			err = storable{conv}.replay(batch.Data)
 		}
 		if err != nil {
 			s.discard(ch)
@@ -148,9 +141,6 @@ func (s *Channels) replay(ch *channel, conv *Conversation, batches []Batch) erro
 		}
 		ch.stored.add(batch)
 	}
-	conv.mu.Lock()
-	*conv.journal = journal{revision: conv.revision}
-	conv.mu.Unlock()
 	ch.conv.Store(conv)
 	return nil
 }
@@ -168,9 +158,8 @@ func (s *Channels) flush(ctx context.Context, ch *channel) error {
 			s.discard(ch)
 		}
 	}()
-	conv.compactIfWasteful(ch.stored)
-	batch, changed, err := conv.unsaved()
-	if err == nil && changed {
+	batch, err := storable{conv}.unsaved(ch.stored.wasteful)
+	if err == nil && batch.Data != nil {
 		err = s.append(ctx, ch, batch)
 	}
 	if err != nil {
@@ -197,24 +186,8 @@ func (s *Channels) append(ctx context.Context, ch *channel, batch Batch) error {
 // appendStatus ends the log with a small batch, since every catchUp reads the
 // last one. It changes nothing, so nothing is lost if it fails.
 func (s *Channels) appendStatus(ctx context.Context, ch *channel, conv *Conversation) {
-	conv.mu.Lock()
-	status := conv.statusRecord()
-	conv.mu.Unlock()
-	if data, err := encode([]record{status}); err == nil {
-		_ = s.append(ctx, ch, Batch{Data: data})
-	}
-}
-
-// compactIfWasteful asks for a snapshot once the stored log is mostly old system
-// prompts, rewound replies and statuses. Waiting for the log to double keeps the
-// cost of each turn constant on average.
-func (c *Conversation) compactIfWasteful(stored storedLog) {
-	const recordOverhead, waste = 150, 4
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	needed := c.bytes + recordOverhead*(len(c.entries)+len(c.edits)+len(c.turns))
-	if c.journal.revision != c.revision && stored.bytes > max(smallLog, 2*stored.base, waste*needed) {
-		c.journal.rewrite = true
+	if batch, err := (storable{conv}).emptyBatch(); err == nil {
+		_ = s.append(ctx, ch, batch)
 	}
 }
 

@@ -113,11 +113,9 @@ type Settings struct {
 	Thresholds     Thresholds
 }
 
-const (
-	defaultTrigger   = 0.9
-	defaultLowWater  = 0.4
-	defaultThreshold = 0.8
-)
+// The trigger leaves time for a summary before the budget forces a drop. The
+// low-water mark is far enough down that the view then stays put, and cached.
+const defaultTrigger, defaultLowWater = 0.9, 0.4
 
 func (cfg Config) withDefaults() (Config, error) {
 	cfg.Trigger = cmp.Or(cfg.Trigger, max(defaultTrigger, cfg.LowWater))
@@ -150,6 +148,9 @@ func (s Settings) validate() error {
 	return nil
 }
 
+// A model that is in doubt should not prune.
+const defaultThreshold = 0.8
+
 func (t Thresholds) withDefaults() Thresholds {
 	return Thresholds{
 		User:      cmp.Or(t.User, defaultThreshold),
@@ -173,3 +174,13 @@ func (p Prices) withDefaults() Prices {
 	p.CacheRead, p.CacheWrite = cmp.Or(p.CacheRead, p.Input), cmp.Or(p.CacheWrite, p.Input)
 	return p
 }
+
+const pricedTokens = 1e6
+
+// input is the price of a request whose first tokens are cached.
+func (p Prices) input(tokens, cached int) float64 {
+	cached = min(cached, tokens)
+	return (float64(cached)*p.CacheRead + float64(tokens-cached)*p.CacheWrite) / pricedTokens
+}
+
+func (p Prices) output(tokens int) float64 { return float64(tokens) * p.Output / pricedTokens }

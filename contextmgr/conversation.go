@@ -1,38 +1,28 @@
 package contextmgr
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 )
 
-// ErrNotFound says that there is no such message, edit, suggestion or channel.
-var ErrNotFound = errors.New("not found")
-
 // Conversation keeps one conversation inside its budget. It is safe for
 // concurrent use.
 type Conversation struct {
-	cfg Config
+	cfg     Config
+	channel string // its key, if it belongs to Channels
 
-	mu sync.Mutex
-	log
+	mu  sync.Mutex
+	log log
+
+	// counter and prices are the last History's, or else the Config's.
 	counter *counter
 	prices  Prices
-
-	// revision counts all changes, and shape those to the run of messages.
-	revision, shape int64
 
 	// events wait here until the lock is released.
 	events []Event
 
 	job *summaryJob
-
-	// channel and journal are set by Channels.
-	channel string
-	journal *journal
 }
 
 // New returns an empty Conversation.
@@ -46,7 +36,15 @@ func New(cfg Config) (*Conversation, error) {
 }
 
 func newConversation(cfg Config) *Conversation {
-	return &Conversation{cfg: cfg, counter: newCounter(cfg.Tokenizer), prices: cfg.Prices.withDefaults()}
+	return &Conversation{cfg: cfg, log: newLog(), counter: newCounter(cfg.Tokenizer), prices: cfg.Prices.withDefaults()}
+}
+
+// These three give the lower layers the log as it is now. The lock must be held.
+
+func (c *Conversation) renderer() *renderer { return newRenderer(&c.log.snapshot, &c.cfg, c.counter) }
+func (c *Conversation) aligner() aligner    { return aligner{&c.log.snapshot, cleaner{&c.cfg}} }
+func (c *Conversation) planner() planner {
+	return planner{c.renderer(), c.prices, summaryState{possible: c.cfg.Compressor != nil, running: c.job != nil}}
 }
 
 // Add appends messages and returns the ID of the last. System messages that
@@ -60,8 +58,9 @@ func (c *Conversation) Add(messages ...Message) (ID, error) {
 	c.mu.Lock()
 	defer c.unlock()
 	var id ID
+	scale := c.renderer().scale
 	for _, m := range messages {
-		id = c.append(m)
+		id = c.append(m, scale)
 	}
 	return id, nil
 }
@@ -79,23 +78,19 @@ func (c *Conversation) AddReply(reply Message) (Message, error) {
 	if err := validateAll([]Message{reply}); err != nil {
 		return Message{}, err
 	}
-	shown := c.admit([]Message{c.strip(reply)})[0]
-	heard := c.appendReply(reply, shown)
-	c.hear(heard)
-	shown.ID = heard.id
+	shown := c.admit([]Message{cleaner{&c.cfg}.strip(reply)})[0]
+	added := rawReply{msg: reply}
+	c.locked(func() {
+		added.after = c.log.tail()
+		c.log.takeShelved(shown)
+		if !shown.Empty() {
+			added.id = c.append(shown, c.renderer().scale)
+			c.log.update(func(s *status) { s.Reply = added.id })
+		}
+	})
+	c.readSuggestions(added)
+	shown.ID = added.id
 	return shown.clone(), nil
-}
-
-func (c *Conversation) appendReply(raw, shown Message) heardReply {
-	c.mu.Lock()
-	defer c.unlock()
-	heard := heardReply{raw: raw, after: c.tail()}
-	c.takeShelved(shown)
-	if !shown.Empty() {
-		heard.id = c.append(shown)
-		c.status.Reply = heard.id
-	}
-	return heard
 }
 
 // Calibrate tells the Conversation the provider's own count of the input tokens
@@ -104,19 +99,9 @@ func (c *Conversation) appendReply(raw, shown Message) heardReply {
 func (c *Conversation) Calibrate(view View, inputTokens int) {
 	c.mu.Lock()
 	defer c.unlock()
-	if view.counted > 0 && inputTokens > 0 && view.probe == c.status.Probe {
-		c.status.Calibration = c.status.Calibration.Observe(view.counted, inputTokens)
-		c.revision++
+	if view.counted > 0 && inputTokens > 0 && view.probe == c.log.status.Probe {
+		c.log.update(func(s *status) { s.Calibration = s.Calibration.Observe(view.counted, inputTokens) })
 	}
-}
-
-func validateAll(messages []Message) error {
-	for i := range messages {
-		if err := messages[i].validate(); err != nil {
-			return fmt.Errorf("contextmgr: message %d: %w", i, err)
-		}
-	}
-	return nil
 }
 
 // admit returns copies that are fit for the log. It calls back, so no lock may
@@ -132,17 +117,15 @@ func (c *Conversation) admit(messages []Message) []Message {
 	return admitted
 }
 
-func (c *Conversation) append(m Message) ID {
-	c.status.LastID++
-	c.status.Reply = 0
-	m.ID = c.status.LastID
-	e := &entry{msg: m, scale: c.currentScale()}
+func (c *Conversation) append(m Message, scale scale) ID {
+	m.ID = c.log.status.LastID + 1
+	e := &entry{msg: m, scale: scale}
 	e.size = c.counter.entry(e)
-	if m.instructs() && len(c.entries) == 0 {
-		c.commit(systemRecord(append(slices.Clone(c.head), e)))
+	if m.instructs() && len(c.log.entries) == 0 {
+		c.log.commit(systemRecord(append(slices.Clone(c.log.head), e)))
 	} else {
-		c.commit(record{Message: new(e.stored())})
-		c.entries[len(c.entries)-1].counted = e.counted
+		c.log.commit(record{Message: new(e.stored())})
+		find(c.log.entries, m.ID).counted = e.counted
 	}
 	c.emit(Event{Kind: EventMessageAdded, Messages: []ID{m.ID}, Tokens: e.size, Detail: string(m.Role)})
 	for _, p := range m.Parts {
@@ -153,36 +136,19 @@ func (c *Conversation) append(m Message) ID {
 	return m.ID
 }
 
-func (c *Conversation) currentScale() scale {
-	model := c.calibration()
-	// Any size near the view's own will do to read off the offset.
-	local := cmp.Or(c.lastTurn().Counted, 1)
-	s := scale{Ratio: math.Round(model.Ratio()*1000) / 1000}
-	s.Offset = model.Predict(local) - s.size(local)
-	if s == (scale{Ratio: 1}) {
-		return scale{}
-	}
-	return s
-}
-
-// commit applies a record of our own making, which cannot be damaged.
-func (c *Conversation) commit(r record) {
-	if err := c.apply(r); err != nil {
-		panic("contextmgr: " + err.Error())
-	}
-	c.revision++
-	if r.Message != nil || r.Rewind != nil || r.System != nil {
-		c.shape++
-	}
-	if c.journal != nil {
-		c.journal.records = append(c.journal.records, r)
+func (c *Conversation) emit(events ...Event) {
+	for _, event := range events {
+		if event.Channel = c.channel; c.cfg.OnEvent != nil {
+			c.events = append(c.events, event)
+		}
 	}
 }
 
-func (c *Conversation) emit(event Event) {
-	if c.cfg.OnEvent != nil {
-		event.Channel = c.channel
-		c.events = append(c.events, event)
+// attempt runs change, and takes back its records and events unless it says keep.
+func (c *Conversation) attempt(change func() (keep bool)) {
+	events, counter, prices := c.events, c.counter, c.prices
+	if !c.log.attempt(change) {
+		c.events, c.counter, c.prices = events, counter, prices
 	}
 }
 

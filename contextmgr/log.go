@@ -1,23 +1,18 @@
 package contextmgr
 
 import (
+	"errors"
+	"fmt"
 	"slices"
-
-	"github.com/winnow/winnow/internal/count/calibrate"
 )
 
-const (
-	// keptTurns bounds the statistics of an endless conversation.
-	keptTurns = 1000
+// keptTurns bounds the statistics of an endless conversation, and keptLedgers
+// the ledgers that a rewind can go back to. Before those, one is written afresh.
+const keptTurns, keptLedgers = 1000, 3
 
-	// keptLedgers is how many ledgers a rewind can go back to. Before those, the
-	// ledger is written afresh.
-	keptLedgers = 3
-)
-
-// log is all that a Conversation knows. Apart from status, it changes only by
-// having records applied to it, so that replaying them gives the same log.
-type log struct {
+// snapshot is all that a Conversation knows at one moment. The layers below the
+// log read it, and only the log writes it.
+type snapshot struct {
 	head      []*entry // the leading system messages
 	entries   []*entry
 	edits     []*edit
@@ -28,202 +23,193 @@ type log struct {
 	status    status
 
 	// The rest is derived.
-	board    board
-	unswept  bool     // the board holds hidden entries
-	unlisted bool     // the board lacks restored entries
-	dropped  []*entry // may be waiting for a summary
-	hidden   int      // at least the number of hidden entries
+	layout   layout
+	dropped  []*entry // hidden with no summary; may hold stale entries
 	fullSize int      // of every entry, with no edit
 	bytes    int      // of text held
-	indexes  indexes
+	indexes  *indexes
 }
 
-// status is the small state that is saved whole with each write.
-type status struct {
-	LastID     ID  `json:"last_id"`
-	LastNumber int `json:"last_number,omitempty"`
-	LastEdit   ID  `json:"last_edit,omitempty"`
+// log is a snapshot that changes, and only by having records applied to it, so
+// that replaying them gives the same log.
+type log struct {
+	snapshot
+	journal journal
 
-	// PrefixChanged says that the next view will not start like the last, so
-	// that LastEdit must also cover the messages added until then.
-	PrefixChanged bool `json:"prefix_changed,omitempty"`
+	// revision counts all changes, and shape those to the run of messages.
+	revision, shape int64
 
-	// Reply is the latest reply while it has been in no view.
-	Reply ID `json:"reply,omitempty"`
+	// The layout is mended once for a run of records, which keeps loading linear.
+	showsHidden, lacksRestored bool
 
-	// BareReply identifies the latest reply that was nothing but suggestions.
-	BareReply digest `json:"bare_reply,omitempty"`
-
-	// Redo says that a rewind has just removed edits.
-	Redo bool `json:"redo,omitempty"`
-
-	// Probe identifies the tokenizer that Calibration was learnt for.
-	Probe       digest          `json:"probe,omitempty"`
-	Calibration calibrate.Model `json:"calibration,omitzero"`
-
-	ToolTokens int  `json:"tool_tokens,omitempty"`
-	Limit      int  `json:"limit,omitempty"`
-	Plain      bool `json:"plain,omitempty"`
-
-	// StatedLimit, if set, is an earlier Limit that is still near enough for the
-	// instructions to state.
-	StatedLimit int `json:"stated_limit,omitempty"`
-
-	// Untagged says that the last view had no room for instructions and tags.
-	Untagged bool `json:"untagged,omitempty"`
-
-	// After Failures summaries in a row have failed, none is asked for before
-	// the message RetryAt.
-	Failures int `json:"failures,omitempty"`
-	RetryAt  ID  `json:"retry_at,omitempty"`
-
-	TokensSaved int     `json:"tokens_saved,omitempty"`
-	MoneySaved  float64 `json:"money_saved,omitempty"`
-
-	Settings *storedSettings   `json:"settings,omitempty"`
-	Labels   map[string]string `json:"labels,omitempty"`
+	backup *backup
 }
 
-// turn is one fitted request.
-type turn struct {
-	After     ID  `json:"after"`
-	Sent      int `json:"sent"`
-	Unmanaged int `json:"unmanaged"`
+func newLog() log { return log{snapshot: snapshot{indexes: &indexes{}}} }
 
-	// Counted is Sent before calibration.
-	Counted int `json:"counted"`
-}
-
-// tail returns the newest message after the system prompt, or zero.
-func (l *log) tail() ID {
-	if len(l.entries) == 0 {
-		return 0
+// commit applies a record of our own making, which cannot be damaged.
+func (l *log) commit(r record) {
+	if r.Message == nil && r.Status == nil && r.Proposals == nil && r.System == nil {
+		l.backup.deepen()
 	}
-	return l.entries[len(l.entries)-1].msg.ID
+	if err := l.apply(r); err != nil {
+		panic("contextmgr: " + err.Error())
+	}
+	l.mendLayout()
+	if r.Renew != nil {
+		return
+	}
+	l.revision++
+	if r.Message != nil || r.Rewind != nil || r.System != nil || r.Erase != nil {
+		l.shape++
+	}
+	l.journal.note(r)
 }
 
-// prefixChanged notes a change to the start of the view that is made outside Fit.
-func (l *log) prefixChanged() {
-	if len(l.turns) > 0 {
-		l.status.LastEdit, l.status.PrefixChanged = l.tail(), true
+// load applies records that are stored already. After an error the log is unfit
+// for use.
+func (l *log) load(records []record) error {
+	for i, r := range records {
+		if err := l.apply(r); err != nil {
+			return fmt.Errorf("record %d: %w", i+1, err)
+		}
 	}
+	l.mendLayout()
+	l.revision++
+	l.shape++
+	return nil
 }
 
-// fresh reports whether there are messages that no view has held yet.
-func (l *log) fresh() bool { return len(l.turns) == 0 || l.lastTurn().After != l.tail() }
-
-func (l *log) lastTurn() turn {
-	if len(l.turns) == 0 {
-		return turn{}
+// apply changes the log as r says. It fails only on a damaged record.
+func (l *log) apply(r record) error {
+	switch {
+	case r.System != nil:
+		return l.applySystem(*r.System)
+	case r.Message != nil:
+		return l.applyMessage(r.Message)
+	case r.Edit != nil:
+		return l.applyEdit(*r.Edit)
+	case r.Ledger != nil:
+		l.setLedgers(append(l.ledgers, *r.Ledger))
+		l.status.LastEdit = l.tail()
+	case r.Proposals != nil:
+		l.proposals = *r.Proposals
+	case r.Ready != nil:
+		if l.ready = r.Ready; len(r.Ready.Messages) == 0 {
+			l.ready = nil
+		}
+	case r.Pin != nil:
+		e := l.lookup(r.Pin.Message)
+		if e == nil {
+			return fmt.Errorf("a pin names the unknown %v", r.Pin.Message)
+		}
+		e.msg.Pinned, e.tagged = r.Pin.Pinned, nil
+	case r.Rewind != nil:
+		l.applyRewind(*r.Rewind)
+	case r.Turn != nil:
+		l.applyTurn(*r.Turn)
+	case r.Status != nil:
+		return l.applyStatus(*r.Status)
+	case r.Renew != nil:
+		l.applyRenewal(*r.Renew)
+	case r.Erase != nil:
+		l.applyErase(func(id ID) bool { return r.Erase[id] })
+	default:
+		return errors.New("empty record")
 	}
-	return l.turns[len(l.turns)-1]
+	return nil
 }
 
-// lookup finds a message of the system prompt too.
-func (l *log) lookup(id ID) *entry {
-	if i := slices.IndexFunc(l.head, func(e *entry) bool { return e.msg.ID == id }); i >= 0 {
-		return l.head[i]
+func (l *log) applySystem(messages []storedMessage) (err error) {
+	l.head = make([]*entry, len(messages))
+	for i := range messages {
+		if l.head[i], err = messages[i].entry(); err != nil {
+			return err
+		}
 	}
-	return find(l.entries, id)
+	l.status.LastID = max(l.status.LastID, l.highestID())
+	return nil
 }
 
-// currentBoard brings the board up to date. Leaving that until it is needed
-// keeps loading linear.
-func (l *log) currentBoard() *board {
-	if l.unlisted {
-		l.board.visible = slices.Clone(l.entries)
+func (l *log) applyMessage(m *storedMessage) error {
+	e, err := m.entry()
+	if err != nil {
+		return err
 	}
-	if l.unlisted || l.unswept {
-		l.board.sweep()
+	if m.ID <= l.tail() {
+		return fmt.Errorf("%v is out of order", m.ID)
 	}
-	l.unlisted, l.unswept = false, false
-	return &l.board
+	l.addEntry(e)
+	l.status.LastID, l.status.Reply = max(l.status.LastID, m.ID), 0
+	return nil
 }
 
 func (l *log) addEntry(e *entry) {
 	e.index = len(l.entries)
 	l.entries = append(l.entries, e)
-	l.board.visible = append(l.board.visible, e)
+	l.layout.visible = append(l.layout.visible, e)
 	l.fullSize += e.size + e.erased().Size
 	l.bytes += e.bytes()
 }
 
-func (e *entry) bytes() int {
-	n := len(e.msg.Native)
-	for i := range e.msg.Parts {
-		n += len(e.msg.Parts[i].Text)
-	}
-	return n
-}
-
-func (l *log) addEdit(ed *edit) {
-	l.edits = append(l.edits, ed)
-	if ed.Undoes != 0 {
-		l.replayEdits()
-		return
-	}
-	l.applyEdit(ed)
-}
-
-func (l *log) applyEdit(ed *edit) {
-	l.board.apply(ed, l.entries)
-	l.unswept = true
-	switch ed.Kind {
-	case EditRestore:
-		l.unlisted = true
-	case EditDrop:
-		for _, id := range ed.Messages {
-			if e := find(l.entries, id); e != nil {
-				l.dropped = append(l.dropped, e)
-			}
-		}
-		fallthrough
-	case EditPrune, EditSummary:
-		l.hidden += len(ed.Messages)
-	}
-}
-
-// replayEdits derives everything again, after an edit was undone or removed.
-func (l *log) replayEdits() {
-	for _, e := range l.entries {
-		e.editState = editState{wasHidden: e.wasHidden}
+func (l *log) applyRenewal(m Message) {
+	e := l.lookup(m.ID)
+	m.Pinned = e.msg.Pinned
+	m.shareText()
+	if m.ID > l.lastTurn().After {
 		e.forget()
 	}
-	cancelled := map[int]bool{}
-	for _, ed := range slices.Backward(l.edits) {
-		ed.undone = cancelled[ed.Number]
-		if !ed.undone && ed.Undoes != 0 {
-			cancelled[ed.Undoes] = true
-		}
-	}
-	l.board, l.dropped, l.hidden = board{ledger: l.board.ledger}, nil, 0
-	for _, ed := range l.edits {
-		if !ed.undone {
-			l.applyEdit(ed)
-		}
-	}
-	l.unlisted = true
+	l.bytes -= e.bytes()
+	e.msg, e.tagged = m, nil
+	l.bytes += e.bytes()
 }
 
-func (l *log) setLedgers(ledgers []ledgerNote) {
-	l.ledgers = slices.Clone(ledgers[max(0, len(ledgers)-keptLedgers):])
-	l.board.ledger = ledgerNote{}
-	if len(ledgers) > 0 {
-		l.board.ledger = ledgers[len(ledgers)-1]
-	}
-}
-
-func (l *log) addTurn(t turn) {
+func (l *log) applyTurn(t turn) {
 	if len(l.turns) > 0 && l.lastTurn().After == t.After {
 		l.turns = l.turns[:len(l.turns)-1]
 	}
 	l.turns = append(l.turns[max(0, len(l.turns)-keptTurns+1):], t)
+	l.status.Reply, l.status.Redo = 0, false
 }
 
-// unsummarized returns the dropped messages that no summary covers yet.
-func (l *log) unsummarized() []*entry {
-	l.dropped = slices.DeleteFunc(l.dropped, func(e *entry) bool { return !e.hidden() || e.hiddenBy.Kind != EditDrop })
-	slices.SortFunc(l.dropped, func(a, b *entry) int { return a.index - b.index })
-	l.dropped = slices.Compact(l.dropped)
-	return l.dropped
+func (l *log) setLedgers(ledgers []ledgerNote) {
+	l.ledgers = slices.Clone(ledgers[max(0, len(ledgers)-keptLedgers):])
+	l.layout.ledger = ledgerNote{}
+	if len(ledgers) > 0 {
+		l.layout.ledger = ledgers[len(ledgers)-1]
+	}
+}
+
+// tail returns the newest message after the system prompt, or zero.
+func (s *snapshot) tail() ID {
+	if len(s.entries) == 0 {
+		return 0
+	}
+	return s.entries[len(s.entries)-1].msg.ID
+}
+
+func (s *snapshot) highestID() ID {
+	id := s.tail()
+	for _, e := range s.head {
+		id = max(id, e.msg.ID)
+	}
+	return id
+}
+
+// hasUnsent reports whether there are messages that no view has held yet.
+func (s *snapshot) hasUnsent() bool { return len(s.turns) == 0 || s.lastTurn().After != s.tail() }
+
+func (s *snapshot) lastTurn() turn {
+	if len(s.turns) == 0 {
+		return turn{}
+	}
+	return s.turns[len(s.turns)-1]
+}
+
+// lookup finds a message of the system prompt too.
+func (s *snapshot) lookup(id ID) *entry {
+	if i := slices.IndexFunc(s.head, func(e *entry) bool { return e.msg.ID == id }); i >= 0 {
+		return s.head[i]
+	}
+	return find(s.entries, id)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/winnow/winnow/internal/view/tag"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // ID names a message within its Conversation. IDs count from 1, system
@@ -14,7 +14,7 @@ import (
 type ID int
 
 // String returns the ID as the model sees it, such as "msg:007".
-func (id ID) String() string { return tag.Name(int(id)) }
+func (id ID) String() string { return markup.Name(int(id)) }
 
 // Role says who a message is from.
 type Role string
@@ -253,4 +253,13 @@ func sameParts(a, b []Part) bool { return slices.EqualFunc(a, b, samePart) }
 func samePart(a, b Part) bool {
 	return a.Kind == b.Kind && a.Text == b.Text && a.CallID == b.CallID && a.Name == b.Name &&
 		(a.Media == b.Media || a.Media != nil && b.Media != nil && *a.Media == *b.Media)
+}
+
+func validateAll(messages []Message) error {
+	for i := range messages {
+		if err := messages[i].validate(); err != nil {
+			return fmt.Errorf("contextmgr: message %d: %w", i, err)
+		}
+	}
+	return nil
 }

@@ -1,6 +1,9 @@
 package contextmgr
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // View is what to send to the model. The caller owns it.
 type View struct {
@@ -77,3 +80,6 @@ func (e *BudgetError) Error() string {
 	return fmt.Sprintf("contextmgr: the request needs at least %d %s, %d over the limit of %d; the largest part is %s",
 		e.Need, e.Unit, e.Need-e.Limit, e.Limit, e.Largest)
 }
+
+// ErrNotFound says that there is no such message, edit, suggestion or channel.
+var ErrNotFound = errors.New("not found")

@@ -3,12 +3,11 @@ package summarize
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/view/tag"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // quote is a piece of the conversation, in an element that says whose it is.
@@ -21,16 +20,7 @@ type quote struct {
 
 const earlierElement = "earlier_summary"
 
-// wrapper matches the start of anything that could pass for one of our elements.
-// Other angle brackets stay, so that code is read as written and costs no more.
-var wrapper = regexp.MustCompile(`(?i)<([\s/]*(?:conversation|earlier_summary|system|developer|user|assistant|tool))`)
-
-func newQuote(element, text string) quote {
-	if strings.Contains(text, "<") {
-		text = wrapper.ReplaceAllString(text, "&lt;$1")
-	}
-	return quote{element, tag.Defuse(text)}
-}
+func newQuote(element, text string) quote { return quote{element, markup.QuoteForSummary(text)} }
 
 func (q quote) String() string { return "<" + q.element + ">" + q.text + "</" + q.element + ">\n" }
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/view/tag"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // DefaultPrompt is the system prompt that [OldestHalf] gives the model.
@@ -148,7 +148,7 @@ func (o *OldestHalf) ask(ctx context.Context, request Request, tok contextmgr.To
 	spent.InputTokens += response.InputTokens
 	spent.OutputTokens += response.OutputTokens
 
-	text := strings.TrimSpace(tag.Defuse(response.Text))
+	text := strings.TrimSpace(markup.DefuseTags(response.Text))
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("summarize: %w", err)

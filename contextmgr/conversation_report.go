@@ -1,0 +1,56 @@
+package contextmgr
+
+// Peek returns the view as it stands. It makes no edit, so the view may be over
+// the budget.
+func (c *Conversation) Peek() View {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := c.renderer()
+	return r.export(r.current())
+}
+
+// Message returns the original of a message, hidden or not.
+func (c *Conversation) Message(id ID) (Message, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.log.lookup(id); e != nil {
+		return e.msg.clone(), true
+	}
+	return Message{}, false
+}
+
+// Edits returns every edit, oldest first.
+func (c *Conversation) Edits() []Edit {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	edits := make([]Edit, len(c.log.edits))
+	for i, ed := range c.log.edits {
+		edits[i] = ed.export()
+	}
+	return edits
+}
+
+// Archive returns every hidden or shortened message, oldest first.
+func (c *Conversation) Archive() []Archived {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var archive []Archived
+	r := c.renderer()
+	for _, e := range r.entries {
+		if e.archived() {
+			archive = append(archive, r.archive(e))
+		}
+	}
+	return archive
+}
+
+// Usage returns the figures for the view as it stands.
+func (c *Conversation) Usage() Usage {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p := c.planner()
+	view := p.current()
+	u := p.usage(view)
+	u.Trigger, u.Revision = p.calibration.Predict(max(0, p.limits(view.preamble).trigger)), c.log.revision
+	return u
+}

@@ -1,0 +1,186 @@
+package contextmgr
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/winnow/winnow/internal/view/markup"
+)
+
+// entry is a message in the log, and what the edits have made of it. A short
+// message is smaller than its entry, so what few entries have is behind pointers.
+type entry struct {
+	msg Message
+
+	// size is the count when it was added. It serves only for statistics.
+	size int
+
+	// scale is frozen, so that calibrating never changes a tag already sent.
+	scale scale
+
+	erasedBefore *erasedRun
+
+	// index is the place in the log.
+	index int
+
+	editState
+
+	// Rendering fills these in, to save counting on every request.
+	counted countCache
+	tagged  *tagCache
+}
+
+// editState is derived by replaying the edits.
+type editState struct {
+	hiddenBy  *edit
+	rewording *rewording
+
+	// restored says that someone asked to have it back.
+	restored bool
+
+	// wasHidden lets an older view be recognised after a restore.
+	wasHidden bool
+}
+
+// rewording is how a visible message differs from its original. It is never
+// changed in place, since a draft's entry shares it with the log's.
+type rewording struct {
+	cuts     []cut
+	cutBy    *edit
+	recalled string
+}
+
+// cut replaces the text of one part. A media part gives way to the text.
+type cut struct {
+	Message ID   `json:"message"`
+	Part    int  `json:"part"`
+	Text    text `json:"text"`
+}
+
+// scale turns our count into the provider's. The zero value changes nothing.
+type scale struct {
+	Ratio  float64 `json:"ratio"`
+	Offset int     `json:"offset"`
+}
+
+func (s scale) size(tokens int) int  { return int(math.Round(float64(tokens) * cmp.Or(s.Ratio, 1))) }
+func (s scale) total(tokens int) int { return max(0, s.size(tokens)+s.Offset) }
+
+func (e *entry) hidden() bool { return e.hiddenBy != nil }
+
+// forget drops what was worked out from the entry's current form.
+func (e *entry) forget() { e.counted, e.tagged = countCache{}, nil }
+
+// current returns the message as the edits leave it, untagged. It may share
+// its parts with the log.
+func (e *entry) current() Message {
+	m := e.msg
+	if len(e.cuts()) == 0 && e.recalled() == "" {
+		return m
+	}
+	m.Edited, m.Parts = true, make([]Part, 0, len(m.Parts)+1)
+	var added []Part
+	for i, p := range e.msg.Parts {
+		c, isCut := e.cutOf(i)
+		switch {
+		case !isCut:
+			m.Parts = append(m.Parts, p)
+		case p.Kind != PartMedia:
+			p.Text = c
+			m.Parts = append(m.Parts, p)
+		case c != "":
+			added = append(added, Part{Kind: PartText, Text: c})
+		}
+	}
+	if e.recalled() != "" {
+		added = append(added, Part{Kind: PartText, Text: e.recalled()})
+	}
+	m.Parts = append(m.Parts, added...)
+	return m
+}
+
+func (e *entry) cutOf(part int) (string, bool) {
+	for _, c := range e.cuts() {
+		if c.Part == part {
+			return string(c.Text), true
+		}
+	}
+	return "", false
+}
+
+func (e *entry) reworded() rewording {
+	if e.rewording == nil {
+		return rewording{}
+	}
+	return *e.rewording
+}
+
+func (e *entry) cuts() []cut      { return e.reworded().cuts }
+func (e *entry) cutBy() *edit     { return e.reworded().cutBy }
+func (e *entry) recalled() string { return e.reworded().recalled }
+
+func (e *entry) setCut(c cut, by *edit) {
+	others := slices.DeleteFunc(slices.Clone(e.cuts()), func(old cut) bool { return old.Part == c.Part })
+	e.rewording = &rewording{append(others, c), by, e.recalled()}
+}
+
+func (e *entry) setRecalled(text string) {
+	if text != e.recalled() {
+		e.rewording = &rewording{e.cuts(), e.cutBy(), text}
+	}
+}
+
+// search returns where id is, or would be, in entries sorted by ID.
+func search(entries []*entry, id ID) (int, bool) {
+	return slices.BinarySearchFunc(entries, id, func(e *entry, id ID) int { return cmp.Compare(e.msg.ID, id) })
+}
+
+func find(entries []*entry, id ID) *entry {
+	if i, ok := search(entries, id); ok {
+		return entries[i]
+	}
+	return nil
+}
+
+func idsOf(entries []*entry) []ID {
+	ids := make([]ID, len(entries))
+	for i, e := range entries {
+		ids[i] = e.msg.ID
+	}
+	return ids
+}
+
+func (e *entry) bytes() int {
+	n := len(e.msg.Native)
+	for i := range e.msg.Parts {
+		n += len(e.msg.Parts[i].Text)
+	}
+	return n
+}
+
+func (e *entry) archived() bool { return e.hidden() || len(e.cuts()) > 0 }
+
+// stubbed reports whether the entry holds nothing but stubs for tool output.
+func (e *entry) stubbed() bool {
+	stub := markup.OutputStub(int(e.msg.ID))
+	return len(e.cuts()) > 0 && !slices.ContainsFunc(e.current().Parts, func(p Part) bool { return p.Text != stub })
+}
+
+type countCache struct {
+	probe  digest
+	tokens int
+}
+
+// tagCache is an entry as last tagged, and what that depended on.
+type tagCache struct {
+	probe   digest
+	before  int
+	carried string // the tags of earlier messages, or else the instructions
+
+	msg    Message
+	tokens int
+
+	// passed holds the tags that it could not take.
+	passed string
+}

@@ -1,0 +1,111 @@
+package contextmgr
+
+import (
+	"fmt"
+	"slices"
+)
+
+// rewind removes the messages after last, and returns them.
+func (l *log) rewind(last ID) []ID {
+	if last >= l.tail() {
+		return nil
+	}
+	first, _ := search(l.entries, last+1)
+	removed, spare := idsOf(l.entries[first:]), l.spareSummary(last)
+	l.commit(record{Rewind: &last})
+	if spare != nil {
+		spare.Base = l.summaryNumber()
+		l.setReady(spare)
+	}
+	return removed
+}
+
+// onlyReplyAfter reports whether all that follows last is a reply that no view
+// has held.
+func (s *snapshot) onlyReplyAfter(last ID) bool {
+	kept, _ := search(s.entries, last+1)
+	return kept == len(s.entries)-1 && s.status.Reply == s.tail()
+}
+
+// spareSummary returns the newest summary that a rewind to last will undo
+// although it covers only messages that stay, so that it need not be paid for
+// again.
+func (l *log) spareSummary(last ID) *readySummary {
+	var spare readySummary
+	for _, ed := range l.edits {
+		if ed.Needs <= last || ed.Kind != EditSummary || ed.undone || len(ed.Messages) == 0 {
+			continue
+		}
+		if slices.Max(ed.Messages) > last {
+			break
+		}
+		spare.Text, spare.Messages = string(ed.Text), append(spare.Messages, ed.Messages...)
+	}
+	if spare.Text == "" {
+		return nil
+	}
+	return &spare
+}
+
+// forgetReady discards a waiting summary of messages that are gone.
+func (l *log) forgetReady(gone func(ID) bool) {
+	if l.ready != nil && slices.ContainsFunc(l.ready.Messages, gone) {
+		l.ready = nil
+	}
+}
+
+func (l *log) applyRewind(last ID) {
+	edits, ledger := len(l.edits), l.layout.ledger
+	gone := func(id ID) bool { return id > last }
+	keep, _ := search(l.entries, last+1)
+	for _, e := range l.entries[keep:] {
+		l.fullSize -= e.size + e.erased().Size
+		l.bytes -= e.bytes()
+	}
+	l.entries = slices.Delete(l.entries, keep, len(l.entries))
+	shown, _ := search(l.layout.visible, last+1)
+	l.layout.visible = slices.Delete(l.layout.visible, shown, len(l.layout.visible))
+	l.indexes.keepFirst(keep)
+	l.forgetReady(gone)
+	for len(l.turns) > 0 && gone(l.lastTurn().After) {
+		l.turns = l.turns[:len(l.turns)-1]
+	}
+	l.setLedgers(slices.DeleteFunc(slices.Clone(l.ledgers), func(n ledgerNote) bool { return gone(n.Needs) }))
+
+	proposals := l.proposals
+	if slices.ContainsFunc(l.edits, func(ed *edit) bool { return gone(ed.After) }) {
+		var kept []*edit
+		var reopened []proposal
+		for _, ed := range l.edits {
+			switch {
+			case !gone(ed.After):
+				kept = append(kept, ed)
+			case !gone(ed.Needs):
+				ed = ed.without(gone)
+				ed.After = last
+				kept = append(kept, ed)
+			case !ed.undone:
+				reopened = append(reopened, ed.From...)
+			}
+		}
+		l.edits, proposals = kept, append(reopened, proposals...)
+		l.replayEdits()
+	}
+	l.proposals = shelve(proposals, last)
+	l.status.Reply, l.status.LastEdit = 0, min(l.status.LastEdit, last)
+	if len(l.edits) < edits || l.layout.ledger != ledger {
+		l.status.Redo, l.status.LastEdit = true, last
+	}
+}
+
+func (s *snapshot) rewindPoint(last ID) (ID, error) {
+	switch {
+	case find(s.entries, last) != nil:
+		return last, nil
+	case last == 0 || s.lookup(last) != nil:
+		return 0, nil
+	}
+	return 0, unknownMessage(last)
+}
+
+func unknownMessage(id ID) error { return fmt.Errorf("contextmgr: %v: %w", id, ErrNotFound) }

@@ -1,0 +1,160 @@
+package contextmgr
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/winnow/winnow/internal/view/clip"
+	"github.com/winnow/winnow/internal/view/markup"
+)
+
+func (k *compaction) shouldPrune() bool { return k.in.hasApproved() || k.in.lacksLedger() }
+
+// prune carries out the approved suggestions. With HoldPrunes it waits until
+// they pay, unless the cache is about to break anyway.
+func (k *compaction) prune() {
+	if k.in.hasApproved() {
+		trial := k.clone()
+		ed := trial.pruneEdit()
+		if ed != nil {
+			trial.add(ed)
+		}
+		if ed == nil || !k.in.cfg.HoldPrunes || k.over || k.triggered || trial.repays(ed, k.before) {
+			k.draft, k.pruned = trial, trial.clone()
+		}
+	}
+	if k.touched != 0 || k.in.lacksLedger() {
+		// A prune changes the ledger, and may have made room enough.
+		whole := k.clone()
+		whole.writeLedger()
+		k.over = !k.fits() || k.over && whole.size > k.trigger
+		k.crowded, k.triggered = k.in.nearCap(whole.count), k.paid() || k.pastTrigger(whole.size, whole.count)
+	}
+}
+
+// pruning is the approved suggestions on their way to becoming an edit.
+type pruning struct {
+	*draft
+	edit *edit
+
+	open map[ID]suggested
+
+	// waiting holds those that can go only with others that are still pending.
+	waiting map[ID]bool
+}
+
+// pruneEdit settles each approved suggestion, and returns the edit, if any.
+func (d *draft) pruneEdit() *edit {
+	ed := &edit{Kind: EditPrune, Reason: "suggested by the model"}
+	p := pruning{draft: d, edit: ed, open: map[ID]suggested{}, waiting: map[ID]bool{}}
+	for s := range live(d.proposals) {
+		p.open[s.Message] = s
+	}
+	for _, s := range d.steps() {
+		if s.any(p.approved) {
+			p.settle(s)
+		}
+	}
+	slices.Sort(ed.Messages)
+	ed.From, d.proposals = p.split()
+	if len(ed.Messages) == 0 {
+		return nil
+	}
+	ed.Text, ed.Anchor = d.breadcrumbText(ed.From), d.anchor(ed.Messages[len(ed.Messages)-1])
+	return ed
+}
+
+func (p *pruning) pending(e *entry) bool { return p.open[e.msg.ID].Pending }
+
+func (p *pruning) approved(e *entry) bool {
+	s, ok := p.open[e.msg.ID]
+	return ok && !s.Pending
+}
+
+// settle hides the whole step if it may, or else puts stubs in place of its
+// approved results.
+func (p *pruning) settle(s *step) {
+	ed := p.edit
+	// A result that is only a stub already does not keep its call in view.
+	if s.hold == free && !s.any(func(e *entry) bool { return !p.approved(e) && !e.stubbed() }) {
+		ed.Messages = append(ed.Messages, idsOf(s.entries)...)
+		return
+	}
+	for _, e := range s.entries {
+		if !p.approved(e) {
+			continue
+		}
+		id, cuts, cause := e.msg.ID, outputCuts(e), p.whyKeep(s, e)
+		switch {
+		case cause == "" && len(cuts) > 0 && !e.stubbed():
+			ed.Messages, ed.Cuts = append(ed.Messages, id), append(ed.Cuts, cuts...)
+		case cause == "" && s.any(p.pending):
+			p.waiting[id] = true
+		default:
+			cause = cmp.Or(cause, "a tool call and its results go together, and not all were suggested")
+			p.rejections = append(p.rejections, rejection(id, p.open[id].Confidence, cause))
+		}
+	}
+}
+
+// split returns the proposals that the edit carries out, and those that stay open.
+func (p *pruning) split() (carriedOut, remaining []proposal) {
+	done := func(s suggested) bool {
+		_, found := slices.BinarySearch(p.edit.Messages, s.Message)
+		return found
+	}
+	stays := func(s suggested) bool {
+		return !done(s) && (s.Pending || p.waiting[s.Message]) && find(p.visible, s.Message) != nil
+	}
+	for _, one := range p.proposals {
+		if one.Shelved {
+			remaining = append(remaining, one)
+			continue
+		}
+		carriedOut = append(carriedOut, filterSuggestions([]proposal{one}, done)...)
+		remaining = append(remaining, filterSuggestions([]proposal{one}, stays)...)
+	}
+	return carriedOut, remaining
+}
+
+// breadcrumbText returns the newest summary that the model wrote, cut down to
+// a size that cannot crowd out the conversation.
+func (d *draft) breadcrumbText(from []proposal) text {
+	var summary string
+	if d.breadcrumb != nil {
+		summary = string(d.breadcrumb.Text)
+	}
+	for _, p := range from {
+		if p.Summary != "" {
+			summary = string(p.Summary)
+		}
+	}
+	if tokens, most := d.in.counter.Count(summary), portion(d.room(), tuning.breadcrumbRoom); tokens > most {
+		summary = clip.Text(summary, len(summary)*most/tokens, markup.Ellipsis)
+	}
+	return text(summary)
+}
+
+// repays reports whether a prune should be made now. Nobody knows how many
+// turns are left, so it waits until holding the text has cost as much as
+// writing the cache again would, which is never worse than twice the best.
+func (d *draft) repays(ed *edit, before rendering) bool {
+	p := d.in
+	read, write := p.prices.CacheRead, p.prices.CacheWrite
+	if write == 0 {
+		read, write = tuning.cacheRead, tuning.cacheWrite
+	}
+	after := p.render(&d.layout, d.tagged)
+	unsent := max(0, before.total-p.lastTurn().Counted)
+	rewritten := max(0, after.total-unsent-after.sharedTokens(before))
+	requests := 1
+	for _, t := range slices.Backward(p.turns) {
+		if t.After < ed.From[0].Reply {
+			break
+		}
+		if t.After != p.tail() {
+			requests++
+		}
+	}
+	return float64(requests*ed.Saved)*read >= float64(p.scale.size(rewritten))*(write-read)
+}

@@ -1,0 +1,144 @@
+package contextmgr
+
+import (
+	"slices"
+)
+
+// summaryRequest is a summary that the planner wants.
+type summaryRequest struct {
+	span Span
+	base int // the number of the summary that it builds on
+}
+
+func (k *compaction) shouldSummarise() bool {
+	enough := min(k.goal()+k.share(tuning.summarySlack), k.hard-k.recall.tokens, k.hardLessLedger())
+	return k.pressed() && (k.crowded || k.in.summaries.tried || k.size > enough)
+}
+
+// timeForEarlySummary reports whether a background summary should start.
+func (p planner) timeForEarlySummary(l limits, v viewSize) bool {
+	halfway := v.total > l.low+(l.trigger-l.low)/2 ||
+		p.cfg.MaxMessages > 0 && v.messages >= portion(p.cfg.MaxMessages-tuning.capMargin, tuning.capEarly)
+	return p.cfg.BackgroundSummaries && !p.summaries.running && p.ready == nil && halfway
+}
+
+// summarise uses the summary that is ready, or else asks for one, or else says
+// why not.
+func (k *compaction) summarise() {
+	if k.ready != nil && k.useSummary(k.ready) {
+		return
+	}
+	k.ready, k.noSummary = nil, "the summary is not ready"
+	switch state := k.in.summaries; {
+	case !state.possible:
+		k.noSummary = "there is no Compressor"
+	case state.failure != nil:
+		k.noSummary = "the summary failed: " + state.failure.Error()
+	case state.tried:
+		k.noSummary = "the summary was out of date or saved nothing"
+	case state.running:
+	case k.in.status.LastID < k.in.status.RetryAt:
+		k.noSummary = "the last summary failed"
+	default:
+		if k.request = k.newRequest(); k.request == nil {
+			k.noSummary = "there is too little to summarise"
+		}
+	}
+}
+
+func (k *compaction) newRequest() *summaryRequest {
+	p, steps := k.in, k.steps()
+	growth := min(tuning.summary, portion(k.room(), tuning.summaryRoom))
+	if k.summary != nil && !k.summaryShed {
+		growth = 0
+	}
+	needed := k.oldest(steps, k.size-k.goal()+growth, k.count-k.countGoal())
+	freed := 0
+	for _, s := range needed {
+		freed += k.stepCost(s)
+	}
+	if len(entriesOf(needed)) < 2 && freed < tuning.leastSpan || !k.crowded && freed < max(tuning.leastSpan, k.share(tuning.leastGain)) {
+		return nil
+	}
+	if k.premature(len(entriesOf(needed))) {
+		return nil
+	}
+	backlog := groupSteps(p.unsummarized())
+	all := slices.Concat(backlog, freeSteps(steps))
+	slices.SortStableFunc(all, func(a, b *step) int { return a.entries[0].index - b.entries[0].index })
+
+	tokenizer, ceiling := p.counter.Tokenizer, p.scale
+	if p.counter.estimated {
+		ceiling.Ratio = max(ceiling.Ratio, 1) * tuning.estimateMargin
+	}
+	request := &summaryRequest{base: p.summaryNumber(), span: Span{
+		Budget:    p.budget.input,
+		Tokenizer: TokenizerFunc(func(text string) int { return ceiling.size(tokenizer.Count(text)) }),
+	}}
+	if k.summary != nil {
+		request.span.Earlier = string(k.summary.Text)
+	}
+	for i, s := range all {
+		messages := make([]Message, len(s.entries))
+		for j, e := range s.entries {
+			messages[j] = e.msg.clone()
+		}
+		request.span.Steps = append(request.span.Steps, messages)
+		if s == needed[len(needed)-1] || s.entries[0].hidden() {
+			request.span.Needed = i + 1
+		}
+	}
+	return request
+}
+
+// premature reports whether a further summary, which only the cap asks for and
+// which would hide so many messages, would have to be made again on the next
+// turn. It then waits until the cap is broken.
+func (k *compaction) premature(messages int) bool {
+	const questionAndAnswer = 2
+	onlyCrowded := k.crowded && !k.over && k.size <= k.trigger
+	return onlyCrowded && k.summary != nil && !k.in.cfg.BackgroundSummaries && k.in.nearCap(k.count-messages+questionAndAnswer)
+}
+
+// useSummary puts a summary in the draft, unless it is out of date or the view
+// would be no better for it.
+func (k *compaction) useSummary(ready *readySummary) bool {
+	if ready.Base != k.in.summaryNumber() {
+		return false
+	}
+	covered := map[ID]bool{}
+	for _, id := range ready.Messages {
+		if find(k.in.entries, id) == nil {
+			return false
+		}
+		covered[id] = true
+	}
+	for _, s := range k.steps() {
+		some := s.any(func(e *entry) bool { return covered[e.msg.ID] })
+		if some && (s.hold == protected || s.any(func(e *entry) bool { return !covered[e.msg.ID] })) {
+			return false
+		}
+		if some && s.hold == kept {
+			for _, e := range s.entries {
+				delete(covered, e.msg.ID)
+			}
+		}
+	}
+	messages := slices.DeleteFunc(slices.Clone(ready.Messages), func(id ID) bool { return !covered[id] })
+	if len(messages) == 0 {
+		return false
+	}
+	slices.Sort(messages)
+	trial := k.clone()
+	trial.add(&edit{
+		Kind: EditSummary, Messages: messages, Text: text(ready.Text),
+		Anchor: k.anchor(messages[len(messages)-1]), Reason: "the oldest steps",
+	})
+	backlog := slices.ContainsFunc(messages, func(id ID) bool { return find(k.visible, id) == nil })
+	servesOtherwise := trial.size <= k.hard && (backlog || k.crowded && trial.count < k.count)
+	if trial.size >= k.size && !servesOtherwise {
+		return false
+	}
+	k.draft = trial
+	return true
+}
