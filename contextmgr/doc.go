@@ -6,9 +6,29 @@
 // or keep your own history and hand all of it to [Conversation.FitHistory].
 // [Channels] holds many conversations and keeps them in a [Store].
 //
-// Whatever the history, and whatever a [Pruner] or [Compressor] proposes:
+// # What Fit does
 //
-//   - A view fits the budget, or Fit returns a [*BudgetError].
+//	history --align--> LOG --snapshot--> plan --edits--> commit --> LOG --render--> view
+//	                                      |  ^
+//	                                      v  |
+//	                                   Compressor
+//
+// Fit hands a snapshot of the log to a planner, which tries edits on a draft,
+// the cheapest loss first: prune what the model suggested, mask old tool output,
+// summarise the oldest steps, drop them, and clip what is too big on its own.
+// The planner changes nothing. If it wants a summary, Fit releases its lock,
+// calls the [Compressor] and plans again. Then it commits the edits to the log
+// and renders the view.
+//
+// A step is the unit of hiding: a user message, or an assistant message with
+// its reasoning and its tool results. Notes stand in the view for what is hidden.
+//
+// # Promises
+//
+// A [Pruner] or a [Compressor] only proposes. Whatever they do, and whatever the
+// history:
+//
+//   - A view fits the budget, or Fit returns a [*BudgetError] and changes nothing.
 //   - A tool call stays or goes with its results, and reasoning is never altered.
 //   - System and pinned messages, the user's latest message and the newest step
 //     are never hidden.
@@ -17,4 +37,7 @@
 //   - Fit, called twice, changes nothing the second time.
 //   - Text from a tool or a summary never gets the system role.
 //   - There is no I/O, logging or goroutine unless you ask for it.
+//
+// A source file's name starts with its layer. To change the code, begin with the
+// map and the glossary in docs/contributing.md.
 package contextmgr
