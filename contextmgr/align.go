@@ -1,20 +1,5 @@
 package contextmgr
 
-// Match says how a history relates to a Conversation's log.
-type Match struct {
-	// Shared is how many of the history's first messages the log holds. The
-	// system prompt always counts.
-	Shared int
-
-	// Last is the log's message at which they end, or zero.
-	Last ID
-
-	// Beyond is how many messages the log has after Last, which FitHistory
-	// would rewind. OnlyReply says that they are just the latest reply.
-	Beyond    int
-	OnlyReply bool
-}
-
 // aligner compares histories with a snapshot.
 type aligner struct {
 	*snapshot
@@ -89,7 +74,11 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 			break
 		}
 		if used > 0 {
-			a.shared, a.last, entries = i+1, entries[used-1].msg.ID, entries[used:]
+			e := entries[used-1]
+			if body[i].Pinned && !e.msg.Pinned && (body[i].ID == 0 || !e.unpinned) {
+				a.pinned = append(a.pinned, e.msg.ID)
+			}
+			a.shared, a.last, entries = i+1, e.msg.ID, entries[used:]
 		}
 	}
 	return a
@@ -100,7 +89,7 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading reading) int {
 	e := entries[0]
 	if sameContent(*raw, e.msg) {
-		a.renew(e, *raw)
+		a.renew(e, raw)
 		return 1
 	}
 	unmarked := g.unmark(*raw)
@@ -112,7 +101,7 @@ func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading
 		a.ours = true
 		return 1
 	case same:
-		a.renew(e, m)
+		a.renew(e, &m)
 		return 1
 	case len(g.edits) == 0:
 		return -1
@@ -124,13 +113,11 @@ func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading
 	return used
 }
 
-func (a *alignment) renew(e *entry, m Message) {
-	fromView := m.ID != 0
-	if !fromView && (m.Native != e.msg.Native || m.Edited != e.msg.Edited || m.Pinned && !e.msg.Pinned) {
-		m.ID = e.msg.ID
-		if a.renewed = append(a.renewed, m); m.Pinned && !e.msg.Pinned {
-			a.pinned = append(a.pinned, m.ID)
-		}
+// renew notes a known message's new encoding, unless it is a copy of ours.
+func (a *alignment) renew(e *entry, m *Message) {
+	if m.ID == 0 && (m.Native != e.msg.Native || m.Edited != e.msg.Edited) {
+		a.renewed = append(a.renewed, *m)
+		a.renewed[len(a.renewed)-1].ID = e.msg.ID
 	}
 }
 

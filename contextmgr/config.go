@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 )
 
 // Config sets up a [Conversation]. Only Budget is required.
@@ -126,7 +127,7 @@ func (cfg Config) withDefaults() (Config, error) {
 	case !(0 < cfg.LowWater && cfg.LowWater <= cfg.Trigger && cfg.Trigger <= 1):
 		return cfg, fmt.Errorf("contextmgr: want 0 < LowWater <= Trigger <= 1, got %v and %v", cfg.LowWater, cfg.Trigger)
 	}
-	return cfg, cfg.settings().validate()
+	return cfg, cmp.Or(cfg.settings().validate(), cfg.Prices.validate())
 }
 
 func (cfg Config) settings() Settings {
@@ -168,6 +169,18 @@ func (t Thresholds) of(m Message) float64 {
 	default:
 		return t.User
 	}
+}
+
+// maxPrice keeps the money saved finite, as JSON needs it to be.
+const maxPrice = 1e15
+
+func (p Prices) validate() error {
+	for _, price := range [...]float64{p.Input, p.CacheRead, p.CacheWrite, p.Output} {
+		if !(math.Abs(price) <= maxPrice) {
+			return fmt.Errorf("contextmgr: a price must be a number up to %g, got %v", maxPrice, price)
+		}
+	}
+	return nil
 }
 
 func (p Prices) withDefaults() Prices {

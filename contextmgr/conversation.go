@@ -15,9 +15,9 @@ type Conversation struct {
 	mu  sync.Mutex
 	log log
 
-	// counter and prices are the last History's, or else the Config's.
-	counter *counter
-	prices  Prices
+	// counter and prices are the last History's, or else the Config's own.
+	counter, ownCounter *counter
+	prices              Prices
 
 	// events wait here until the lock is released.
 	events []Event
@@ -36,7 +36,8 @@ func New(cfg Config) (*Conversation, error) {
 }
 
 func newConversation(cfg Config) *Conversation {
-	return &Conversation{cfg: cfg, log: newLog(), counter: newCounter(cfg.Tokenizer), prices: cfg.Prices.withDefaults()}
+	own := newCounter(cfg.Tokenizer)
+	return &Conversation{cfg: cfg, log: newLog(), counter: own, ownCounter: own, prices: cfg.Prices.withDefaults()}
 }
 
 // These three give the lower layers the log as it is now. The lock must be held.

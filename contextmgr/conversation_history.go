@@ -5,27 +5,6 @@ import (
 	"errors"
 )
 
-// History is a whole conversation, and what else is known of the request that
-// will carry it. Only Messages is required.
-type History struct {
-	// Messages starts with the system prompt, if there is one. Replies may be
-	// raw or stripped, and an earlier view may stand for the start.
-	Messages []Message
-
-	// Tokenizer, ToolTokens and Prices, if set, take the place of the Config's.
-	Tokenizer  Tokenizer
-	ToolTokens int
-	Prices     Prices
-
-	// Limit, if set, caps the input tokens further, such as to the model's
-	// window less this request's output.
-	Limit int
-
-	// Plain leaves out the instructions, tags and recalled text, for a request
-	// whose reply must have an exact form.
-	Plain bool
-}
-
 // Match compares a history with the log and changes nothing. It serves to tell
 // a conversation that has grown from another that starts alike.
 func (c *Conversation) Match(history []Message) Match {
@@ -49,7 +28,10 @@ func (c *Conversation) FitHistory(ctx context.Context, h History) (View, error) 
 	if err := validateAll(h.Messages); err != nil {
 		return View{}, err
 	}
-	s := &historySync{c: c, History: h}
+	if err := h.Prices.validate(); err != nil {
+		return View{}, err
+	}
+	s := &historySync{c: c, History: h, counter: c.ownCounter}
 	if h.Tokenizer != nil {
 		s.counter = newCounter(h.Tokenizer)
 	}

@@ -92,12 +92,12 @@ func (c *Conversation) Undo(number int) error {
 // commitRestore also writes the ledger again, since less is hidden now. What the
 // edit saves is known only once it has been tried.
 func (c *Conversation) commitRestore(ed *edit) {
-	before := c.renderer().current()
+	before := c.renderer().size()
 	var ledger *ledgerNote
 	c.attempt(func() bool {
 		c.log.addEdit(ed)
 		var size int
-		ledger, size = c.planner().ledgerAfterRestore(before.preamble)
+		ledger, size = c.planner().ledgerAfterRestore()
 		ed.Saved = c.renderer().scale.size(before.total - size)
 		return false
 	})

@@ -1,6 +1,9 @@
 package contextmgr
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // historySync makes a Conversation's log say what a caller's history says.
 // A nil one has nothing to do.
@@ -49,33 +52,38 @@ func (s *historySync) run() (err error) {
 		if c.log.shape != s.shape {
 			return
 		}
-		s.adoptTerms()
-		s.rewind(a.last)
-		s.setSystem(system)
-		c.pin(a.pinned, true)
-		for _, m := range a.renewed {
-			c.log.commit(record{Renew: new(m.detach())})
-		}
-		replies = s.appendAll(raw, cleaned)
-		s.shape, s.done = c.log.shape, true
+		c.attempt(func() bool {
+			s.adoptTerms()
+			s.rewind(a.last)
+			s.setSystem(system)
+			c.pin(a.pinned, true)
+			for _, m := range a.renewed {
+				c.log.commit(record{Renew: new(m.detach())})
+			}
+			replies = s.appendAll(raw, cleaned)
+			// Once callbacks have been told of all this, it cannot be taken back.
+			if !c.planner().canSurelyFit() {
+				_, err = c.plan(false, nil)
+			}
+			return err == nil
+		})
+		s.shape, s.done = c.log.shape, err == nil
 	})
+	if err != nil {
+		return err
+	}
 	for _, reply := range replies {
 		c.readSuggestions(reply)
 	}
-	return err
+	return nil
 }
 
 func (s *historySync) adoptTerms() {
 	c := s.c
-	if s.counter != nil && s.counter != c.counter {
-		if s.counter.probe == c.counter.probe {
-			s.counter.notes = c.counter.notes
-		}
-		c.counter = s.counter
+	if s.counter.probe == c.counter.probe {
+		s.counter.notes = c.counter.notes
 	}
-	if s.Prices != (Prices{}) {
-		c.prices = s.Prices.withDefaults()
-	}
+	c.counter, c.prices = s.counter, cmp.Or(s.Prices, c.cfg.Prices).withDefaults()
 	c.changeTerms(func(status *status) { status.setRequest(s.History) })
 }
 

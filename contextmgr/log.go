@@ -103,7 +103,7 @@ func (l *log) apply(r record) error {
 		if e == nil {
 			return fmt.Errorf("a pin names the unknown %v", r.Pin.Message)
 		}
-		e.msg.Pinned, e.tagged = r.Pin.Pinned, nil
+		e.msg.Pinned, e.unpinned, e.tagged = r.Pin.Pinned, !r.Pin.Pinned, nil
 	case r.Rewind != nil:
 		l.applyRewind(*r.Rewind)
 	case r.Turn != nil:

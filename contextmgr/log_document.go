@@ -2,12 +2,9 @@ package contextmgr
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"unicode/utf8"
 )
 
@@ -76,23 +73,4 @@ func (t *text) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &raw)
 	*t = text(raw.Base64)
 	return err
-}
-
-// digest is a hash, stored in hexadecimal since JSON readers round big numbers.
-type digest uint64
-
-func (d digest) MarshalText() ([]byte, error) { return strconv.AppendUint(nil, uint64(d), 16), nil }
-
-func (d *digest) UnmarshalText(data []byte) error {
-	n, err := strconv.ParseUint(string(data), 16, 64)
-	*d = digest(n)
-	return err
-}
-
-func hashOf(fields ...string) digest {
-	h := sha256.New()
-	for _, f := range fields {
-		_, _ = fmt.Fprintf(h, "%d:%s", len(f), f)
-	}
-	return digest(binary.BigEndian.Uint64(h.Sum(nil)))
 }

@@ -21,6 +21,9 @@ type entry struct {
 
 	erasedBefore *erasedRun
 
+	// unpinned says that a pin was taken off, which copies from a view still carry.
+	unpinned bool
+
 	// index is the place in the log.
 	index int
 

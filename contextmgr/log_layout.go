@@ -76,10 +76,13 @@ func (l *log) applyEdit(ed edit) error {
 	if ed.Kind != EditRecall {
 		l.status.LastEdit = ed.After
 	}
-	if ed.Undoes != 0 {
-		l.replayEdits()
-	} else {
+	if ed.Undoes == 0 {
 		l.carryOut(&ed)
+		return nil
+	}
+	untagged := l.untaggedByEdits()
+	if l.replayEdits(); l.untaggedByEdits() != untagged {
+		l.status.Untagged = !untagged
 	}
 	return nil
 }
@@ -149,4 +152,20 @@ func (s *snapshot) summaryNumber() int {
 		return 0
 	}
 	return s.layout.summary.Number
+}
+
+// The reasons of the edits that take the instructions and tags away and back.
+const (
+	reasonUntagged = "no room for the instructions and tags"
+	reasonRetagged = "room again for the instructions and tags"
+)
+
+// untaggedByEdits reports whether the edits in force leave the tags out.
+func (s *snapshot) untaggedByEdits() bool {
+	for _, ed := range slices.Backward(s.edits) {
+		if !ed.undone && (ed.Reason == reasonUntagged || ed.Reason == reasonRetagged) {
+			return ed.Reason == reasonUntagged
+		}
+	}
+	return false
 }

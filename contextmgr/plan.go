@@ -48,6 +48,20 @@ func (p planner) plan() (plan, error) {
 	return result, err
 }
 
+// canSurelyFit is a quick test that plan will not fail.
+func (p planner) canSurelyFit() bool {
+	if len(p.mustShow()) > 0 {
+		return false
+	}
+	v := p.size()
+	if !p.isOver(v) {
+		return true
+	}
+	d := p.newDraft(false, p.limits(v.preamble))
+	d.dropSteps(freeSteps(d.steps()), "")
+	return d.fits()
+}
+
 func (p planner) planWithOrWithoutTags() (plan, error) {
 	if p.tagsWanted && (!p.status.Untagged || p.hasRoomForTagsAgain()) {
 		if result, err := p.planView(true); err == nil {
@@ -64,12 +78,6 @@ func (p planner) hasRoomForTagsAgain() bool {
 	return p.hasUnsent() && p.limits(instructed).workspace() > instructed-bare
 }
 
-// The reasons of the edits that take the instructions and tags away and back.
-const (
-	reasonUntagged = "no room for the instructions and tags"
-	reasonRetagged = "room again for the instructions and tags"
-)
-
 func (p planner) planView(tagged bool) (plan, error) {
 	result := plan{
 		before: p.render(&p.layout, tagged), proposals: p.proposals, ready: p.ready,
@@ -80,7 +88,7 @@ func (p planner) planView(tagged bool) (plan, error) {
 		if result.untagged {
 			ed.Reason = reasonUntagged
 		}
-		ed.Saved = p.scale.size(p.measure(&p.layout, p.hasTags()).total - result.before.total)
+		ed.Saved = p.scale.size(p.size().total - result.before.total)
 		result.edits = append(result.edits, ed)
 	}
 	k := p.newCompaction(result.before, tagged)

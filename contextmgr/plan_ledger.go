@@ -96,8 +96,8 @@ func (d *draft) hardLessLedger() int { return d.hard - d.ledgerRoom }
 
 // ledgerAfterRestore returns the ledger for a log that now hides less, or nil if
 // it stays as it is, and the size of the view with it.
-func (p planner) ledgerAfterRestore(preamble int) (*ledgerNote, int) {
-	d := p.newDraft(p.hasTags(), p.limits(preamble))
+func (p planner) ledgerAfterRestore() (*ledgerNote, int) {
+	d := p.newDraft(p.hasTags(), p.limits(p.size().preamble))
 	d.touched = p.layout.ledger.Anchor
 	d.writeLedger()
 	return d.newLedger(d.needs(&edit{})), d.size

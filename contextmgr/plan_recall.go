@@ -109,6 +109,6 @@ func (d *draft) attach(w wantedRecall) {
 
 // recallAllowance is the room for an answer of the recall tool.
 func (p planner) recallAllowance() int {
-	room := p.limits(p.measure(&p.layout, p.hasTags()).preamble).room()
+	room := p.limits(p.size().preamble).room()
 	return max(portion(room, tuning.answerRoom), tuning.smallestAnswer)
 }

@@ -69,6 +69,9 @@ func (r *renderer) hasTags() bool { return r.tagsWanted && !r.status.Untagged }
 // current renders the log as it stands.
 func (r *renderer) current() rendering { return r.render(&r.layout, r.hasTags()) }
 
+// size measures the log as it stands.
+func (r *renderer) size() viewSize { return r.measure(&r.layout, r.hasTags()) }
+
 // render lays out a view. With tagged, it adds the instructions and the tags.
 func (r *renderer) render(y *layout, tagged bool) rendering {
 	v := rendering{items: make([]item, 0, len(r.head)+len(y.visible)+4)}
