@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/view/tag"
+	"github.com/winnow/winnow/internal/view/markup"
 	"github.com/winnow/winnow/prune"
 )
 
@@ -101,7 +101,7 @@ func (l *locator) stubAt(end int) place {
 func hashMessage(digest io.Writer, m contextmgr.Message) {
 	fmt.Fprintf(digest, "\n%s", m.Role)
 	for _, p := range m.Parts {
-		text := tag.Trim(p.Text)
+		text := markup.TrimTags(p.Text)
 		if p.Kind == contextmgr.PartText && m.Role == contextmgr.RoleAssistant {
 			text = strings.TrimSpace(new(prune.Suggested).Strip(text))
 		}

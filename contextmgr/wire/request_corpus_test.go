@@ -12,7 +12,7 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/internal/testkit/corpus"
 	"github.com/winnow/winnow/internal/testkit/strict"
-	"github.com/winnow/winnow/internal/view/tag"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // tagger makes a Conversation add instructions and tags, and prunes nothing.
@@ -68,7 +68,7 @@ func TestRecordedRequestsSurviveEditing(t *testing.T) {
 func withoutTags(msgs []contextmgr.Message) []contextmgr.Message {
 	for i := range msgs {
 		for j, p := range msgs[i].Parts {
-			msgs[i] = withText(msgs[i], j, tag.Trim(p.Text))
+			msgs[i] = withText(msgs[i], j, markup.TrimTags(p.Text))
 		}
 	}
 	return msgs

@@ -8,7 +8,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
-	"github.com/winnow/winnow/internal/view/tag"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // Wanted is what a view leaves of a slot.
@@ -98,7 +98,7 @@ func (e *Encoder) Remove(block rawjson.Value) {
 }
 
 func (e *Encoder) setText(s *Slot, text string) error {
-	if e.PendingTags != "" && tag.Trim(text) != text {
+	if e.PendingTags != "" && markup.TrimTags(text) != text {
 		text, e.PendingTags = e.PendingTags+text, ""
 	}
 	switch s.Form {

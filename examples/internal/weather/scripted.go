@@ -11,7 +11,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/examples/internal/openai"
-	"github.com/winnow/winnow/internal/view/tag"
+	"github.com/winnow/winnow/internal/view/markup"
 	"github.com/winnow/winnow/summarize"
 )
 
@@ -86,9 +86,9 @@ func latest(messages []contextmgr.Message) (prompt, result string) {
 	for _, m := range messages {
 		switch {
 		case m.Role == contextmgr.RoleUser && m.ID != 0 && len(m.Parts) > 0:
-			prompt, result = strings.ToLower(tag.Trim(m.Parts[0].Text)), ""
+			prompt, result = strings.ToLower(markup.TrimTags(m.Parts[0].Text)), ""
 		case m.Role == contextmgr.RoleTool:
-			result = tag.Trim(m.Text())
+			result = markup.TrimTags(m.Text())
 		}
 	}
 	return prompt, result

@@ -6,7 +6,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/rawjson"
-	"github.com/winnow/winnow/internal/view/tag"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // readSearchResults reads a tool result as one text if it holds nothing
@@ -31,7 +31,7 @@ func readSearchResults(rd *provider.Reader, p contextmgr.Part, block rawjson.Val
 // SetText passes a tag on to a later message. No text may stand beside
 // search results, and a tag within one would be quoted in citations.
 func (API) SetText(e *provider.Encoder, s *provider.Slot, text string) {
-	if tags, ok := strings.CutSuffix(text, s.Text); ok && tag.Trim(tags) == "" {
+	if tags, ok := strings.CutSuffix(text, s.Text); ok && markup.TrimTags(tags) == "" {
 		e.PendingTags = tags
 		return
 	}
