@@ -3,6 +3,8 @@ package contextmgr
 import (
 	"context"
 	"errors"
+
+	"github.com/winnow/winnow/internal/link"
 )
 
 // Match compares a history with the log and changes nothing. It serves to tell
@@ -35,5 +37,7 @@ func (c *Conversation) FitHistory(ctx context.Context, h History) (View, error) 
 	if h.Tokenizer != nil {
 		s.counter = newCounter(h.Tokenizer)
 	}
+	s.link, ctx = link.Take(ctx)
+	s.link.Unchanged = s.unchanged
 	return c.fit(ctx, s)
 }

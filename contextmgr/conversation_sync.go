@@ -3,6 +3,8 @@ package contextmgr
 import (
 	"cmp"
 	"slices"
+
+	"github.com/winnow/winnow/internal/link"
 )
 
 // historySync makes a Conversation's log say what a caller's history says.
@@ -11,6 +13,7 @@ type historySync struct {
 	c *Conversation
 	History
 	counter *counter
+	link    *link.Link
 
 	// done says that the log agreed with the history when it had this shape.
 	done  bool
@@ -29,6 +32,11 @@ func (s *historySync) holds() bool {
 	return s.done
 }
 
+func (s *historySync) unchanged() (unchanged bool) {
+	s.c.locked(func() { unchanged = s.done && s.c.log.shape == s.shape })
+	return unchanged
+}
+
 // run does nothing if someone else changes the log first. It calls back, so no
 // lock may be held.
 func (s *historySync) run() (err error) {
@@ -38,7 +46,15 @@ func (s *historySync) run() (err error) {
 	c := s.c
 	system, body := splitSystem(s.Messages)
 	var a alignment
-	c.locked(func() { a, s.shape = c.aligner().align(body), c.log.shape })
+	var match Match
+	c.locked(func() {
+		g := c.aligner()
+		a, s.shape = g.align(body), c.log.shape
+		match = g.match(a, len(system))
+	})
+	if match.Beyond > 0 && !match.OnlyReply && s.link.Belongs != nil && !s.link.Belongs(match.Shared) {
+		return link.ErrElsewhere
+	}
 
 	raw := body[a.shared:]
 	cleaned := make([]Message, len(raw))

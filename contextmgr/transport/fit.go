@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/link"
 	"github.com/winnow/winnow/internal/provider"
 )
 
@@ -38,8 +39,10 @@ func (c *call) prepare() (*http.Request, error) {
 	history := c.history(cfg.Tokenizer)
 	var next attempt
 	var fitErr error
-	err := c.locator.update(c.ctx, func(conv *contextmgr.Conversation, _ func() contextmgr.Match) error {
-		next, fitErr = c.fit(conv, history)
+	err := c.locator.update(c.ctx, func(conv *contextmgr.Conversation) error {
+		if next, fitErr = c.fit(conv, history); errors.Is(fitErr, link.ErrElsewhere) {
+			return fitErr
+		}
 		return nil
 	})
 	if c.ctx.Err() != nil {
@@ -124,7 +127,7 @@ func (c *call) heedOverflow(conv *contextmgr.Conversation, history contextmgr.Hi
 	if !c.sent.managed {
 		// With no tags and no limit, the view is the request that was sent.
 		history.Plain = true
-		c.sent.view, _ = conv.FitHistory(c.ctx, history)
+		c.sent.view, _ = c.locator.fitHistory(c.ctx, conv, history)
 	}
 	if c.overflow.InputTokens > 0 && !c.request.HiddenSize {
 		conv.Calibrate(c.sent.view, c.overflow.InputTokens)
@@ -139,7 +142,7 @@ func (c *call) fitWithin(conv *contextmgr.Conversation, history contextmgr.Histo
 		learnt := c.learntLimit(conv)
 		c.saveLimit(conv, learnt)
 		history.Limit = least(c.tableLimit(), learnt.input(c.request.MaxOutput), c.guess)
-		view, err := conv.FitHistory(c.ctx, history)
+		view, err := c.locator.fitHistory(c.ctx, conv, history)
 		// A summary's request may have found a lower limit meanwhile.
 		if err != nil || least(c.learntLimit(conv).Stated, learnt.Stated) == learnt.Stated {
 			return view, err

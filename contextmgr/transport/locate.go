@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/link"
 	"github.com/winnow/winnow/internal/view/markup"
 	"github.com/winnow/winnow/prune"
 )
@@ -36,10 +37,13 @@ type locator struct {
 	history  []contextmgr.Message
 	named    bool
 
-	at     place
-	moving bool // at may not be the end of the way
-	root   string
-	first  int // the history's first turn
+	at    place
+	root  string
+	first int // the history's first turn
+
+	// link is shared with FitHistory, which last ran on fitted.
+	link   link.Link
+	fitted *contextmgr.Conversation
 
 	digest hash.Hash
 	keys   []string // keys[i] hashes i+1 turns
@@ -50,6 +54,21 @@ type locator struct {
 type forkIndex struct {
 	known   recent[bool]
 	deepest recent[int] // by root
+
+	// busy counts the requests being fitted, by root.
+	mu   sync.Mutex
+	busy map[string]int
+}
+
+// occupy changes the count of a root's requests, and returns it.
+func (x *forkIndex) occupy(root string, change int) int {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	n := x.busy[root] + change
+	if x.busy[root] = n; n == 0 {
+		delete(x.busy, root)
+	}
+	return n
 }
 
 func isTurn(m contextmgr.Message) bool {
@@ -58,7 +77,7 @@ func isTurn(m contextmgr.Message) bool {
 
 func (t *Transport) newLocator(scope, id string, history []contextmgr.Message) *locator {
 	const longestID = 256
-	l := &locator{channels: t.channels, forks: &t.forks, scope: scope, history: history, named: id != "", moving: id == ""}
+	l := &locator{channels: t.channels, forks: &t.forks, scope: scope, history: history, named: id != ""}
 	if len(id) > longestID {
 		id = fmt.Sprintf("%s…%x", strings.ToValidUTF8(id[:longestID], ""), sha256.Sum256([]byte(id)))
 	}
@@ -69,6 +88,10 @@ func (t *Transport) newLocator(scope, id string, history []contextmgr.Message) *
 	l.first, l.digest = slices.IndexFunc(history, isTurn), sha256.New()
 	l.at = l.placeAt(l.first + 1)
 	l.root = l.at.key
+	l.link.Belongs = func(shared int) bool {
+		_, branches := l.branch(contextmgr.Match{Shared: shared, Beyond: 1})
+		return !branches
+	}
 	deepest, _ := l.forks.deepest.get(l.root)
 	for end := min(l.first+deepest, len(history)); end > l.first+1; end-- {
 		if known, _ := l.forks.known.get(l.placeAt(end).key); known {
@@ -130,50 +153,61 @@ func (l *locator) branch(match contextmgr.Match) (place, bool) {
 	return next, next.depth > l.at.depth
 }
 
-// update runs fn on the history's conversation, forking one if need be. Fn's
-// second argument matches the history against it.
-func (l *locator) update(ctx context.Context, fn func(*contextmgr.Conversation, func() contextmgr.Match) error) error {
-	for {
-		if err := l.descend(ctx); err != nil {
-			return err
-		}
-		err := l.channels.Update(ctx, l.at.key, func(conv *contextmgr.Conversation) error {
-			match := sync.OnceValue(func() contextmgr.Match { return conv.Match(l.history) })
-			if !l.named {
-				// Another request may have got there first.
-				if _, l.moving = l.branch(match()); l.moving {
-					return nil
-				}
+// update runs fn on the history's conversation, forking one if need be. Fn must
+// start with fitHistory or match, and pass on their [link.ErrElsewhere].
+func (l *locator) update(ctx context.Context, fn func(*contextmgr.Conversation) error) error {
+	// Alone, a request need not look first, which would cost another alignment.
+	look := l.forks.occupy(l.root, 1) > 1
+	defer l.forks.occupy(l.root, -1)
+	for ; ; look = true {
+		if look {
+			if err := l.descend(ctx); err != nil {
+				return err
 			}
-			return fn(conv, match)
-		})
-		if err != nil || !l.moving {
+		}
+		if err := l.channels.Update(ctx, l.at.key, fn); !errors.Is(err, link.ErrElsewhere) {
 			return err
 		}
 	}
 }
 
+func (l *locator) fitHistory(ctx context.Context, conv *contextmgr.Conversation, h contextmgr.History) (contextmgr.View, error) {
+	l.fitted = conv
+	return conv.FitHistory(link.With(ctx, &l.link), h)
+}
+
+// match aligns the history again only if the log has changed since it was fitted.
+func (l *locator) match(conv *contextmgr.Conversation) (contextmgr.Match, error) {
+	if conv == l.fitted && l.link.Unchanged != nil && l.link.Unchanged() {
+		return contextmgr.Match{Shared: len(l.history)}, nil
+	}
+	match := conv.Match(l.history)
+	if _, branches := l.branch(match); branches {
+		return match, link.ErrElsewhere
+	}
+	return match, nil
+}
+
 // descend follows forks with Read, so that it never waits for a summary in a
 // conversation that it only passes.
 func (l *locator) descend(ctx context.Context) error {
-	for l.moving {
+	for !l.named {
 		var match contextmgr.Match
-		if _, err := l.read(ctx, l.at.key, func(conv *contextmgr.Conversation) error {
+		_, err := l.read(ctx, l.at.key, func(conv *contextmgr.Conversation) error {
 			match = conv.Match(l.history)
 			return nil
-		}); err != nil {
+		})
+		next, branches := l.branch(match)
+		if err != nil || !branches {
 			return err
 		}
-		var next place
-		if next, l.moving = l.branch(match); l.moving {
-			if err := l.fork(ctx, next, match.Shared); err != nil {
-				return err
-			}
-			l.at = next
-			l.forks.known.set(next.key, true)
-			deepest, _ := l.forks.deepest.get(l.root)
-			l.forks.deepest.set(l.root, max(deepest, next.depth))
+		if err := l.fork(ctx, next, match.Shared); err != nil {
+			return err
 		}
+		l.at = next
+		l.forks.known.set(next.key, true)
+		deepest, _ := l.forks.deepest.get(l.root)
+		l.forks.deepest.set(l.root, max(deepest, next.depth))
 	}
 	return nil
 }

@@ -26,7 +26,11 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		reply.Message.Parts[i].Sealed = p.Sealed && p.Kind != contextmgr.PartText
 	}
 	onlyMarkup := false
-	err = c.locator.update(c.ctx, func(conv *contextmgr.Conversation, match func() contextmgr.Match) error {
+	err = c.locator.update(c.ctx, func(conv *contextmgr.Conversation) error {
+		match, err := c.locator.match(conv)
+		if err != nil {
+			return err
+		}
 		if c.guess > 0 {
 			learnt := c.learntLimit(conv)
 			learnt.Guessed = c.guess
@@ -40,7 +44,7 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		if c.sent.plain || reply.Message.Empty() {
 			return nil
 		}
-		shown, added, err := c.addReply(conv, match(), reply.Message)
+		shown, added, err := c.addReply(conv, match, reply.Message)
 		onlyMarkup = added && shown.Empty()
 		return err
 	})

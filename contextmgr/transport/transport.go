@@ -41,7 +41,7 @@ func New(cfg Config) (*Transport, error) {
 		cfg.Base = http.DefaultTransport
 	}
 	cfg.Models = slices.Clone(cfg.Models)
-	t := &Transport{cfg: cfg}
+	t := &Transport{cfg: cfg, forks: forkIndex{busy: map[string]int{}}}
 	var err error
 	t.channels, err = contextmgr.NewChannels(contextmgr.ChannelsConfig{
 		Config: t.conversationConfig, Store: cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes,

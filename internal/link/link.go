@@ -1,0 +1,35 @@
+// Package link carries what the transport and a Conversation tell each other about
+// one request, beyond the exported API.
+package link
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrElsewhere says that the history belongs to another conversation.
+var ErrElsewhere = errors.New("the history belongs to another conversation")
+
+// Link goes to FitHistory in its context. It lets one alignment serve a whole request.
+type Link struct {
+	// Belongs, if set, is asked before the log gives up messages, more than a reply,
+	// for a history that shares only so many with it. No means [ErrElsewhere].
+	Belongs func(shared int) bool
+
+	// Unchanged is set by FitHistory. It reports whether the log still holds just
+	// that history.
+	Unchanged func() bool
+}
+
+type key struct{}
+
+// With returns a context that carries l.
+func With(ctx context.Context, l *Link) context.Context { return context.WithValue(ctx, key{}, l) }
+
+// Take returns the Link of ctx, or a blank one, and a context without it.
+func Take(ctx context.Context) (*Link, context.Context) {
+	if l, _ := ctx.Value(key{}).(*Link); l != nil {
+		return l, With(ctx, nil)
+	}
+	return &Link{}, ctx
+}
