@@ -100,11 +100,11 @@ func (c *Conversation) commit(p plan, failure error) View {
 	if len(edits) > 0 {
 		after = r.current()
 	}
-	view := r.export(after)
-	view.Edits = edits
 	if r.hasUnsent() || r.lastTurn().Counted != after.total || len(edits) > 0 {
 		c.log.addTurn(r.account(p.before, after, c.prices))
 	}
+	view := r.export(after)
+	view.Edits = edits
 	if erased := c.planner().overRetention(); len(erased) > 0 {
 		c.log.erase(erased)
 		c.emit(Event{Kind: EventErased, Messages: erased, Detail: fmt.Sprintf("over %d hidden messages", c.cfg.MaxHidden)})

@@ -175,15 +175,27 @@ func (m Message) instructs() bool { return m.Role == RoleSystem || m.Role == Rol
 func (m Message) answersCall() bool { return m.Role == RoleTool || m.has(PartToolResult) }
 
 // clone returns a copy that shares only immutable strings with m.
-func (m Message) clone() Message {
-	m.Parts = slices.Clone(m.Parts)
-	for i, p := range m.Parts {
-		if p.Media != nil {
-			media := *p.Media
-			m.Parts[i].Media = &media
+func (m Message) clone() Message { return cloneAll([]Message{m})[0] }
+
+// cloneAll replaces each message with its clone. Their parts take one allocation.
+func cloneAll(messages []Message) []Message {
+	n := 0
+	for i := range messages {
+		n += len(messages[i].Parts)
+	}
+	parts := make([]Part, 0, n)
+	for i := range messages {
+		if m := &messages[i]; m.Parts != nil {
+			parts = append(parts, m.Parts...)
+			m.Parts = parts[len(parts)-len(m.Parts) : len(parts) : len(parts)]
 		}
 	}
-	return m
+	for i := range parts {
+		if parts[i].Media != nil {
+			parts[i].Media = new(*parts[i].Media)
+		}
+	}
+	return messages
 }
 
 // detach also copies the strings, which may be slices of a whole request body

@@ -65,8 +65,8 @@ func (d *draft) writeLedger() {
 		return
 	}
 	var shown strings.Builder
-	for _, it := range d.in.render(&d.layout, false).items {
-		for _, p := range it.msg.Parts {
+	for _, m := range d.in.render(&d.layout, false).items {
+		for _, p := range m.Parts {
 			shown.WriteString(p.Text)
 			shown.WriteByte('\n')
 		}

@@ -38,7 +38,8 @@ func newRenderer(s *snapshot, cfg *Config, counter *counter) *renderer {
 
 // rendering is a view with its counts. Its messages share parts with the log.
 type rendering struct {
-	items []item
+	items  []Message
+	tokens []int // of each item
 	viewSize
 }
 
@@ -55,7 +56,7 @@ type item struct {
 
 func (v *rendering) add(m Message, tokens int) {
 	if v.items != nil {
-		v.items = append(v.items, item{m, tokens})
+		v.items, v.tokens = append(v.items, m), append(v.tokens, tokens)
 	}
 	v.total += tokens
 	v.messages++
@@ -74,7 +75,8 @@ func (r *renderer) size() viewSize { return r.measure(&r.layout, r.hasTags()) }
 
 // render lays out a view. With tagged, it adds the instructions and the tags.
 func (r *renderer) render(y *layout, tagged bool) rendering {
-	v := rendering{items: make([]item, 0, len(r.head)+len(y.visible)+4)}
+	n := len(r.head) + len(y.visible) + 4
+	v := rendering{items: make([]Message, 0, n), tokens: make([]int, 0, n)}
 	r.fill(&v, y, tagged)
 	return v
 }
@@ -107,7 +109,7 @@ func (r *renderer) fill(v *rendering, y *layout, tagged bool) {
 		last := len(head) - 1
 		updated := r.systemPrompt(live)[last]
 		if v.total += updated.tokens - head[last].tokens; v.items != nil {
-			v.items[last] = updated
+			v.items[last], v.tokens[last] = updated.msg, updated.tokens
 		}
 	}
 }
@@ -173,28 +175,23 @@ func (r *renderer) fillBody(v *rendering, y *layout, tagged bool) {
 
 // sharedTokens returns the size of the start that v has in common with other.
 func (v rendering) sharedTokens(other rendering) int {
-	n := v.total
-	for i, it := range v.items {
-		if i >= len(other.items) || it.msg.ID != other.items[i].msg.ID || !sameContent(it.msg, other.items[i].msg) {
-			for _, rest := range v.items[i:] {
-				n -= rest.tokens
-			}
-			break
+	n, same := v.total, true
+	for i := range v.items {
+		same = same && i < len(other.items) && v.items[i].ID == other.items[i].ID && sameContent(v.items[i], other.items[i])
+		if !same {
+			n -= v.tokens[i]
 		}
 	}
 	return n
 }
 
-// export returns a view that shares nothing with the log that can change.
+// export turns a rendering into a view that shares nothing with the log that can
+// change.
 func (r *renderer) export(v rendering) View {
-	view := View{
-		Messages: make([]Message, len(v.items)), Tokens: r.calibration.Predict(v.total),
+	return View{
+		Messages: cloneAll(v.items), Tokens: r.calibration.Predict(v.total),
 		LastEdit: r.status.LastEdit, counted: v.total, probe: r.counter.probe,
 	}
-	for i := range v.items {
-		view.Messages[i] = v.items[i].msg.clone()
-	}
-	return view
 }
 
 // visibleUpTo returns copies of the messages in view up to last, untagged.
@@ -202,7 +199,7 @@ func (r *renderer) visibleUpTo(last ID) []Message {
 	n, _ := search(r.layout.visible, last+1)
 	visible := make([]Message, 0, len(r.head)+n)
 	for _, e := range slices.Concat(r.head, r.layout.visible[:n]) {
-		visible = append(visible, e.current().clone())
+		visible = append(visible, e.current())
 	}
-	return visible
+	return cloneAll(visible)
 }

@@ -88,13 +88,13 @@ func (r *renderer) usage(v rendering) Usage {
 		PerMessage: make([]int, len(v.items)), Turns: make([]Turn, len(r.turns)),
 	}
 	u.Saved = max(0, r.calibration.Predict(r.unmanagedSize())-u.Used)
-	for i, it := range v.items {
-		tokens := r.scale.size(it.tokens)
+	for i, m := range v.items {
+		tokens := r.scale.size(v.tokens[i])
 		u.PerMessage[i] = tokens
 		switch {
-		case it.msg.instructs():
+		case m.instructs():
 			u.System += tokens
-		case it.msg.ID == 0:
+		case m.ID == 0:
 			u.Summary += tokens
 		default:
 			u.Messages += tokens
