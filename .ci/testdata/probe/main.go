@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"net"
 	"net/http"
@@ -14,8 +13,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 const (
@@ -45,14 +47,8 @@ func runFit(program, request string) ([]byte, error) {
 
 // runProxy returns the request as it reached the upstream.
 func runProxy(program, request string) ([]byte, error) {
-	received := make(chan []byte, 1)
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, err := io.ReadAll(r.Body); err == nil && r.Header.Get("X-Winnow-Purpose") == "" && len(received) == 0 {
-			received <- body
-		}
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, `{"choices":[{"message":{"role":"assistant","content":"OK."},"finish_reason":"stop"}]}`)
-	}))
+	var provider strict.Provider
+	upstream := httptest.NewServer(&provider)
 	defer upstream.Close()
 
 	free, err := net.Listen("tcp", "127.0.0.1:0")
@@ -75,10 +71,11 @@ func runProxy(program, request string) ([]byte, error) {
 			continue // not listening yet
 		}
 		response.Body.Close()
+		received := slices.DeleteFunc(provider.Requests(), func(r strict.Request) bool { return r.Summary })
 		if response.StatusCode != http.StatusOK || len(received) == 0 {
 			return nil, fmt.Errorf("got %s, and %d requests upstream", response.Status, len(received))
 		}
-		return <-received, nil
+		return received[0].Body, nil
 	}
 	return nil, errors.New("it never answered")
 }
