@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 const (
@@ -41,7 +42,7 @@ func (in *Inspector) OnEvent(e contextmgr.Event) {
 // eventText copies, because text may be a slice of a whole reply.
 func eventText(text string) string {
 	if len(text) > maxEventText {
-		return head(text, maxEventText) + "…"
+		return clip.Head(text, maxEventText) + "…"
 	}
 	return strings.Clone(text)
 }

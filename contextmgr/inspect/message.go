@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 // message leaves out Native, which may hold megabytes of media.
@@ -31,7 +31,7 @@ func newMessage(m contextmgr.Message, maxText int) message {
 		if p.Media != nil && p.Text == "" {
 			p.Text = describeMedia(*p.Media)
 		}
-		text := head(p.Text, maxText)
+		text := clip.Head(p.Text, maxText)
 		parts[i] = part{Kind: string(p.Kind), Text: text, Omitted: len(p.Text) - len(text), Name: p.Name, CallID: p.CallID}
 	}
 	return message{ID: m.ID, Role: string(m.Role), Pinned: m.Pinned, Parts: parts}
@@ -52,17 +52,6 @@ func describeMedia(m contextmgr.Media) string {
 		facts = append(facts, m.Duration.String())
 	}
 	return strings.Join(facts, ", ")
-}
-
-// head returns at most size bytes of text, without splitting a character.
-func head(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	for size > 0 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size]
 }
 
 // finite keeps a figure from another party's Pruner, or from odd prices, from
