@@ -120,7 +120,7 @@ func (p *Provider) RoundTrip(r *http.Request) (*http.Response, error) {
 // ServeHTTP answers a POST to one of the four APIs, and 404 to anything else.
 func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request := route(r)
-	format, ok := formatOf(request.API)
+	format, ok := formats[request.API]
 	if !ok || r.Method != http.MethodPost || r.Body == nil {
 		http.NotFound(w, r)
 		return

@@ -36,7 +36,7 @@ func violation(rule, format string, args ...any) error {
 // for Gemini. Those that depend on what a server issued earlier, such as
 // whether a signature is genuine, are left to [Provider].
 func Validate(api string, body []byte) error {
-	format, ok := formatOf(api)
+	format, ok := formats[api]
 	if !ok {
 		return fmt.Errorf("strict: unknown API %q", api)
 	}
@@ -54,18 +54,11 @@ type format struct {
 	stream   func(answer) []event
 }
 
-func formatOf(api string) (format, bool) {
-	switch api {
-	case OpenAIChat:
-		return format{validateChat, chatResponse, chatStream}, true
-	case OpenAIResponses:
-		return format{validateResponses, responsesResponse, responsesStream}, true
-	case Anthropic:
-		return format{validateAnthropic, anthropicResponse, anthropicStream}, true
-	case Gemini:
-		return format{validateGemini, geminiResponse, geminiStream}, true
-	}
-	return format{}, false
+var formats = map[string]format{
+	OpenAIChat:      {validateChat, chatResponse, chatStream},
+	OpenAIResponses: {validateResponses, responsesResponse, responsesStream},
+	Anthropic:       {validateAnthropic, anthropicResponse, anthropicStream},
+	Gemini:          {validateGemini, geminiResponse, geminiStream},
 }
 
 // A minor version is one digit, which tells it from a date.

@@ -1,6 +1,7 @@
 package strict
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -19,18 +20,11 @@ func validateAnthropic(request object, model string) error {
 	if len(messages) == 0 {
 		return violation("empty", "messages is missing or empty")
 	}
-	tail := request.child("thread").kind() == "continue"
-	for _, check := range []func() error{
-		func() error { return checkAnthropicContent(request, messages) },
-		func() error { return checkAnthropicRoles(messages, model, tail) },
-		func() error { return checkToolUse(request, messages, tail) },
-		func() error { return checkCacheMarkers(request, messages) },
-	} {
-		if err := check(); err != nil {
-			return err
-		}
+	if err := checkAnthropicContent(request, messages); err != nil {
+		return err
 	}
-	return nil
+	tail := request.child("thread").kind() == "continue"
+	return cmp.Or(checkAnthropicRoles(messages, model, tail), checkToolUse(request, messages, tail), checkCacheMarkers(request, messages))
 }
 
 func checkAnthropicContent(request object, messages []object) error {
