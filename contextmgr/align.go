@@ -4,6 +4,9 @@ package contextmgr
 type aligner struct {
 	*snapshot
 	cleaner
+
+	// parsed says that messages with the same Native have the same parts.
+	parsed bool
 }
 
 // match describes the alignment of a history with so many system messages.
@@ -88,6 +91,9 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 // stands for: none if it is a note or a bare reply, and -1 if it is new.
 func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading reading) int {
 	e := entries[0]
+	if g.parsed && !e.msg.Edited && raw.Native == e.msg.Native && raw.Role == e.msg.Role && raw.Native != "" {
+		return 1
+	}
 	if sameContent(*raw, e.msg) {
 		a.renew(e, raw)
 		return 1

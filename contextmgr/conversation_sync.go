@@ -49,6 +49,7 @@ func (s *historySync) run() (err error) {
 	var match Match
 	c.locked(func() {
 		g := c.aligner()
+		g.parsed = s.link.Parsed
 		a, s.shape = g.align(body), c.log.shape
 		match = g.match(a, len(system))
 	})
@@ -73,9 +74,6 @@ func (s *historySync) run() (err error) {
 			s.rewind(a.last)
 			s.setSystem(system)
 			c.pin(a.pinned, true)
-			for _, m := range a.renewed {
-				c.log.commit(record{Renew: new(m.detach())})
-			}
 			replies = s.appendAll(raw, cleaned)
 			// Once callbacks have been told of all this, it cannot be taken back.
 			if !c.planner().canSurelyFit() {
@@ -83,7 +81,11 @@ func (s *historySync) run() (err error) {
 			}
 			return err == nil
 		})
-		s.shape, s.done = c.log.shape, err == nil
+		if s.shape, s.done = c.log.shape, err == nil; s.done {
+			for _, m := range a.renewed {
+				c.log.commit(record{Renew: new(m.detach())})
+			}
+		}
 	})
 	if err != nil {
 		return err

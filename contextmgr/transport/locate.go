@@ -77,7 +77,7 @@ func isTurn(m contextmgr.Message) bool {
 
 func (t *Transport) newLocator(scope, id string, history []contextmgr.Message) *locator {
 	const longestID = 256
-	l := &locator{channels: t.channels, forks: &t.forks, scope: scope, history: history, named: id != ""}
+	l := &locator{channels: t.channels, forks: &t.forks, scope: scope, history: history, named: id != "", link: link.Link{Parsed: true}}
 	if len(id) > longestID {
 		id = fmt.Sprintf("%s…%x", strings.ToValidUTF8(id[:longestID], ""), sha256.Sum256([]byte(id)))
 	}

@@ -16,6 +16,9 @@ type Link struct {
 	// for a history that shares only so many with it. No means [ErrElsewhere].
 	Belongs func(shared int) bool
 
+	// Parsed says that each message's parts follow from its Native.
+	Parsed bool
+
 	// Unchanged is set by FitHistory. It reports whether the log still holds just
 	// that history.
 	Unchanged func() bool

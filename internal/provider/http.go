@@ -23,7 +23,11 @@ func ReadBody(body io.Reader, length int64) (string, error) {
 	const mostTrusted = 8 << 20 // a length costs its sender nothing to claim
 	var text strings.Builder
 	text.Grow(int(min(max(0, length), mostTrusted)))
-	_, err := io.Copy(&text, io.LimitReader(body, MaxBody+1))
+	// A body in memory, as SDKs send, can be copied in one go.
+	if _, whole := body.(io.WriterTo); !whole || length <= 0 || length > MaxBody {
+		body = io.LimitReader(body, MaxBody+1)
+	}
+	_, err := io.Copy(&text, body)
 	return text.String(), err
 }
 
