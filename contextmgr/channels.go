@@ -68,7 +68,7 @@ func (s *Channels) Update(ctx context.Context, key string, change func(*Conversa
 }
 
 func (s *Channels) update(ctx context.Context, key string, create bool, change func(*Conversation) error) error {
-	return s.withTurn(ctx, key, func(ch *channel) error {
+	return s.withUpdateGate(ctx, key, func(ch *channel) error {
 		for conflicts := 0; ; conflicts++ {
 			conv, err := s.checkOut(ctx, ch, create, conflicts > 0)
 			if err != nil {
@@ -194,15 +194,15 @@ func (s *Channels) updateIfKnown(ctx context.Context, key string, change func(*C
 	return nil
 }
 
-func (s *Channels) withTurn(ctx context.Context, key string, do func(*channel) error) error {
+func (s *Channels) withUpdateGate(ctx context.Context, key string, do func(*channel) error) error {
 	ch := s.live.enter(key)
 	defer s.live.leave(ch)
-	return ch.turn.hold(ctx, func() error { return do(ch) })
+	return ch.update.hold(ctx, func() error { return do(ch) })
 }
 
 // withState keeps out readers as well as writers.
 func (s *Channels) withState(ctx context.Context, key string, do func(*channel) error) error {
-	return s.withTurn(ctx, key, func(ch *channel) error {
+	return s.withUpdateGate(ctx, key, func(ch *channel) error {
 		return ch.state.hold(ctx, func() error { return do(ch) })
 	})
 }

@@ -13,9 +13,9 @@ import (
 type channel struct {
 	key string
 
-	// turn is held for the length of an Update. State is held only while the
+	// update is held for the length of an Update. State is held only while the
 	// Store is in use, so it is all that a Read waits for.
-	turn, state gate
+	update, state gate
 
 	// These change only under state. Conv is nil if there is none in memory.
 	conv       atomic.Pointer[Conversation]
@@ -65,7 +65,7 @@ func (l *liveSet) enter(key string) *channel {
 	defer l.mu.Unlock()
 	ch := l.channels[key]
 	if ch == nil {
-		ch = &channel{key: key, turn: make(gate, 1), state: make(gate, 1)}
+		ch = &channel{key: key, update: make(gate, 1), state: make(gate, 1)}
 		l.channels[key] = ch
 	}
 	ch.users++

@@ -40,7 +40,7 @@ func newConversation(cfg Config) *Conversation {
 	return &Conversation{cfg: cfg, log: newLog(), counter: own, ownCounter: own, prices: cfg.Prices.withDefaults()}
 }
 
-// These three give the lower layers the log as it is now. The lock must be held.
+// These three give the other layers the log as it is now. The lock must be held.
 
 func (c *Conversation) renderer() *renderer { return newRenderer(&c.log.snapshot, &c.cfg, c.counter) }
 func (c *Conversation) aligner() aligner    { return aligner{snapshot: &c.log.snapshot, cleaner: cleaner{&c.cfg}} }

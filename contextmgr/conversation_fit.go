@@ -29,12 +29,13 @@ func (c *Conversation) fit(ctx context.Context, history *historySync) (View, err
 		overtaken := false
 		c.locked(func() {
 			// Callbacks run between locks, and may change the log meanwhile.
-			if overtaken = !history.holds(); !overtaken {
+			if overtaken = !history.stillAgrees(); !overtaken {
 				view, job, err = c.fitOnce(ctx, tried, failure)
 			}
 		})
 		if job != nil {
 			tried, failure = true, job.run(c)
+			history.expire()
 		} else if !overtaken {
 			return view, err
 		}

@@ -20,9 +20,9 @@ type historySync struct {
 	shape int64
 }
 
-// holds reports whether the log still agrees, and then takes on the request's
+// stillAgrees reports whether the log still agrees, and then takes on the request's
 // terms, which another may have replaced. The lock must be held.
-func (s *historySync) holds() bool {
+func (s *historySync) stillAgrees() bool {
 	if s == nil {
 		return true
 	}
@@ -30,6 +30,13 @@ func (s *historySync) holds() bool {
 		s.adoptTerms()
 	}
 	return s.done
+}
+
+// expire has the next run start again, as another history may have come between.
+func (s *historySync) expire() {
+	if s != nil {
+		s.done = false
+	}
 }
 
 func (s *historySync) unchanged() (unchanged bool) {

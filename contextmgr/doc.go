@@ -32,7 +32,7 @@
 //   - A tool call stays or goes with its results, and reasoning is never altered.
 //   - System and pinned messages, the user's latest message and the newest step
 //     are never hidden.
-//   - Originals stay in the log, and every edit can be undone.
+//   - Originals stay in the log unless you erase them, and edits can be undone.
 //   - Between edits, each view starts with the one before.
 //   - Fit, called twice, changes nothing the second time.
 //   - Text from a tool or a summary never gets the system role.

@@ -57,6 +57,9 @@ func TestAnOldViewDoesNotPutBackAPinThatWasTakenOff(t *testing.T) {
 	require.NoError(t, s.Pin(2))
 	view := s.fit()
 	require.NoError(t, s.Unpin(2))
+	var err error
+	s.Conversation, err = cm.Load(s.cfg, []byte(s.saved()))
+	require.NoError(t, err)
 	assert.False(t, s.fitHistory(cm.History{Messages: view.Messages}).Messages[1].Pinned)
 }
 

@@ -10,8 +10,8 @@ import (
 // the ledgers that a rewind can go back to. Before those, one is written afresh.
 const keptTurns, keptLedgers = 1000, 3
 
-// snapshot is all that a Conversation knows at one moment. The layers below the
-// log read it, and only the log writes it.
+// snapshot is all that a Conversation knows at one moment. The other layers
+// read it, and only the log writes it.
 type snapshot struct {
 	head      []*entry // the leading system messages
 	entries   []*entry

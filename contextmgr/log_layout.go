@@ -80,9 +80,16 @@ func (l *log) applyEdit(ed edit) error {
 		l.carryOut(&ed)
 		return nil
 	}
-	untagged := l.untaggedByEdits()
-	if l.replayEdits(); l.untaggedByEdits() != untagged {
-		l.status.Untagged = !untagged
+	l.replayEdits()
+	// The tags are a matter of status, so undoing their edit, or its undo, sets that.
+	undone := ed.Undoes
+	for _, earlier := range slices.Backward(l.edits) {
+		if earlier.Number != undone {
+			continue
+		}
+		if undone = earlier.Undoes; earlier.Reason == reasonUntagged || earlier.Reason == reasonRetagged {
+			l.status.Untagged = (earlier.Reason == reasonUntagged) != earlier.undone
+		}
 	}
 	return nil
 }
@@ -160,12 +167,3 @@ const (
 	reasonRetagged = "room again for the instructions and tags"
 )
 
-// untaggedByEdits reports whether the edits in force leave the tags out.
-func (s *snapshot) untaggedByEdits() bool {
-	for _, ed := range slices.Backward(s.edits) {
-		if !ed.undone && (ed.Reason == reasonUntagged || ed.Reason == reasonRetagged) {
-			return ed.Reason == reasonUntagged
-		}
-	}
-	return false
-}

@@ -131,6 +131,9 @@ func (s *snapshot) records() []record {
 	records = append(records, systemRecord(s.head))
 	for _, e := range s.entries {
 		records = append(records, record{Message: new(e.stored())})
+		if e.unpinned {
+			records = append(records, record{Pin: &pinRecord{Message: e.msg.ID}})
+		}
 	}
 	for _, ed := range s.edits {
 		records = append(records, record{Edit: new(*ed)})

@@ -35,7 +35,7 @@ type call struct {
 	ctx     context.Context
 	locator *locator
 
-	sent attempt
+	sent sending
 
 	// What the attempts so far have shown.
 	attempts      int

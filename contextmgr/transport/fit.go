@@ -11,8 +11,8 @@ import (
 	"github.com/winnow/winnow/internal/provider"
 )
 
-// attempt is one request to the provider.
-type attempt struct {
+// sending is one request to the provider.
+type sending struct {
 	// managed is false if the client's body went as it was, with no view.
 	managed bool
 	view    contextmgr.View
@@ -37,7 +37,7 @@ func (c *call) prepare() (*http.Request, error) {
 		return c.passThrough(fmt.Sprintf(why, c.request.Model), nil), nil
 	}
 	history := c.history(cfg.Tokenizer)
-	var next attempt
+	var next sending
 	var fitErr error
 	err := c.locator.update(c.ctx, func(conv *contextmgr.Conversation) error {
 		if next, fitErr = c.fit(conv, history); errors.Is(fitErr, link.ErrElsewhere) {
@@ -87,7 +87,7 @@ func (c *call) limited(cfg contextmgr.Config) (bool, error) {
 
 func (c *call) passThrough(why string, err error) *http.Request {
 	c.report(contextmgr.Event{Kind: EventPassedThrough, Detail: why, Err: err})
-	c.sent = attempt{}
+	c.sent = sending{}
 	return withBody(c.original.Context(), c.original, []byte(c.request.Body))
 }
 
@@ -106,7 +106,7 @@ func (c *call) history(own contextmgr.Tokenizer) contextmgr.History {
 }
 
 // fit may run more than once for an attempt, if another replica writes first.
-func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (attempt, error) {
+func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (sending, error) {
 	if c.overflow != nil {
 		c.heedOverflow(conv, history)
 	}
@@ -117,9 +117,9 @@ func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (a
 		view, err = c.fitWithin(conv, history)
 	}
 	if err != nil {
-		return attempt{}, err
+		return sending{}, err
 	}
-	return attempt{managed: true, view: view, plain: history.Plain, strippedThrough: c.thinkingToStrip(conv, view)}, nil
+	return sending{managed: true, view: view, plain: history.Plain, strippedThrough: c.thinkingToStrip(conv, view)}, nil
 }
 
 // heedOverflow takes in what the provider said of the last attempt's size.
@@ -140,9 +140,11 @@ func (c *call) heedOverflow(conv *contextmgr.Conversation, history contextmgr.Hi
 func (c *call) fitWithin(conv *contextmgr.Conversation, history contextmgr.History) (contextmgr.View, error) {
 	for {
 		learnt := c.learntLimit(conv)
-		c.saveLimit(conv, learnt)
 		history.Limit = least(c.tableLimit(), learnt.input(c.request.MaxOutput), c.guess)
 		view, err := c.locator.fitHistory(c.ctx, conv, history)
+		if !errors.Is(err, link.ErrElsewhere) {
+			c.saveLimit(conv, learnt)
+		}
 		// A summary's request may have found a lower limit meanwhile.
 		if err != nil || least(c.learntLimit(conv).Stated, learnt.Stated) == learnt.Stated {
 			return view, err

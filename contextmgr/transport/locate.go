@@ -39,14 +39,14 @@ type locator struct {
 
 	at    place
 	root  string
-	first int // the history's first turn
+	first int // the history's first message after the system prompt
 
 	// link is shared with FitHistory, which last ran on fitted.
 	link   link.Link
 	fitted *contextmgr.Conversation
 
 	digest hash.Hash
-	keys   []string // keys[i] hashes i+1 turns
+	keys   []string // keys[i] hashes i+1 messages
 }
 
 // forkIndex remembers forks, so that a long line of them is not walked from its
@@ -71,7 +71,7 @@ func (x *forkIndex) occupy(root string, change int) int {
 	return n
 }
 
-func isTurn(m contextmgr.Message) bool {
+func followsPrompt(m contextmgr.Message) bool {
 	return m.Role != contextmgr.RoleSystem && m.Role != contextmgr.RoleDeveloper
 }
 
@@ -85,7 +85,7 @@ func (t *Transport) newLocator(scope, id string, history []contextmgr.Message) *
 		l.at.key = scope + "/" + id
 		return l
 	}
-	l.first, l.digest = slices.IndexFunc(history, isTurn), sha256.New()
+	l.first, l.digest = slices.IndexFunc(history, followsPrompt), sha256.New()
 	l.at = l.placeAt(l.first + 1)
 	l.root = l.at.key
 	l.link.Belongs = func(shared int) bool {

@@ -120,7 +120,7 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 		why = "the body cannot be read"
 	case request.Partial:
 		why = "the provider holds the history"
-	case slices.ContainsFunc(request.Messages, isTurn):
+	case slices.ContainsFunc(request.Messages, followsPrompt):
 		return t.newCall(out, next, route, request, id).run()
 	}
 	setBody(out, []byte(body))
