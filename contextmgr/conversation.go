@@ -43,7 +43,9 @@ func newConversation(cfg Config) *Conversation {
 // These three give the other layers the log as it is now. The lock must be held.
 
 func (c *Conversation) renderer() *renderer { return newRenderer(&c.log.snapshot, &c.cfg, c.counter) }
-func (c *Conversation) aligner() aligner    { return aligner{snapshot: &c.log.snapshot, cleaner: cleaner{&c.cfg}} }
+func (c *Conversation) aligner() aligner {
+	return aligner{snapshot: &c.log.snapshot, cleaner: cleaner{&c.cfg}}
+}
 func (c *Conversation) planner() planner {
 	return planner{c.renderer(), c.prices, summaryState{possible: c.cfg.Compressor != nil, running: c.job != nil}}
 }

@@ -76,6 +76,7 @@ func (s *historySync) run() (err error) {
 		if c.log.shape != s.shape {
 			return
 		}
+		revision, probe := c.log.revision, c.counter.probe
 		c.attempt(func() bool {
 			s.adoptTerms()
 			s.rewind(a.last)
@@ -83,7 +84,7 @@ func (s *historySync) run() (err error) {
 			c.pin(a.pinned, true)
 			replies = s.appendAll(raw, cleaned)
 			// Once callbacks have been told of all this, it cannot be taken back.
-			if !c.planner().canSurelyFit() {
+			if changed := c.log.revision != revision || c.counter.probe != probe; changed && !c.planner().canSurelyFit() {
 				_, err = c.plan(false, nil)
 			}
 			return err == nil
