@@ -62,9 +62,12 @@ type Config struct {
 	NoMasking     bool
 	UnmaskedTools []string
 
-	// NoLedger turns off the list of paths, identifiers and figures that is
-	// kept from hidden text.
+	// NoLedger turns off the record: the plan, changes, failures, results and
+	// exact values that code keeps from hidden text.
 	NoLedger bool
+
+	// Tools adds to what is known of the common agents' tools.
+	Tools ToolRoles
 
 	// AutoRecall quotes, in each new user message, the hidden messages that
 	// match it best.
@@ -88,6 +91,20 @@ type Config struct {
 	// OnEvent hears of everything that happens. It runs on the goroutine that
 	// caused the event, with no lock held.
 	OnEvent func(Event)
+}
+
+// ToolRoles names tools whose meaning cannot be told from the shape of their
+// calls. A name must match exactly.
+type ToolRoles struct {
+	// Writes change something, and the record lists what.
+	Writes []string
+
+	// Plans are given the agent's whole plan, and the record keeps the latest.
+	Plans []string
+
+	// Keep return instructions, as a skill's loader does. The latest result for
+	// each set of arguments stays word for word, as part of the brief.
+	Keep []string
 }
 
 // Thresholds holds the confidence needed to prune each kind of message.

@@ -11,6 +11,8 @@ const (
 	EventPruneExecuted   EventKind = "PRUNE_EXECUTED"
 	EventPruneRejected   EventKind = "PRUNE_REJECTED"
 	EventMasked          EventKind = "MASKED"
+	EventRecorded        EventKind = "RECORDED"
+	EventMarkerCopied    EventKind = "MARKER_COPIED"
 	EventSummarized      EventKind = "SUMMARIZED"
 	EventSummaryFailed   EventKind = "SUMMARY_FAILED"
 	EventFIFOFallback    EventKind = "FIFO_FALLBACK"

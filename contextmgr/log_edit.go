@@ -54,6 +54,8 @@ func (k EditKind) eventKind() EventKind {
 		return EventPruneExecuted
 	case EditMask:
 		return EventMasked
+	case EditRecord:
+		return EventRecorded
 	case EditSummary:
 		return EventSummarized
 	case EditDrop:

@@ -100,7 +100,7 @@ func (l *log) carryOut(ed *edit) {
 	switch ed.Kind {
 	case EditRestore:
 		l.lacksRestored = true
-	case EditDrop:
+	case EditDrop, EditRecord:
 		for _, id := range ed.Messages {
 			if e := find(l.entries, id); e != nil {
 				l.dropped = append(l.dropped, e)
@@ -146,9 +146,11 @@ func (l *log) mendLayout() {
 	l.lacksRestored, l.showsHidden = false, false
 }
 
-// unsummarized returns the dropped messages that no summary covers yet.
+// unsummarized returns the dropped and recorded messages that no summary covers yet.
 func (s *snapshot) unsummarized() []*entry {
-	dropped := slices.DeleteFunc(slices.Clone(s.dropped), func(e *entry) bool { return !e.hidden() || e.hiddenBy.Kind != EditDrop })
+	dropped := slices.DeleteFunc(slices.Clone(s.dropped), func(e *entry) bool {
+		return !e.hidden() || e.hiddenBy.Kind != EditDrop && e.hiddenBy.Kind != EditRecord
+	})
 	slices.SortFunc(dropped, func(a, b *entry) int { return a.index - b.index })
 	return slices.Compact(dropped)
 }
@@ -166,4 +168,3 @@ const (
 	reasonUntagged = "no room for the instructions and tags"
 	reasonRetagged = "room again for the instructions and tags"
 )
-

@@ -55,6 +55,7 @@ type storedPart struct {
 	Source int          `json:"source,omitempty"`
 	Sealed bool         `json:"sealed,omitempty"`
 	Open   bool         `json:"open,omitempty"`
+	Failed bool         `json:"failed,omitempty"`
 }
 
 type storedMedia struct {
@@ -83,7 +84,7 @@ func (e *entry) stored() storedMessage {
 		Pinned: m.Pinned, Edited: m.Edited, Size: e.size, Scale: e.scale, Erased: e.erased(), WasHidden: e.wasHidden && !e.hidden(),
 	}
 	for i, p := range m.Parts {
-		s.Parts[i] = storedPart{p.Kind, text(p.Text), text(p.CallID), text(p.Name), nil, p.Source, p.Sealed, p.Open}
+		s.Parts[i] = storedPart{p.Kind, text(p.Text), text(p.CallID), text(p.Name), nil, p.Source, p.Sealed, p.Open, p.Failed}
 		if d := p.Media; d != nil {
 			s.Parts[i].Media = &storedMedia{text(d.Type), d.Width, d.Height, d.Pages, d.Duration, text(d.Detail), text(d.Ref)}
 		}
@@ -97,7 +98,7 @@ func (s *storedMessage) entry() (*entry, error) {
 		m.Parts = make([]Part, len(s.Parts))
 	}
 	for i, p := range s.Parts {
-		m.Parts[i] = Part{p.Kind, string(p.Text), string(p.CallID), string(p.Name), nil, p.Source, p.Sealed, p.Open}
+		m.Parts[i] = Part{p.Kind, string(p.Text), string(p.CallID), string(p.Name), nil, p.Source, p.Sealed, p.Open, p.Failed}
 		if d := p.Media; d != nil {
 			m.Parts[i].Media = &Media{string(d.Type), d.Width, d.Height, d.Pages, d.Duration, string(d.Detail), string(d.Ref)}
 		}

@@ -51,6 +51,11 @@ type Message struct {
 	Role  Role
 	Parts []Part
 
+	// Speaker names who wrote it, where a role has several, and Time says when.
+	// Both are optional. Summaries, the record and recall pass them on.
+	Speaker string
+	Time    time.Time
+
 	// Native is the caller's own encoding of the message, such as the
 	// provider's JSON. It is carried along and never read.
 	Native string
@@ -91,6 +96,9 @@ type Part struct {
 	// Open marks an asynchronous call, or an interim result, after which more
 	// results will come. Its step stays in the view until they have.
 	Open bool
+
+	// Failed marks a result that the tool reported as an error.
+	Failed bool
 }
 
 // Media describes an image, a document, a sound or a video by what decides its

@@ -77,6 +77,10 @@ type Span struct {
 	// Earlier is the summary so far, which the new one replaces.
 	Earlier string
 
+	// Task is what the user asked for, which the view keeps. It is there to be
+	// read, not summarised.
+	Task string
+
 	// Steps holds the original messages, oldest first. A step is a user
 	// message, or an assistant message with its tool results.
 	Steps [][]Message

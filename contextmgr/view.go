@@ -39,6 +39,9 @@ const (
 	EditRecall  EditKind = "recall"
 	EditRestore EditKind = "restore"
 
+	// EditRecord hides old tool steps, which the record then stands for.
+	EditRecord EditKind = "record"
+
 	// EditNotes changes only what the Conversation itself writes: the ledger, or
 	// whether there is room for the instructions and tags.
 	EditNotes EditKind = "notes"

@@ -5,6 +5,7 @@ package link
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // ErrElsewhere says that the history belongs to another conversation.
@@ -18,6 +19,9 @@ type Link struct {
 
 	// Parsed says that each message's parts follow from its Native.
 	Parsed bool
+
+	// Cold says that the provider's cache has expired, so that an edit breaks nothing.
+	Cold bool
 
 	// Unchanged is set by FitHistory. It reports whether the log still holds just
 	// that history.
@@ -35,4 +39,19 @@ func Take(ctx context.Context) (*Link, context.Context) {
 		return l, With(ctx, nil)
 	}
 	return &Link{}, ctx
+}
+
+type clockKey struct{}
+
+// At returns a context whose request counts as made at that time, for replays.
+func At(ctx context.Context, now time.Time) context.Context {
+	return context.WithValue(ctx, clockKey{}, now)
+}
+
+// Now returns the time of a request.
+func Now(ctx context.Context) time.Time {
+	if now, ok := ctx.Value(clockKey{}).(time.Time); ok {
+		return now
+	}
+	return time.Now()
 }
