@@ -19,6 +19,8 @@ type report struct {
 	Requests      int   `json:"requests"`
 	OverBudget    int   `json:"requests_over_budget"`
 	Needs         int   `json:"needs"`
+	Passages      int   `json:"passages"`
+	Plans         int   `json:"plans"`
 	Strategies    []row `json:"strategies"`
 }
 
@@ -28,6 +30,9 @@ type row struct {
 
 	// Percent is nil when there are no needs.
 	Percent      *float64 `json:"percent_kept"`
+	PassagesKept int      `json:"passages_kept"`
+	PlansKept    int      `json:"plans_kept"`
+	Doctored     int      `json:"doctored_requests"`
 	Bill         float64  `json:"bill"`
 	Summaries    int      `json:"summaries"`
 	Failed       int      `json:"failed_requests"`
@@ -38,9 +43,13 @@ func newReport(opts options, conversations int, strategies []accuracy.Strategy, 
 	r := report{
 		Generated: opts.demo, Budget: opts.budget, Conversations: conversations,
 		Requests: scores[0].Requests, OverBudget: scores[0].Pressed, Needs: scores[0].Needs,
+		Passages: scores[0].Passages, Plans: scores[0].Plans,
 	}
 	for i, s := range scores {
-		next := row{Name: strategies[i].Name, Kept: s.Kept, Bill: s.RelativeBill(), Summaries: s.Summaries, Failed: s.Failed}
+		next := row{
+			Name: strategies[i].Name, Kept: s.Kept, PassagesKept: s.PassagesKept, PlansKept: s.PlansKept, Doctored: s.Doctored,
+			Bill: s.RelativeBill(), Summaries: s.Summaries, Failed: s.Failed,
+		}
 		if s.Needs > 0 {
 			next.Percent = new(accuracy.Percent(s.Kept, s.Needs))
 		}
@@ -76,25 +85,33 @@ func (r report) write(opts options, stdout, stderr io.Writer) error {
 
 func (r report) table() string {
 	var t strings.Builder
-	fmt.Fprintf(&t, "conversations: %d, requests: %d, over budget: %d, needs in those: %d\n\n", r.Conversations, r.Requests, r.OverBudget, r.Needs)
-	const columns = "%-18s %10s %6v %10v %7v\n"
-	fmt.Fprintf(&t, columns, "strategy", "needs kept", "bill", "summaries", "failed")
+	fmt.Fprintf(&t, "conversations: %d, requests: %d, over budget: %d, needs in those: %d, passages: %d, plans: %d\n\n",
+		r.Conversations, r.Requests, r.OverBudget, r.Needs, r.Passages, r.Plans)
+	const columns = "%-18s %10s %9s %7s %9s %6v %10v %7v\n"
+	fmt.Fprintf(&t, columns, "strategy", "needs kept", "passages", "plans", "doctored", "bill", "summaries", "failed")
 	for _, s := range r.Strategies {
-		kept := "-"
-		if s.Percent != nil {
-			kept = fmt.Sprintf("%.1f%%", *s.Percent)
-		}
-		fmt.Fprintf(&t, columns, s.Name, kept, fmt.Sprintf("%.2f", s.Bill), s.Summaries, s.Failed)
+		fmt.Fprintf(&t, columns, s.Name, share(s.Kept, r.Needs), share(s.PassagesKept, r.Passages), share(s.PlansKept, r.Plans),
+			share(s.Doctored, r.OverBudget), fmt.Sprintf("%.2f", s.Bill), s.Summaries, s.Failed)
 	}
 	t.WriteString("\nA need is a path, name or figure that the model was given and later used in a\n" +
-		"tool call. A bill of 1 is that for sending everything, with a prompt cache.\n")
+		"tool call. A passage is kept if the model was shown all the old lines that its\n" +
+		"edit quotes, and a plan if it was shown every open item of its to-do list. A\n" +
+		"doctored request shows it an earlier call with altered arguments. A bill of 1 is\n" +
+		"that for sending everything, with a prompt cache.\n")
 	switch {
 	case r.OverBudget == 0:
 		t.WriteString("No request was over the budget: try a lower -budget.\n")
-	case r.Needs == 0:
+	case r.Needs+r.Passages+r.Plans == 0:
 		t.WriteString("No request over the budget had a need, so only the bills can be compared.\n")
 	}
 	return t.String()
+}
+
+func share(part, whole int) string {
+	if whole == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", accuracy.Percent(part, whole))
 }
 
 func (r report) writeChart(name string) error {

@@ -110,13 +110,13 @@ func (w *window) mask() {
 
 // summarize replaces the oldest half, by tokens, or more if that is too little.
 func (w *window) summarize() {
-	n := w.oldest(max(w.Counter.Size(w.body)/2, w.size()-w.Budget+w.Counter.Count(FixedSummary)*2))
+	n := w.oldest(max(w.Counter.Size(w.body)/2, w.size()-w.Budget+usualSummaryLimit))
 	if n == 0 {
 		return
 	}
 	// The request starts as earlier ones did, so most of it comes from the cache.
 	ask := []contextmgr.Message{contextmgr.User("Summarise the conversation so far. Keep every fact that may be needed.")}
-	summary := w.Summarize(slices.Concat(w.prompt, w.task, w.note, w.body[:n], ask))
+	summary := w.Summarize(slices.Concat(w.prompt, w.task, w.note, w.body[:n], ask), usualSummaryLimit)
 	w.note, w.body = []contextmgr.Message{contextmgr.User(summary)}, w.body[n:]
 }
 

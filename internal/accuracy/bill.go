@@ -2,6 +2,7 @@ package accuracy
 
 import (
 	"hash/maphash"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 )
@@ -13,18 +14,30 @@ const (
 	outputPrice     = 5
 )
 
-// summaryOutput is how many output tokens each summary is charged for.
-const summaryOutput = 256
+// leastSummaryOutput is the fewest output tokens that a summary is charged for.
+const leastSummaryOutput = 256
+
+// cacheLife is the longest pause between requests that the cache outlasts.
+const cacheLife = 5 * time.Minute
 
 // bill charges for requests as a provider with a prompt cache does. The cache
-// holds every prefix of whole messages sent so far, and never expires.
+// holds every prefix of whole messages sent since the last long pause.
 type bill struct {
 	counter *Counter
 	cached  map[uint64]bool
 	total   float64
+	last    time.Time
 }
 
 func newBill(counter *Counter) *bill { return &bill{counter: counter, cached: map[uint64]bool{}} }
+
+// advance moves the clock to the time of the next request.
+func (b *bill) advance(now time.Time) {
+	if now.Sub(b.last) > cacheLife {
+		clear(b.cached)
+	}
+	b.last = now
+}
 
 func (b *bill) charge(request []contextmgr.Message) {
 	var prefix maphash.Hash
@@ -46,9 +59,9 @@ func (b *bill) charge(request []contextmgr.Message) {
 	}
 }
 
-func (b *bill) chargeSummary(request []contextmgr.Message) {
+func (b *bill) chargeSummary(request []contextmgr.Message, output int) {
 	b.charge(request)
-	b.total += summaryOutput * outputPrice
+	b.total += float64(max(output, leastSummaryOutput)) * outputPrice
 }
 
 func writeFields(h *maphash.Hash, fields ...string) {

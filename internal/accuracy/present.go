@@ -9,10 +9,33 @@ import (
 )
 
 // holds reports whether a model could read text in msgs.
-func holds(msgs []contextmgr.Message, text string) bool {
-	return slices.ContainsFunc(msgs, func(m contextmgr.Message) bool {
-		return slices.ContainsFunc(m.Parts, func(p contextmgr.Part) bool { return strings.Contains(readable(p), text) })
-	})
+func holds(msgs []contextmgr.Message, text string) bool { return (&reading{unread: msgs}).holds(text) }
+
+// reading is what a model could read in some messages. Each is decoded once,
+// and only if something is looked for.
+type reading struct {
+	unread []contextmgr.Message
+	texts  []string
+}
+
+// holds looks at the newest text first, where most things are found.
+func (r *reading) holds(text string) bool {
+	for _, m := range r.unread {
+		for _, p := range m.Parts {
+			r.texts = append(r.texts, readable(p))
+		}
+	}
+	r.unread = nil
+	for _, read := range slices.Backward(r.texts) {
+		if strings.Contains(read, text) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reading) holdsAll(texts []string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { return !r.holds(text) })
 }
 
 // readable returns a part's text, with JSON's escapes undone if it is a call's

@@ -1,6 +1,7 @@
 package accuracy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,11 +10,15 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
+	"github.com/winnow/winnow/internal/link"
 )
 
-// FixedSummary is what every summary says. It has no facts in it, so a strategy
+// FixedSummary is what every summary says, over and over. It has no facts in it, so a strategy
 // gets no credit for what a model might have remembered.
 const FixedSummary = "The user and the assistant worked on the task. Some steps are finished and others remain."
+
+// usualSummaryLimit is the length of a summary for which none is asked.
+const usualSummaryLimit = 256
 
 // Strategy is a way to keep a conversation within a budget.
 type Strategy struct {
@@ -45,8 +50,9 @@ type Setup struct {
 	// Encode writes a request body in the conversation's own format.
 	Encode func([]contextmgr.Message) ([]byte, error)
 
-	// Summarize charges for a request for a summary, and returns FixedSummary.
-	Summarize func(request []contextmgr.Message) string
+	// Summarize charges for a request for a summary, and fills half of maxTokens
+	// with FixedSummary. Zero means 256.
+	Summarize func(request []contextmgr.Message, maxTokens int) string
 }
 
 // Score is the outcome of one or more replays.
@@ -56,6 +62,17 @@ type Score struct {
 
 	// Needs are those of the pressed requests, and Kept were in what was sent.
 	Needs, Kept int
+
+	// Passages are the calls that edit a file in answer to a pressed request, and
+	// PassagesKept those whose quoted old lines were all in what was sent.
+	Passages, PassagesKept int
+
+	// Plans are the pressed requests made while a to-do list had open items, and
+	// PlansKept those that showed them all.
+	Plans, PlansKept int
+
+	// Doctored are the pressed requests that showed a call with altered arguments.
+	Doctored int
 
 	// Questions were asked, and Evidenced had all their evidence in what was sent.
 	Questions, Evidenced int
@@ -77,6 +94,11 @@ func (s *Score) Add(other Score) {
 	s.Pressed += other.Pressed
 	s.Needs += other.Needs
 	s.Kept += other.Kept
+	s.Passages += other.Passages
+	s.PassagesKept += other.PassagesKept
+	s.Plans += other.Plans
+	s.PlansKept += other.PlansKept
+	s.Doctored += other.Doctored
 	s.Questions += other.Questions
 	s.Evidenced += other.Evidenced
 	s.Failed += other.Failed
@@ -126,41 +148,85 @@ func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 	if r.MaxRequests > 0 {
 		ends = ends[:min(len(ends), r.MaxRequests)]
 	}
-	for _, end := range ends {
+	var past progress
+	for i, end := range ends {
 		if err := ctx.Err(); err != nil {
 			return score, err
 		}
 		history := r.Request.Messages[:end:end]
-		sent, ok := r.send(ctx, manage, Turn{History: history}, &score)
+		past.catchUp(history)
+		now := r.timeOf(i)
+		paid.advance(now)
+		full.advance(now)
+		sent, ok := r.send(link.At(ctx, now), manage, Turn{History: history}, &score)
 		paid.charge(sent)
 		full.charge(history)
 		if score.Requests++; r.Counter.Size(history) <= r.Budget {
 			continue
 		}
-		score.Pressed++
-		for _, need := range r.Needs {
-			if need.At != end {
-				continue
-			}
-			if score.Needs++; ok && holds(sent, need.Text) {
-				score.Kept++
-			}
+		if score.Pressed++; doctored(history, sent) {
+			score.Doctored++
 		}
+		if !ok {
+			sent = nil
+		}
+		r.judge(&past, &reading{unread: sent}, &score)
 	}
 	score.Bill, score.FullBill = paid.total, full.total
 	summaries := score.Summaries
-	r.ask(ctx, manage, &score)
+	r.ask(link.At(ctx, paid.last), manage, &score)
 	score.Summaries = summaries
 	return score, ctx.Err()
 }
 
-func (r Replay) setup(charge func([]contextmgr.Message), summaries *int) Setup {
+// progress is what the history so far holds.
+type progress struct {
+	messages int
+	text     reading
+	todos    todoList
+}
+
+func (p *progress) catchUp(history []contextmgr.Message) {
+	for _, m := range history[p.messages:] {
+		p.todos.follow(m)
+		p.text.unread = append(p.text.unread, m)
+	}
+	p.messages = len(history)
+}
+
+// judge looks in what was shown for all that the recorded reply went on to use.
+func (r Replay) judge(past *progress, shown *reading, score *Score) {
+	tally := func(all, kept *int, texts ...string) {
+		if *all++; shown.holdsAll(texts) {
+			*kept++
+		}
+	}
+	for _, need := range r.Needs {
+		if need.At == past.messages {
+			tally(&score.Needs, &score.Kept, need.Text)
+		}
+	}
+	for _, reply := range r.Request.Messages[past.messages:] {
+		if !isReply(reply) {
+			break
+		}
+		for _, lines := range passages(reply, &past.text) {
+			tally(&score.Passages, &score.PassagesKept, lines...)
+		}
+	}
+	if open := past.todos.open(); open != nil {
+		tally(&score.Plans, &score.PlansKept, open...)
+	}
+}
+
+func (r Replay) setup(charge func([]contextmgr.Message, int), summaries *int) Setup {
 	return Setup{
 		Budget: r.Budget, Counter: r.Counter, API: r.Request.API, Model: r.Request.Model, Encode: r.Request.Encode,
-		Summarize: func(request []contextmgr.Message) string {
-			charge(request)
+		Summarize: func(request []contextmgr.Message, maxTokens int) string {
+			length := cmp.Or(maxTokens, usualSummaryLimit) / 2
+			charge(request, length)
 			*summaries++
-			return FixedSummary
+			return strings.TrimSpace(strings.Repeat(" "+FixedSummary, max(1, length/r.Counter.Count(FixedSummary))))
 		},
 	}
 }

@@ -61,7 +61,7 @@ func TestAWorkedCase(t *testing.T) {
 func TestASummaryIsBilled(t *testing.T) {
 	plain, _ := worked(t).Run(t.Context(), overBudget(lastThree))
 	score, err := worked(t).Run(t.Context(), overBudget(func(s Setup, history messages) (messages, error) {
-		s.Summarize(append(history[:2:2], contextmgr.User(ten("please"))))
+		s.Summarize(append(history[:2:2], contextmgr.User(ten("please"))), 0)
 		return lastThree(s, history)
 	}))
 	require.NoError(t, err)
@@ -141,7 +141,7 @@ func TestWinnowKeepsMoreThanTheBaselines(t *testing.T) {
 		t.Skip("skipped: it is slow")
 	}
 	floors := map[string]float64{"coding": 95, "support": 70, "chat": 90}
-	for _, work := range Works() {
+	for _, work := range Works()[:3] {
 		t.Run(work.Name, func(t *testing.T) {
 			work.samples = max(1, work.samples/4)
 			replays := work.Replays(work.sampled(t))

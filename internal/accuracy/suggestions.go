@@ -63,7 +63,7 @@ func (p Pause) Prune(ctx context.Context, threshold float64, ledger bool) (Pruni
 	replay := Replay{Transcript: p.Transcript, Counter: p.Counter, Budget: 2 * (size + tagTokens*p.At + instructionTokens)}
 
 	var result Pruning
-	upstream := &upstream{Setup: replay.setup(func([]contextmgr.Message) {}, new(int))}
+	upstream := &upstream{Setup: replay.setup(func([]contextmgr.Message, int) {}, new(int))}
 	upstream.reply = func(ctx context.Context, request []contextmgr.Message) (string, error) {
 		if result.Before > 0 {
 			return "Noted.", nil

@@ -8,6 +8,8 @@ package accuracy
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
@@ -24,6 +26,18 @@ type Transcript struct {
 	// Their indexes count in Request.Messages.
 	Needs     []Need
 	Questions []Question
+
+	// Times says how long after the start each request was made, if that is known.
+	Times []time.Duration
+}
+
+// timeOf returns the time of a request. With no Times, all are made at once.
+func (t Transcript) timeOf(request int) time.Time {
+	start := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+	if request >= len(t.Times) {
+		return start
+	}
+	return start.Add(t.Times[request])
 }
 
 // Need is text that the model used in message At, and last saw in message From.
@@ -65,7 +79,32 @@ func fromCorpus(row corpus.Transcript) (Transcript, error) {
 		}
 		t.Questions = append(t.Questions, question)
 	}
+	if row.Times != nil {
+		if t.Times = requestTimes(row); len(t.Times) != len(t.requests()) {
+			return t, fmt.Errorf("%s: there are times for %d requests of %d", row.ID, len(t.Times), len(t.requests()))
+		}
+	}
 	return t, nil
+}
+
+// requestTimes picks, from the times of a Responses body's items, those of the
+// items that end a request.
+func requestTimes(row corpus.Transcript) (times []time.Duration) {
+	i, inReply := 0, true
+	for _, item := range rawjson.Of(string(row.Request)).Get("input").Elements() {
+		if i == len(row.Times) {
+			return nil
+		}
+		reply := item.Get("role").Str() == "assistant" || strings.HasSuffix(item.Get("type").Str(), "_call")
+		if !reply {
+			if inReply {
+				times = append(times, 0)
+			}
+			times[len(times)-1] = time.Duration(row.Times[i] * float64(time.Second))
+		}
+		i, inReply = i+1, reply
+	}
+	return times
 }
 
 // corpusShift allows for a system prompt that the corpus's indexes leave out.

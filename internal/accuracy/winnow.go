@@ -14,6 +14,7 @@ import (
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/internal/testkit/canned"
+	"github.com/winnow/winnow/summarize"
 	"github.com/winnow/winnow/tokenizer"
 )
 
@@ -52,6 +53,11 @@ func Ablations() []Strategy {
 
 func (w Winnow) start(p *upstream) (Manager, error) {
 	cfg, model := transport.Config{Base: p, Budget: p.Budget}, cmp.Or(p.Model, "unnamed")
+	// A Summarizer is told the length that is wanted. On the wire, room to reason is added to it.
+	cfg.Summarizer = summarize.ClientFunc(func(_ context.Context, ask summarize.Request) (summarize.Response, error) {
+		request := []contextmgr.Message{contextmgr.System(ask.System), contextmgr.User(ask.Prompt)}
+		return summarize.Response{Text: p.Summarize(request, ask.MaxTokens)}, nil
+	})
 	if !w.OwnTokenizer {
 		cfg.Models = []tokenizer.Model{{Name: model, Tokenizer: p.Counter}}
 	}
@@ -109,9 +115,7 @@ func (p *upstream) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	text := "Noted."
-	if req.Header.Get(transport.PurposeHeader) != "" {
-		text = p.Summarize(request.Messages)
-	} else if p.received = request.Messages; p.reply != nil {
+	if p.received = request.Messages; p.reply != nil {
 		if text, err = p.reply(req.Context(), request.Messages); err != nil {
 			return nil, err
 		}

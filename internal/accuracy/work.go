@@ -1,6 +1,7 @@
 package accuracy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -14,11 +15,15 @@ import (
 
 // Work is a kind of conversation, with the budget at which it is measured.
 type Work struct {
-	Name        string
+	Name string
+
+	// set names the corpus's transcripts, if Name does not.
+	set         string
 	budget      func(*Counter, []contextmgr.Message) int
 	maxRequests int
 
 	// write makes up a transcript, and the benchmarks use that many samples.
+	// It is nil for work that is only recorded.
 	write   func(*script)
 	api     wire.API
 	samples int
@@ -30,6 +35,8 @@ func Works() []Work {
 		{Name: "coding", budget: constant(16_000), maxRequests: 150, write: writeCoding, api: wire.Anthropic, samples: 4},
 		{Name: "support", budget: TightBudget, write: writeSupport, api: wire.OpenAIChat, samples: 20},
 		{Name: "chat", budget: constant(4_000), write: writeChat, api: wire.OpenAIChat, samples: 2},
+		{Name: "coding-32k", set: "coding", budget: constant(32_000), maxRequests: 150},
+		{Name: "codex", budget: constant(32_000), maxRequests: 150},
 	}
 }
 
@@ -57,7 +64,7 @@ func (w Work) Replays(transcripts []Transcript) []Replay {
 func (w Work) Recorded(tb testing.TB) []Transcript {
 	tb.Helper()
 	var transcripts []Transcript
-	for _, row := range corpus.Transcripts(tb, w.Name) {
+	for _, row := range corpus.Transcripts(tb, cmp.Or(w.set, w.Name)) {
 		t, err := fromCorpus(row)
 		if err != nil {
 			tb.Fatal(err)
@@ -107,6 +114,9 @@ func Benchmark(b *testing.B, strategies []Strategy) {
 	run := func(source string, load func(Work, testing.TB) []Transcript) {
 		b.Run(source, func(b *testing.B) {
 			for _, work := range Works() {
+				if source == "generated" && work.write == nil {
+					continue
+				}
 				b.Run(work.Name, func(b *testing.B) {
 					replays := work.Replays(load(work, b))
 					for _, strategy := range strategies {
@@ -132,10 +142,19 @@ func benchmark(b *testing.B, replays []Replay, strategy Strategy) {
 	if score.Questions > 0 {
 		b.ReportMetric(Percent(score.Evidenced, score.Questions), "%evidence-kept")
 		b.ReportMetric(float64(score.Questions), "questions")
-	} else {
+	} else if score.Needs > 0 {
 		b.ReportMetric(Percent(score.Kept, score.Needs), "%needs-kept")
 		b.ReportMetric(float64(score.Needs), "needs")
 	}
+	if score.Passages > 0 {
+		b.ReportMetric(Percent(score.PassagesKept, score.Passages), "%passages-kept")
+		b.ReportMetric(float64(score.Passages), "passages")
+	}
+	if score.Plans > 0 {
+		b.ReportMetric(Percent(score.PlansKept, score.Plans), "%plans-kept")
+		b.ReportMetric(float64(score.Plans), "plans")
+	}
+	b.ReportMetric(Percent(score.Doctored, score.Pressed), "%doctored")
 	b.ReportMetric(score.RelativeBill(), "bill")
 	b.ReportMetric(float64(score.Summaries), "summaries")
 	b.ReportMetric(float64(score.Failed), "failed")

@@ -113,7 +113,7 @@ func (e *eino) finalize(ctx context.Context, msgs []*schema.Message, summary *sc
 func (e *eino) Generate(_ context.Context, request []*schema.Message, _ ...model.Option) (*schema.Message, error) {
 	// eino fills these tags with the user's messages, if its model writes them as asked.
 	const tags = "\n<all_user_messages>\n</all_user_messages>"
-	return schema.AssistantMessage(e.Summarize(fromEino(request))+tags, nil), nil
+	return schema.AssistantMessage(e.Summarize(fromEino(request), 0)+tags, nil), nil
 }
 
 func (e *eino) Stream(context.Context, []*schema.Message, ...model.Option) (*schema.StreamReader[*schema.Message], error) {

@@ -21,6 +21,9 @@ type Transcript struct {
 	Needs     []Need          `json:"needs"`
 	Usage     []Usage         `json:"usage"`
 	Questions []Question      `json:"questions"`
+
+	// Times has, for each item of the request's input, the seconds since the first.
+	Times []float64 `json:"times"`
 }
 
 // Need is text that the model put in a tool call in message At, and that last
@@ -46,7 +49,7 @@ type Question struct {
 	Evidence []int  `json:"evidence"`
 }
 
-// Transcripts returns the set named coding, support or chat.
+// Transcripts returns the set named coding, codex, support or chat.
 func Transcripts(tb testing.TB, set string) []Transcript {
 	tb.Helper()
 	return Rows[Transcript](tb, "corpus/transcripts/"+set+".jsonl.gz")
