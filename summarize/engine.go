@@ -1,0 +1,116 @@
+package summarize
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/winnow/winnow/contextmgr"
+)
+
+const defaultTimeout = time.Minute
+
+// engine does the work of both Compressors, once they have filled in their
+// defaults. A bound that is not positive is no bound.
+type engine OldestHalf
+
+func (e engine) compress(ctx context.Context, name string, span contextmgr.Span) (contextmgr.Summary, error) {
+	if err := e.validate(name, span); err != nil {
+		return contextmgr.Summary{}, err
+	}
+	tok := span.Tokenizer
+	if tok == nil {
+		tok = contextmgr.TokenizerFunc(func(text string) int { return len(text) })
+	}
+	request := Request{System: e.Prompt, MaxTokens: e.MaxTokens}
+	pieces, err := newPacker(quoter{tok: tok, resultTokens: e.ResultTokens, argumentTokens: e.ArgumentTokens}, cmp.Or(e.Window, span.Budget), request)
+	if err != nil {
+		return contextmgr.Summary{}, err
+	}
+	share := int(math.Ceil(e.Share * float64(len(span.Steps))))
+	pieces.steps = span.Steps[:min(max(1, span.Needed, share), len(span.Steps))]
+	pieces.start(span.Task, span.Earlier)
+
+	summary, err := e.fold(ctx, request, pieces)
+	if summary.Steps > 0 {
+		// What is done is kept. A lasting fault shows at the next summary's first call.
+		return summary, nil
+	}
+	return summary, err
+}
+
+func (e engine) validate(name string, span contextmgr.Span) error {
+	switch {
+	case e.Client == nil:
+		return fmt.Errorf("summarize: %s has no Client", name)
+	case !(0 <= e.Share && e.Share <= 1):
+		return fmt.Errorf("summarize: Share runs from 0 to 1, got %v", e.Share)
+	case e.MaxTokens < 0 || e.Window < 0:
+		return errors.New("summarize: MaxTokens and Window cannot be negative")
+	case len(span.Steps) == 0:
+		return errors.New("summarize: there are no steps to summarise")
+	}
+	return nil
+}
+
+// fold sends each piece with the summary of those before. Whatever stops it, it
+// returns the latest summary that covers a whole step, and all that was spent.
+func (e engine) fold(ctx context.Context, request Request, pieces *packer) (summary contextmgr.Summary, err error) {
+	ctx, cancel := within(ctx, e.MaxWait)
+	defer cancel()
+	deadline := time.Now().Add(e.MaxWait)
+	var slowest time.Duration
+	for call := 1; ; call++ {
+		started := time.Now()
+		last := call == e.MaxCalls || e.MaxWait > 0 && deadline.Sub(started) < 2*slowest
+		if request.Prompt, err = pieces.next(last); err != nil {
+			return summary, err
+		}
+		if pieces.earlier, err = e.ask(ctx, request, pieces.tok, &summary); err != nil {
+			return summary, err
+		}
+		if summary.Steps = pieces.covered(); summary.Steps > 0 {
+			summary.Text = pieces.earlier
+		}
+		if last || summary.Steps == len(pieces.steps) {
+			return summary, nil
+		}
+		slowest = max(slowest, time.Since(started))
+	}
+}
+
+// ask makes one call, and adds its cost to spent.
+func (e engine) ask(ctx context.Context, request Request, tok contextmgr.Tokenizer, spent *contextmgr.Summary) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", fmt.Errorf("summarize: %w", err)
+	}
+	ctx, cancel := within(ctx, cmp.Or(e.Timeout, defaultTimeout))
+	defer cancel()
+	response, err := e.Client.Complete(ctx, request)
+	if err == nil {
+		if response.InputTokens == 0 {
+			response.InputTokens = tok.Count(request.System) + tok.Count(request.Prompt)
+		}
+		if response.OutputTokens == 0 {
+			response.OutputTokens = tok.Count(response.Text)
+		}
+		// A client that reads a stream may return what it had when time ran out.
+		err = ctx.Err()
+	}
+	spent.InputTokens += response.InputTokens
+	spent.OutputTokens += response.OutputTokens
+	if err != nil {
+		return "", fmt.Errorf("summarize: %w", err)
+	}
+	return summaryIn(response)
+}
+
+func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit <= 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, limit)
+}
