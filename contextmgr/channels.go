@@ -133,12 +133,14 @@ func (s *Channels) Put(ctx context.Context, key string, conv *Conversation) erro
 	})
 }
 
-// Keys returns the key of every conversation, sorted.
+// Keys returns the key of every conversation, sorted. It leaves out one whose
+// key cannot be read, for damage or a newer format.
 func (s *Channels) Keys(ctx context.Context) ([]string, error) {
-	if s.cfg.Store != nil {
-		return s.cfg.Store.Keys(ctx)
+	if s.cfg.Store == nil {
+		return slices.Sorted(maps.Keys(s.live.conversations())), nil
 	}
-	return slices.Sorted(maps.Keys(s.live.conversations())), nil
+	keys, err := s.cfg.Store.Keys(ctx)
+	return keys, listingFault(ctx, err)
 }
 
 // Clear erases a conversation's messages, hidden ones too. Its system prompt,
@@ -151,7 +153,8 @@ func (s *Channels) Clear(ctx context.Context, key string) error {
 }
 
 // Delete erases a conversation from memory and from the Store, even one that is
-// too damaged to load. An unknown key is no error.
+// too damaged to load, and what was set aside under its key. An unknown key is
+// no error.
 func (s *Channels) Delete(ctx context.Context, key string) error {
 	return s.withState(ctx, key, func(ch *channel) error {
 		s.discard(ch)
@@ -159,7 +162,7 @@ func (s *Channels) Delete(ctx context.Context, key string) error {
 			return nil
 		}
 		if err := s.cfg.Store.Delete(ctx, key); err != nil {
-			return fmt.Errorf("contextmgr: deleting %.80q: %w", key, err)
+			return fmt.Errorf("contextmgr: deleting %.80q: %w", key, storeFault(ctx, err))
 		}
 		return nil
 	})

@@ -35,6 +35,24 @@ func (l *storedLog) add(batch Batch) {
 	l.bytes += len(batch.Data)
 }
 
+// replay applies the batches that follow those known. Its error is [ErrDamaged]
+// or [ErrNewerFormat].
+func (l *storedLog) replay(conv *Conversation, batches []Batch) error {
+	for i, batch := range batches {
+		var err error
+		if next := l.seq + 1; batch.Seq != next && (!batch.Snapshot || next > 1) {
+			err = fmt.Errorf("contextmgr: the Store left out batch %d", next)
+		} else {
+			err = storable{conv}.replay(batch.Data)
+		}
+		if err != nil {
+			return replayFault(err, batches[i:])
+		}
+		l.add(batch)
+	}
+	return nil
+}
+
 // wasteful reports whether the log is mostly old system prompts, rewound replies
 // and statuses. Waiting for it to double keeps the cost of each turn constant on
 // average.
@@ -103,7 +121,7 @@ func (s *Channels) catchUp(ctx context.Context, ch *channel) error {
 	// Asking again for the last batch that we know shows whether it is still there.
 	batches, err := s.cfg.Store.Load(ctx, ch.key, max(1, ch.stored.seq))
 	if err != nil {
-		return fmt.Errorf("contextmgr: loading %.80q: %w", ch.key, err)
+		return fmt.Errorf("contextmgr: loading %.80q: %w", ch.key, storeFault(ctx, err))
 	}
 	conv := ch.conv.Load()
 	if conv != nil {
@@ -128,18 +146,9 @@ func (s *Channels) catchUp(ctx context.Context, ch *channel) error {
 }
 
 func (s *Channels) replay(ch *channel, conv *Conversation, batches []Batch) error {
-	for _, batch := range batches {
-		var err error
-		if next := ch.stored.seq + 1; batch.Seq != next && (!batch.Snapshot || next > 1) {
-			err = fmt.Errorf("contextmgr: the Store left out batch %d", next)
-		} else {
-			err = storable{conv}.replay(batch.Data)
-		}
-		if err != nil {
-			s.discard(ch)
-			return fmt.Errorf("%w (conversation %.80q, batch %d)", err, ch.key, batch.Seq)
-		}
-		ch.stored.add(batch)
+	if err := ch.stored.replay(conv, batches); err != nil {
+		s.discard(ch)
+		return fmt.Errorf("%w (conversation %.80q)", err, ch.key)
 	}
 	ch.conv.Store(conv)
 	return nil
@@ -177,7 +186,7 @@ func (s *Channels) append(ctx context.Context, ch *channel, batch Batch) error {
 		batch.Origin = rand.Int64()
 	}
 	if err := s.cfg.Store.Append(ctx, ch.key, batch); err != nil {
-		return err
+		return storeFault(ctx, err)
 	}
 	ch.stored.add(batch)
 	return nil

@@ -8,12 +8,27 @@ import (
 // ErrConflict is what a [Store] returns when another writer got there first.
 var ErrConflict = errors.New("contextmgr: the conversation was changed by another writer")
 
+// An error of [Channels] that comes from its Store is one of these three, unless
+// it is [ErrConflict] or the caller's context has ended.
+var (
+	// ErrDamaged says that what is stored for one key is not what was written.
+	// Restore it from a backup, delete it, or see [Channels.SetAside].
+	ErrDamaged = errors.New("the stored conversation is damaged")
+
+	// ErrNewerFormat says that a later release wrote the conversation.
+	ErrNewerFormat = errors.New("a newer release stored the conversation")
+
+	// ErrUnavailable is any other failure of the Store, such as an outage or a
+	// full disk. Channels adds it; a Store need not.
+	ErrUnavailable = errors.New("the store is unavailable")
+)
+
 // Store keeps the logs of conversations. A log is a run of batches, each
 // written whole or not at all. Any string is a key. A Store must be safe for
 // concurrent use; package storetest checks the rest.
 type Store interface {
 	// Load returns the key's batches whose Seq is at least from, in order.
-	// An unknown key has none. Damage is an error, never a shorter log.
+	// An unknown key has none. Damage is [ErrDamaged], never a shorter log.
 	Load(ctx context.Context, key string, from int64) ([]Batch, error)
 
 	// Append adds a batch durably. Its Seq must be one more than the key's
@@ -21,11 +36,22 @@ type Store interface {
 	// error is [ErrConflict].
 	Append(ctx context.Context, key string, batch Batch) error
 
-	// Keys returns every key that has a batch, sorted.
+	// Keys returns every key that has a batch, sorted. If some keys cannot be
+	// read, it returns the others beside [ErrDamaged] or [ErrNewerFormat].
 	Keys(ctx context.Context) ([]string, error)
 
 	// Delete erases the key's batches. An unknown key is no error.
 	Delete(ctx context.Context, key string) error
+}
+
+// AsideStore is a [Store] that can move a damaged log out of its key's way.
+type AsideStore interface {
+	Store
+
+	// SetAside moves the key's log to where only Delete and expiry reach it, if
+	// Load would find it damaged, or if damaged says so of its batches. No write
+	// may come between the look and the move. An unknown key is no error.
+	SetAside(ctx context.Context, key string, damaged func([]Batch) bool) error
 }
 
 // Batch is one write to a [Store].

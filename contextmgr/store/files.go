@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,8 +17,9 @@ import (
 )
 
 const (
-	logSuffix  = ".log"
-	tempSuffix = ".tmp"
+	logSuffix   = ".log"
+	tempSuffix  = ".tmp"
+	asideSuffix = ".damaged" // a folder of the logs that one key has had set aside
 
 	privateDir  = 0o700
 	privateFile = 0o600
@@ -30,7 +33,7 @@ type Files struct {
 	locks *locks
 }
 
-var _ contextmgr.Store = (*Files)(nil)
+var _ contextmgr.AsideStore = (*Files)(nil)
 
 // OpenFiles opens the store in dir, making the folder if need be. What it
 // creates is readable by the owner alone.
@@ -53,11 +56,17 @@ func OpenFiles(dir string) (*Files, error) {
 // a crash interrupted; any other fault in what it reads is [ErrDamaged].
 func (s *Files) Load(ctx context.Context, key string, from int64) ([]contextmgr.Batch, error) {
 	var batches []contextmgr.Batch
-	err := s.locked(ctx, keyID(key), func(path string) error {
-		return withLog(path, os.O_RDONLY, func(_ *os.File, log logReader) (err error) {
-			batches, _, err = log.read(from)
-			return err
-		})
+	err := s.locked(ctx, keyID(key), func(path string) (err error) {
+		batches, err = loadFile(path, from)
+		return err
+	})
+	return batches, err
+}
+
+func loadFile(path string, from int64) (batches []contextmgr.Batch, err error) {
+	err = withLog(path, os.O_RDONLY, func(_ *os.File, log logReader) (err error) {
+		batches, _, err = log.read(from)
+		return err
 	})
 	if errors.Is(err, errNoLog) {
 		return nil, nil
@@ -97,46 +106,79 @@ func (s *Files) Append(ctx context.Context, key string, batch contextmgr.Batch) 
 // Keys returns every key, sorted. If some files cannot be read, it returns the
 // keys of the others and an error that names them.
 func (s *Files) Keys(ctx context.Context) ([]string, error) {
-	entries, err := os.ReadDir(s.dir)
-	if err != nil {
-		return nil, fmt.Errorf("store: %w", err)
-	}
 	var keys []string
-	var failures []error
-	for _, entry := range entries {
-		id, isLog := strings.CutSuffix(entry.Name(), logSuffix)
-		if !isLog || len(id) != len(keyID("")) || strings.Trim(id, "0123456789abcdef") != "" {
-			continue
-		}
-		err := s.locked(ctx, id, func(path string) error {
-			return withLog(path, os.O_RDONLY, func(_ *os.File, log logReader) error {
-				keys = append(keys, log.key)
-				return nil
-			})
+	err := s.each(ctx, func(path string) error {
+		return withLog(path, os.O_RDONLY, func(_ *os.File, log logReader) error {
+			keys = append(keys, log.key)
+			return nil
 		})
-		if ctx.Err() != nil {
-			break
-		}
-		if !errors.Is(err, errNoLog) {
-			failures = append(failures, err)
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
+	})
 	slices.Sort(keys)
-	return keys, errors.Join(failures...)
+	return keys, err
 }
 
-// Delete removes the key's file, damaged or not, and any unfinished copy of it.
-func (s *Files) Delete(ctx context.Context, key string) error {
-	return s.locked(ctx, keyID(key), func(path string) error {
-		for _, name := range []string{path + tempSuffix, path} {
-			if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+// each visits, under its lock, the path of every log that has left any trace.
+// It goes on after a failure. An outage is reported in preference to damage,
+// which a caller may pass over.
+func (s *Files) each(ctx context.Context, visit func(path string) error) error {
+	entries, err := os.ReadDir(s.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("store: %w", err)
+	}
+	var ids []string
+	for _, entry := range entries {
+		id, rest, isLog := strings.Cut(entry.Name(), logSuffix)
+		if isLog && slices.Contains([]string{"", tempSuffix, asideSuffix}, rest) &&
+			len(id) == len(keyID("")) && strings.Trim(id, "0123456789abcdef") == "" {
+			ids = append(ids, id)
 		}
-		return syncDir(s.dir)
+	}
+	var outages, faults []error
+	for _, id := range slices.Compact(ids) {
+		switch err := s.locked(ctx, id, visit); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case unreadable(err):
+			faults = append(faults, err)
+		case !errors.Is(err, errNoLog):
+			outages = append(outages, err)
+		}
+	}
+	return cmp.Or(ctx.Err(), errors.Join(outages...), errors.Join(faults...))
+}
+
+// Delete removes the key's file, damaged or not, any unfinished copy of it, and
+// what was set aside.
+func (s *Files) Delete(ctx context.Context, key string) error {
+	return s.locked(ctx, keyID(key), removeLog)
+}
+
+// removeLog takes the log last, so that after a failure its key is still listed.
+func removeLog(path string) error {
+	for _, name := range []string{path + asideSuffix, path + tempSuffix, path} {
+		if err := os.RemoveAll(name); err != nil {
+			return err
+		}
+	}
+	return syncDir(filepath.Dir(path))
+}
+
+// SetAside moves a damaged file, unchanged, into a folder of the same name with
+// ".damaged" added.
+func (s *Files) SetAside(ctx context.Context, key string, damaged func([]contextmgr.Batch) bool) error {
+	return s.locked(ctx, keyID(key), func(path string) error {
+		batches, err := loadFile(path, 1)
+		if move, err := mustMove(batches, err, damaged); !move {
+			return err
+		}
+		aside := path + asideSuffix
+		if err := makeDir(aside); err != nil {
+			return err
+		}
+		if err := os.Rename(path, filepath.Join(aside, rand.Text())); err != nil {
+			return err
+		}
+		return errors.Join(syncDir(aside), syncDir(s.dir))
 	})
 }
 
@@ -167,6 +209,9 @@ func withLog(path string, flag int, fn func(*os.File, logReader) error) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err
+	}
+	if info.IsDir() {
+		return fmt.Errorf("%w: it is a folder", ErrDamaged)
 	}
 	log, err := newLogReader(file, info.Size())
 	if err != nil {

@@ -134,7 +134,7 @@ func checkVersion(line string) error {
 	}
 	number, ok := strings.CutPrefix(line, magic)
 	if version, err := strconv.Atoi(strings.TrimSpace(number)); ok && err == nil && version > fileVersion {
-		return fmt.Errorf("the file has format version %d and this release reads up to %d: upgrade Winnow", version, fileVersion)
+		return fmt.Errorf("%w: the file has format version %d and this release reads up to %d: upgrade Winnow", contextmgr.ErrNewerFormat, version, fileVersion)
 	}
 	if ok && strings.HasSuffix(line, "\r\n") {
 		return fmt.Errorf("%w: its line endings were changed to CRLF", ErrDamaged)

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -47,7 +49,13 @@ func (l *locks) hold(ctx context.Context, id string, fn func() error) error {
 	}
 	lock := flock.New(filepath.Join(l.dir, fmt.Sprintf("%02d", n)), flock.SetPermissions(privateFile))
 	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+	_, err = lock.TryLockContext(ctx, lockRetry)
+	if errors.Is(err, fs.ErrNotExist) { // Someone has emptied the store's folder.
+		if err = makeDir(l.dir); err == nil {
+			_, err = lock.TryLockContext(ctx, lockRetry)
+		}
+	}
+	if err != nil {
 		return err
 	}
 	return fn()

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 )
@@ -29,7 +31,7 @@ const (
 		LEFT JOIN winnow_v1_logs l ON l.id = $1
 		LEFT JOIN winnow_v1_batches b ON b.id = $1 AND b.seq >= $2
 		ORDER BY b.seq`
-	selectNames = `SELECT name FROM winnow_v1_logs`
+	selectNames = `SELECT id, name, 0 FROM winnow_v1_logs`
 
 	// Every write starts with the log's row, which queues its writers.
 	insertLog = `INSERT INTO winnow_v1_logs (id, name, origin, first_seq, last_seq)
@@ -41,7 +43,7 @@ const (
 	deleteLog = `DELETE FROM winnow_v1_logs WHERE id = $1`
 
 	insertBatch   = `INSERT INTO winnow_v1_batches (id, seq, snapshot, checksum, data) VALUES ($1, $2, $3, $4, $5)`
-	deleteEarlier = `DELETE FROM winnow_v1_batches WHERE id = $1 AND seq < $2`
+	deleteBatches = `DELETE FROM winnow_v1_batches WHERE id = $1`
 
 	// If there was no row to lock, another writer may just have made the log.
 	deleteOrphans = `DELETE FROM winnow_v1_batches
@@ -52,32 +54,55 @@ const (
 // number of replicas may share.
 type SQL struct {
 	db *sql.DB
+
+	// unmigrated is why the tables for upkeep cannot be used, if they cannot.
+	unmigrated error
 }
 
-var _ contextmgr.Store = (*SQL)(nil)
+var _ contextmgr.AsideStore = (*SQL)(nil)
 
-// OpenSQL opens the store in db, creating the tables winnow_v1_logs and
-// winnow_v1_batches if they are missing. The caller still owns db.
+// OpenSQL opens the store in db, creating those of its tables that are missing.
+// Their names start with winnow_v1_. The caller still owns db.
+//
+// A role that has only winnow_v1_logs and winnow_v1_batches, and may not create
+// more, gets a store that can neither set aside nor expire.
 func OpenSQL(ctx context.Context, db *sql.DB) (*SQL, error) {
 	if db == nil {
 		return nil, errors.New("store: the database is nil")
 	}
 	s := &SQL{db: db}
-	err := retry(ctx, lostRaceToCreate, func() error {
-		// Looking first lets in a role that may not create tables.
-		if db.QueryRowContext(ctx, probeTables).Scan(new(int)) == nil {
-			return nil
-		}
-		if _, err := db.ExecContext(ctx, createLogs); err != nil {
-			return err
-		}
-		_, err := db.ExecContext(ctx, createBatches)
-		return err
-	})
-	if err != nil {
+	if _, err := s.ensureTables(ctx, probeTables, createLogs, createBatches); err != nil {
 		return nil, fmt.Errorf("store: creating the tables: %w", err)
 	}
+	if err := s.migrate(ctx); err != nil {
+		// A refusal differs from an outage in that the database still answers.
+		if contended(err) || s.probe(ctx, probeTables) != nil {
+			return nil, fmt.Errorf("store: creating the tables: %w", err)
+		}
+		s.unmigrated = fmt.Errorf("store: %w without winnow_v1_writes and winnow_v1_damaged: %w", errors.ErrUnsupported, err)
+	}
 	return s, nil
+}
+
+func (s *SQL) ensureTables(ctx context.Context, probe string, statements ...string) (created bool, err error) {
+	err = retry(ctx, lostRaceToCreate, func() error {
+		// Looking first lets in a role that may not create tables.
+		if s.probe(ctx, probe) == nil {
+			return nil
+		}
+		created = true
+		for _, statement := range statements {
+			if _, err := s.db.ExecContext(ctx, statement); err != nil {
+				return err
+			}
+		}
+		return s.probe(ctx, probe)
+	})
+	return created, err
+}
+
+func (s *SQL) probe(ctx context.Context, query string) error {
+	return retry(ctx, contended, func() error { return s.db.QueryRowContext(ctx, query).Scan(new(int)) })
 }
 
 // Load returns the key's batches from a Seq on. A missing or altered row among
@@ -85,14 +110,19 @@ func OpenSQL(ctx context.Context, db *sql.DB) (*SQL, error) {
 func (s *SQL) Load(ctx context.Context, key string, from int64) ([]contextmgr.Batch, error) {
 	var batches []contextmgr.Batch
 	err := retry(ctx, contended, func() (err error) {
-		batches, err = s.load(ctx, keyID(key), from)
+		batches, err = loadRows(ctx, s.db, keyID(key), from)
 		return err
 	})
 	return batches, describe("loading", key, err)
 }
 
-func (s *SQL) load(ctx context.Context, id string, from int64) ([]contextmgr.Batch, error) {
-	rows, err := s.db.QueryContext(ctx, selectBatches, id, from)
+// querier is a database or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func loadRows(ctx context.Context, db querier, id string, from int64) ([]contextmgr.Batch, error) {
+	rows, err := db.QueryContext(ctx, selectBatches, id, from)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +135,8 @@ func (s *SQL) load(ctx context.Context, id string, from int64) ([]contextmgr.Bat
 		var seq sql.NullInt64
 		var sum int64
 		if err := rows.Scan(&batch.Origin, &first, &last, &seq, &batch.Snapshot, &sum, &batch.Data); err != nil {
-			return nil, err
+			// SQLite lets any column hold a value of the wrong type.
+			return nil, cmp.Or(ctx.Err(), rows.Err(), fmt.Errorf("%w: %w", ErrDamaged, err))
 		}
 		if !seq.Valid {
 			continue
@@ -135,11 +166,15 @@ func (s *SQL) Append(ctx context.Context, key string, batch contextmgr.Batch) er
 			return err
 		}
 		if batch.Snapshot {
-			if _, err := tx.ExecContext(ctx, deleteEarlier, id, batch.Seq); err != nil {
+			if _, err := tx.ExecContext(ctx, deleteBatches, id); err != nil {
 				return err
 			}
 		}
 		_, err := tx.ExecContext(ctx, insertBatch, id, batch.Seq, batch.Snapshot, int64(checksum(batch.Data)), string(batch.Data))
+		if err != nil || s.unmigrated != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, noteWrite, id, batch.Origin, batch.Seq, time.Now().UnixNano())
 		return err
 	}))
 }
@@ -167,52 +202,80 @@ func claim(ctx context.Context, tx *sql.Tx, key string, batch contextmgr.Batch) 
 	return err
 }
 
-// Keys returns every key, sorted.
+// Keys returns every key, sorted. If some names are damaged, it returns the
+// others and an error.
 func (s *SQL) Keys(ctx context.Context) ([]string, error) {
-	var keys []string
-	err := retry(ctx, contended, func() (err error) {
-		keys, err = s.keys(ctx)
-		return err
-	})
+	logs, err := s.list(ctx, selectNames)
 	if err != nil {
 		return nil, fmt.Errorf("store: listing keys: %w", err)
 	}
-	slices.Sort(keys)
-	return keys, nil
-}
-
-func (s *SQL) keys(ctx context.Context) ([]string, error) {
-	rows, err := s.db.QueryContext(ctx, selectNames)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	var keys []string
-	for rows.Next() {
-		var name string
-		if err := rows.Scan(&name); err != nil {
-			return nil, err
+	var faults []error
+	for _, log := range logs {
+		if key, ok := log.key(); ok {
+			keys = append(keys, key)
+		} else {
+			faults = append(faults, fmt.Errorf("store: %w: its name is %.80q", ErrDamaged, log.name))
 		}
-		key, err := url.PathUnescape(name)
-		if err != nil {
-			return nil, fmt.Errorf("%w: its name is %.80q", ErrDamaged, name)
-		}
-		keys = append(keys, key)
 	}
-	return keys, rows.Err()
+	slices.Sort(keys)
+	return keys, errors.Join(faults...)
 }
 
-// Delete removes the key's rows. When their bytes leave the disk is up to the
-// database: see secure_delete in SQLite and VACUUM in PostgreSQL.
-func (s *SQL) Delete(ctx context.Context, key string) error {
-	id := keyID(key)
-	return describe("deleting", key, s.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, deleteLog, id); err != nil {
+// listedLog is a row of a list of logs.
+type listedLog struct {
+	id, name string
+	written  int64 // in Unix nanoseconds; zero if unknown
+}
+
+func (l listedLog) key() (key string, intact bool) {
+	key, err := url.PathUnescape(l.name)
+	return key, err == nil && keyID(key) == l.id
+}
+
+func (s *SQL) list(ctx context.Context, query string, args ...any) (logs []listedLog, err error) {
+	err = retry(ctx, contended, func() error {
+		logs = nil
+		rows, err := s.db.QueryContext(ctx, query, args...)
+		if err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, deleteOrphans, id)
-		return err
+		defer rows.Close()
+		for rows.Next() {
+			var log listedLog
+			if err := rows.Scan(&log.id, &log.name, &log.written); err != nil {
+				return err
+			}
+			logs = append(logs, log)
+		}
+		return rows.Err()
+	})
+	return logs, err
+}
+
+// Delete removes the key's rows, those set aside too. When their bytes leave the
+// disk is up to the database: see secure_delete in SQLite and VACUUM in
+// PostgreSQL.
+func (s *SQL) Delete(ctx context.Context, key string) error {
+	return describe("deleting", key, s.transact(ctx, func(tx *sql.Tx) error {
+		return s.remove(ctx, tx, keyID(key))
 	}))
+}
+
+func (s *SQL) remove(ctx context.Context, tx *sql.Tx, id string) error {
+	if err := execEach(ctx, tx, id, deleteLog, deleteOrphans); err != nil || s.unmigrated != nil {
+		return err
+	}
+	return execEach(ctx, tx, id, deleteWrite, deleteDamaged)
+}
+
+func execEach(ctx context.Context, tx *sql.Tx, id string, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := tx.ExecContext(ctx, statement, id); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *SQL) transact(ctx context.Context, fn func(*sql.Tx) error) error {

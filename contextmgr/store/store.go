@@ -17,9 +17,22 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// ErrDamaged says that what is stored is not what was written. Nothing is
-// skipped or overwritten: restore the conversation from a backup, or delete it.
-var ErrDamaged = errors.New("the stored conversation is damaged")
+// ErrDamaged is [contextmgr.ErrDamaged]. Nothing damaged is skipped or
+// overwritten.
+var ErrDamaged = contextmgr.ErrDamaged
+
+// mustMove reports whether SetAside has work to do, given all that a Load found.
+func mustMove(batches []contextmgr.Batch, loadErr error, damaged func([]contextmgr.Batch) bool) (bool, error) {
+	if errors.Is(loadErr, ErrDamaged) {
+		return true, nil
+	}
+	return loadErr == nil && len(batches) > 0 && damaged(batches), loadErr
+}
+
+// unreadable reports whether err is about one log, not the whole store.
+func unreadable(err error) bool {
+	return errors.Is(err, ErrDamaged) || errors.Is(err, contextmgr.ErrNewerFormat)
+}
 
 // keyID gives any key a name that is safe in a path and short enough to index.
 func keyID(key string) string {
