@@ -89,6 +89,17 @@ func TestTheDemoSaysThatItIsGenerated(t *testing.T) {
 	assert.Contains(t, stdout, "try a lower -budget")
 }
 
+func TestPassagesAndPlansAreReported(t *testing.T) {
+	stdout, stderr, status := runReplay(t, "", "-demo", "-requests", "30", "-budget", "3000", "-json", "-")
+	require.Zero(t, status, stderr)
+	var r report
+	require.NoError(t, json.Unmarshal([]byte(stdout), &r))
+	fifo := r.Strategies[1]
+	assert.True(t, 0 < fifo.PassagesKept && fifo.PassagesKept < r.Passages, stdout)
+	assert.True(t, 0 < fifo.PlansKept && fifo.PlansKept < r.Plans, stdout)
+	assert.Regexp(t, `fifo +\S+ +`+share(fifo.PassagesKept, r.Passages)+` +`+share(fifo.PlansKept, r.Plans)+` +0\.0%`, r.table())
+}
+
 func TestABudgetThatNothingFitsIsReported(t *testing.T) {
 	stdout, stderr, _ := runReplay(t, dialogue(t, 0, 0), "-budget", "10", "-")
 	assert.Regexp(t, `winnow +0\.0%`, stdout)

@@ -57,7 +57,7 @@ func (s *script) say(format string, args ...any) {
 	s.messages = append(s.messages, contextmgr.Assistant(fmt.Sprintf(format, args...)))
 }
 
-func (s *script) call(tool string, arguments map[string]string, output string) {
+func (s *script) call(tool string, arguments any, output string) {
 	id := fmt.Sprintf("call_%d", len(s.messages))
 	encoded, _ := json.Marshal(arguments)
 	s.messages = append(s.messages,

@@ -10,7 +10,7 @@ type sourceFile struct {
 	functions  []string
 }
 
-// writeCoding has an agent read, edit and test its way through a series of
+// writeCoding has an agent plan, read, edit and test its way through a series of
 // tasks. Its edits use functions that it read, some of them long before.
 func writeCoding(s *script) {
 	const files, tasks = 40, 9
@@ -27,6 +27,7 @@ func writeCoding(s *script) {
 		if task == 0 {
 			s.call("shell", map[string]string{"command": "git ls-files"}, strings.Join(paths, "\n"))
 		}
+		s.plan(ticket, "pending")
 		for range 2 + s.IntN(2) {
 			file := pick(s, project)
 			s.call("read", map[string]string{"path": file.path}, file.text)
@@ -34,16 +35,26 @@ func writeCoding(s *script) {
 		}
 		for range 2 {
 			file := read[max(0, len(read)-1-s.IntN(3))]
+			signature := "func " + pick(s, file.functions) + "(ctx context.Context, id string) error {"
 			s.call("edit", map[string]string{
-				"path": file.path, "function": pick(s, file.functions),
-				"insert": fmt.Sprintf("if err := %s(ctx, id); err != nil {\n\treturn err\n}", pick(s, pick(s, read).functions)),
+				"path": file.path, "old_string": signature,
+				"new_string": fmt.Sprintf("%s\n\tif err := %s(ctx, id); err != nil {\n\t\treturn err\n\t}", signature, pick(s, pick(s, read).functions)),
 			}, "Edited.")
 		}
 		s.call("shell", map[string]string{"command": "make test"}, s.testLog())
 		s.call("shell", map[string]string{"command": "git commit -am 'Fix " + ticket + "'"}, fmt.Sprintf("[main %07x] Fix", s.IntN(1<<28)))
+		s.plan(ticket, "completed")
 		s.say("That is fixed and committed. The tests pass.")
 	}
 	s.user("Thank you.")
+}
+
+func (s *script) plan(ticket, status string) {
+	var todos []map[string]string
+	for _, item := range []string{"Find the cause of ", "Mend and test ", "Commit the fix for "} {
+		todos = append(todos, map[string]string{"content": item + ticket, "status": status})
+	}
+	s.call("TodoWrite", map[string]any{"todos": todos}, "Noted.")
 }
 
 const (

@@ -1,4 +1,4 @@
-// Package chart draws needs kept against the bill, as an SVG image that suits
+// Package chart draws what is kept against the bill, as an SVG image that suits
 // both light and dark pages.
 package chart
 

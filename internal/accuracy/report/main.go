@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,23 +37,21 @@ func run(in io.Reader, out io.Writer, svg string) error {
 	if len(r.strategies["corpus"]) == 0 {
 		return errors.New("the input has no results from the corpus")
 	}
-	r.strategyTable(out, "corpus")
-	r.strategyTable(out, "generated")
+	for _, source := range []string{"corpus", "generated"} {
+		r.strategyTable(out, source, agentColumns())
+		r.strategyTable(out, source, dialogueColumns())
+	}
 	r.suggestionTable(out, "model-labelled/coding", "model-labelled/support", "scripted/mixed")
 	if svg == "" {
 		return nil
 	}
-	return os.WriteFile(svg, chart.SVG(
-		r.panel("coding", "Coding agents, budget 16,000", "needs kept"),
-		r.panel("support", "Support dialogues, budget about a third of the history", "needs kept"),
-		r.panel("chat", "Long chats, budget 4,000", "evidence kept"),
-	), 0o644)
+	return os.WriteFile(svg, chart.SVG(r.panels()...), 0o644)
 }
 
 // metrics are a benchmark's figures by unit.
 type metrics map[string]float64
 
-func (m metrics) kept() float64 { return m["%needs-kept"] + m["%evidence-kept"] }
+func (m metrics) kept() float64 { return m["%needs-kept"] }
 
 type results struct {
 	// byName leaves out the name of the benchmark function.
@@ -79,7 +79,8 @@ func read(in io.Reader) (results, error) {
 			}
 			m[fields[i+1]] = value
 		}
-		if source, strategy, ok := strings.Cut(name, "/coding/"); ok && r.byName[name] == nil {
+		source, strategy := strings.Split(name, "/")[0], path.Base(name)
+		if !slices.Contains(r.strategies[source], strategy) {
 			r.strategies[source] = append(r.strategies[source], strategy)
 		}
 		r.byName[name] = m
@@ -91,19 +92,59 @@ func label(strategy string) string {
 	return strings.NewReplacer("winnow-no-", "Winnow, no ", "winnow", "Winnow", "fifo", "FIFO", "-", " ").Replace(strategy)
 }
 
-func (r results) strategyTable(out io.Writer, source string) {
-	fmt.Fprintf(out, "| %s | coding: kept | bill | support: kept | bill | chat: kept | bill | failed |\n", source)
-	fmt.Fprintln(out, "|---|--:|--:|--:|--:|--:|--:|--:|")
+// column is a figure that the benchmarks report for a work.
+type column struct{ work, heading, unit string }
+
+// agentColumns are for the work of coding agents, and dialogueColumns for the rest.
+func agentColumns() []column {
+	return []column{
+		{"coding", "coding: passages", "%passages-kept"}, {"coding", "plans", "%plans-kept"}, {"coding", "needs", "%needs-kept"},
+		{"coding", "doctored", "%doctored"}, {"coding", "bill", "bill"},
+		{"coding-32k", "at 32,000: passages", "%passages-kept"}, {"coding-32k", "doctored", "%doctored"}, {"coding-32k", "bill", "bill"},
+		{"codex", "codex: passages", "%passages-kept"}, {"codex", "plans", "%plans-kept"}, {"codex", "doctored", "%doctored"}, {"codex", "bill", "bill"},
+	}
+}
+
+func dialogueColumns() []column {
+	return []column{
+		{"support", "support: needs", "%needs-kept"}, {"support", "bill", "bill"},
+		{"chat", "chat: evidence", "%evidence-kept"}, {"chat", "bill", "bill"},
+	}
+}
+
+// strategyTable leaves out the columns and the strategies that have no figure.
+func (r results) strategyTable(out io.Writer, source string, columns []column) {
+	cell := func(strategy string, c column) string {
+		figure, ok := r.byName[source+"/"+c.work+"/"+strategy][c.unit]
+		switch {
+		case !ok:
+			return ""
+		case c.unit == "bill":
+			return fmt.Sprintf(" %.2f", figure)
+		}
+		return fmt.Sprintf(" %.1f%%", figure)
+	}
+	columns = slices.DeleteFunc(columns, func(c column) bool {
+		return !slices.ContainsFunc(r.strategies[source], func(strategy string) bool { return cell(strategy, c) != "" })
+	})
+	if len(columns) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "| %s |", source)
+	for _, c := range columns {
+		fmt.Fprintf(out, " %s |", c.heading)
+	}
+	fmt.Fprintf(out, " failed |\n|---|%s\n", strings.Repeat("--:|", len(columns)+1))
 	for _, strategy := range r.strategies[source] {
-		row, failed := "| "+label(strategy)+" |", 0.0
-		for _, work := range []string{"coding", "support", "chat"} {
-			if m, ok := r.byName[source+"/"+work+"/"+strategy]; ok {
-				row, failed = row+fmt.Sprintf(" %.1f%% | %.2f |", m.kept(), m["bill"]), failed+m["failed"]
-			} else {
-				row += " | |"
+		row, failed := "", 0.0
+		for _, c := range columns {
+			if row += cell(strategy, c) + " |"; c.unit == "bill" { // once for each work
+				failed += r.byName[source+"/"+c.work+"/"+strategy]["failed"]
 			}
 		}
-		fmt.Fprintf(out, "%s %.0f |\n", row, failed)
+		if strings.Trim(row, " |") != "" {
+			fmt.Fprintf(out, "| %s |%s %.0f |\n", label(strategy), row, failed)
+		}
 	}
 	fmt.Fprintln(out)
 }
@@ -130,13 +171,28 @@ func (r results) suggestionTable(out io.Writer, sets ...string) {
 	}
 }
 
-func (r results) panel(work, title, measure string) chart.Panel {
-	panel := chart.Panel{Title: title, Measure: measure}
-	for _, strategy := range r.strategies["corpus"] {
-		if m, ok := r.byName["corpus/"+work+"/"+strategy]; ok {
-			panel.Points = append(panel.Points,
-				chart.Point{Name: label(strategy), Kept: m.kept(), Bill: m["bill"], Ours: strings.HasPrefix(strategy, "winnow")})
+// panels has a plot for each of the corpus's measures that the input holds.
+func (r results) panels() (panels []chart.Panel) {
+	for _, plot := range []struct{ work, title, measure string }{
+		{"coding", "Coding agents, budget 16,000: the text to be edited", "passages"},
+		{"coding", "Coding agents, budget 16,000: open to-do items", "plans"},
+		{"coding", "Coding agents, budget 16,000: paths and names", "needs"},
+		{"coding-32k", "Coding agents, budget 32,000: the text to be edited", "passages"},
+		{"codex", "Codex, budget 32,000: the text to be edited", "passages"},
+		{"support", "Support dialogues, budget about a third of the history", "needs"},
+		{"chat", "Long chats, budget 4,000", "evidence"},
+	} {
+		panel := chart.Panel{Title: plot.title, Measure: plot.measure + " kept"}
+		for _, strategy := range r.strategies["corpus"] {
+			m := r.byName["corpus/"+plot.work+"/"+strategy]
+			if kept, ok := m["%"+plot.measure+"-kept"]; ok {
+				panel.Points = append(panel.Points,
+					chart.Point{Name: label(strategy), Kept: kept, Bill: m["bill"], Ours: strings.HasPrefix(strategy, "winnow")})
+			}
+		}
+		if panel.Points != nil {
+			panels = append(panels, panel)
 		}
 	}
-	return panel
+	return panels
 }
