@@ -22,11 +22,21 @@ type channel struct {
 	stored     storedLog
 	checkedOut bool
 
+	// written is when it last had an Update or a Put, if there is no Store.
+	written atomic.Pointer[time.Time]
+
 	// The rest is guarded by liveSet.mu.
 	users int
 	used  time.Time
 	bytes int
 	place *list.Element // nil until it has been left with a conversation
+}
+
+func (ch *channel) lastWrite() time.Time {
+	if written := ch.written.Load(); written != nil {
+		return *written
+	}
+	return time.Time{}
 }
 
 // gate is a lock that can be given up on.
@@ -103,10 +113,46 @@ func (l *liveSet) evict() {
 			return
 		}
 		if place = newer; ch.users == 0 {
-			l.remove(ch)
-			l.await(ch.conv.Load().abandonSummary())
+			l.sendOut(ch)
 		}
 	}
+}
+
+// forget sends out the chosen channels, except those in use, and returns their keys.
+func (l *liveSet) forget(chosen func(*channel) bool) (keys []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for key, ch := range l.channels {
+		if ch.users == 0 && chosen(ch) {
+			l.sendOut(ch)
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (l *liveSet) inUse(key string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ch := l.channels[key]
+	return ch != nil && ch.users > 0
+}
+
+func (l *liveSet) lastWrites() map[string]time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	times := map[string]time.Time{}
+	for key, ch := range l.channels {
+		if ch.conv.Load() != nil {
+			times[key] = ch.lastWrite()
+		}
+	}
+	return times
+}
+
+func (l *liveSet) sendOut(ch *channel) {
+	l.remove(ch)
+	l.await(ch.conv.Load().abandonSummary())
 }
 
 func (l *liveSet) remove(ch *channel) {

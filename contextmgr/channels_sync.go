@@ -157,6 +157,7 @@ func (s *Channels) replay(ch *channel, conv *Conversation, batches []Batch) erro
 // flush stores what has changed. If it cannot, memory forgets the changes too.
 func (s *Channels) flush(ctx context.Context, ch *channel) error {
 	if s.cfg.Store == nil {
+		ch.written.Store(new(time.Now()))
 		return nil
 	}
 	ctx, cancel := withGrace(ctx)

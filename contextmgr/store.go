@@ -3,13 +3,14 @@ package contextmgr
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // ErrConflict is what a [Store] returns when another writer got there first.
 var ErrConflict = errors.New("contextmgr: the conversation was changed by another writer")
 
 // An error of [Channels] that comes from its Store is one of these three, unless
-// it is [ErrConflict] or the caller's context has ended.
+// it is [ErrConflict] or [errors.ErrUnsupported], or the caller's context has ended.
 var (
 	// ErrDamaged says that what is stored for one key is not what was written.
 	// Restore it from a backup, delete it, or see [Channels.SetAside].
@@ -52,6 +53,22 @@ type AsideStore interface {
 	// Load would find it damaged, or if damaged says so of its batches. No write
 	// may come between the look and the move. An unknown key is no error.
 	SetAside(ctx context.Context, key string, damaged func([]Batch) bool) error
+}
+
+// ExpiringStore is a [Store] that knows when each log was last written.
+type ExpiringStore interface {
+	Store
+
+	// LastWrites returns what Keys does, each key with the time of its last
+	// Append, or zero if that is unknown.
+	LastWrites(ctx context.Context) (map[string]time.Time, error)
+
+	// Expire deletes each log last written before cutoff, unless inUse says so of
+	// its key, and whatever was set aside before cutoff. No write may come between
+	// the look at a log's time and its deletion. A log of unknown age counts as
+	// written when that was first noticed. It returns the keys that it deleted,
+	// in any order, even beside an error.
+	Expire(ctx context.Context, cutoff time.Time, inUse func(key string) bool) ([]string, error)
 }
 
 // Batch is one write to a [Store].

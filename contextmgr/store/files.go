@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -33,7 +34,10 @@ type Files struct {
 	locks *locks
 }
 
-var _ contextmgr.AsideStore = (*Files)(nil)
+var (
+	_ contextmgr.AsideStore    = (*Files)(nil)
+	_ contextmgr.ExpiringStore = (*Files)(nil)
+)
 
 // OpenFiles opens the store in dir, making the folder if need be. What it
 // creates is readable by the owner alone.
@@ -49,7 +53,9 @@ func OpenFiles(dir string) (*Files, error) {
 	if err := makeDir(lockDir); err != nil {
 		return nil, fmt.Errorf("store: %w", err)
 	}
-	return &Files{dir: dir, locks: newLocks(lockDir)}, nil
+	s := &Files{dir: dir, locks: newLocks(lockDir)}
+	_, _ = s.timedSince() // Only Expire needs it, and tries again.
+	return s, nil
 }
 
 // Load returns the key's batches from a Seq on. It leaves out a last write that
@@ -106,15 +112,16 @@ func (s *Files) Append(ctx context.Context, key string, batch contextmgr.Batch) 
 // Keys returns every key, sorted. If some files cannot be read, it returns the
 // keys of the others and an error that names them.
 func (s *Files) Keys(ctx context.Context) ([]string, error) {
-	var keys []string
-	err := s.each(ctx, func(path string) error {
-		return withLog(path, os.O_RDONLY, func(_ *os.File, log logReader) error {
-			keys = append(keys, log.key)
-			return nil
-		})
+	times, err := s.LastWrites(ctx)
+	return slices.Sorted(maps.Keys(times)), err
+}
+
+func keyOf(path string) (key string, err error) {
+	err = withLog(path, os.O_RDONLY, func(_ *os.File, log logReader) error {
+		key = log.key
+		return nil
 	})
-	slices.Sort(keys)
-	return keys, err
+	return key, err
 }
 
 // each visits, under its lock, the path of every log that has left any trace.
@@ -178,6 +185,7 @@ func (s *Files) SetAside(ctx context.Context, key string, damaged func([]context
 		if err := os.Rename(path, filepath.Join(aside, rand.Text())); err != nil {
 			return err
 		}
+		touch(aside)
 		return errors.Join(syncDir(aside), syncDir(s.dir))
 	})
 }

@@ -92,7 +92,7 @@ func TestFilesArePrivate(t *testing.T) {
 		assert.Zero(t, mode.Perm()&0o077, path)
 		seen++
 	})
-	assert.Equal(t, 5, seen, "three folders, a lock and a log")
+	assert.Equal(t, 6, seen, "three folders, a lock, the start of timing and a log")
 }
 
 func TestErasedTextLeavesTheFolder(t *testing.T) {

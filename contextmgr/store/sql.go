@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"time"
@@ -59,7 +60,10 @@ type SQL struct {
 	unmigrated error
 }
 
-var _ contextmgr.AsideStore = (*SQL)(nil)
+var (
+	_ contextmgr.AsideStore    = (*SQL)(nil)
+	_ contextmgr.ExpiringStore = (*SQL)(nil)
+)
 
 // OpenSQL opens the store in db, creating those of its tables that are missing.
 // Their names start with winnow_v1_. The caller still owns db.
@@ -205,21 +209,28 @@ func claim(ctx context.Context, tx *sql.Tx, key string, batch contextmgr.Batch) 
 // Keys returns every key, sorted. If some names are damaged, it returns the
 // others and an error.
 func (s *SQL) Keys(ctx context.Context) ([]string, error) {
-	logs, err := s.list(ctx, selectNames)
+	times, err := s.listKeys(ctx, selectNames)
+	return slices.Sorted(maps.Keys(times)), err
+}
+
+func (s *SQL) listKeys(ctx context.Context, query string) (map[string]time.Time, error) {
+	logs, err := s.list(ctx, query)
 	if err != nil {
 		return nil, fmt.Errorf("store: listing keys: %w", err)
 	}
-	var keys []string
+	times := map[string]time.Time{}
 	var faults []error
 	for _, log := range logs {
-		if key, ok := log.key(); ok {
-			keys = append(keys, key)
-		} else {
+		switch key, intact := log.key(); {
+		case !intact:
 			faults = append(faults, fmt.Errorf("store: %w: its name is %.80q", ErrDamaged, log.name))
+		case log.written == 0:
+			times[key] = time.Time{}
+		default:
+			times[key] = time.Unix(0, log.written)
 		}
 	}
-	slices.Sort(keys)
-	return keys, errors.Join(faults...)
+	return times, errors.Join(faults...)
 }
 
 // listedLog is a row of a list of logs.
@@ -258,15 +269,12 @@ func (s *SQL) list(ctx context.Context, query string, args ...any) (logs []liste
 // PostgreSQL.
 func (s *SQL) Delete(ctx context.Context, key string) error {
 	return describe("deleting", key, s.transact(ctx, func(tx *sql.Tx) error {
-		return s.remove(ctx, tx, keyID(key))
+		id := keyID(key)
+		if err := execEach(ctx, tx, id, deleteLog, deleteOrphans); err != nil || s.unmigrated != nil {
+			return err
+		}
+		return execEach(ctx, tx, id, deleteWrite, deleteDamaged)
 	}))
-}
-
-func (s *SQL) remove(ctx context.Context, tx *sql.Tx, id string) error {
-	if err := execEach(ctx, tx, id, deleteLog, deleteOrphans); err != nil || s.unmigrated != nil {
-		return err
-	}
-	return execEach(ctx, tx, id, deleteWrite, deleteDamaged)
 }
 
 func execEach(ctx context.Context, tx *sql.Tx, id string, statements ...string) error {

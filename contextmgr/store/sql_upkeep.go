@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -31,6 +32,19 @@ const (
 		WHERE NOT EXISTS (SELECT 1 FROM winnow_v1_writes w WHERE ` + sameWrite + `) ORDER BY id` + orReplaceWrite +
 		` WHERE winnow_v1_writes.idle_since < excluded.idle_since`
 	deleteWrite = `DELETE FROM winnow_v1_writes WHERE id = $1`
+
+	selectWrites = `SELECT l.id, l.name, COALESCE(w.written_at, 0)
+		FROM winnow_v1_logs l LEFT JOIN winnow_v1_writes w ON ` + sameWrite
+	selectIdle = selectWrites + ` WHERE w.idle_since < $1`
+	deleteIdle = `DELETE FROM winnow_v1_logs AS l WHERE id = $1
+		AND EXISTS (SELECT 1 FROM winnow_v1_writes w WHERE ` + sameWrite + ` AND w.idle_since < $2)`
+
+	// What damage, or the Delete of a replica that knows no upkeep, left behind.
+	idleStrays = `winnow_v1_writes AS w WHERE idle_since < $1
+		AND NOT EXISTS (SELECT 1 FROM winnow_v1_logs l WHERE l.id = w.id)`
+	expireStrayBatches = `DELETE FROM winnow_v1_batches WHERE id IN (SELECT id FROM ` + idleStrays + `)`
+	expireStrayWrites  = `DELETE FROM ` + idleStrays
+	expireDamaged      = `DELETE FROM winnow_v1_damaged WHERE set_aside_at < $1`
 
 	// If damage took the log's row, an empty one stands in as the lock.
 	lockLog = `INSERT INTO winnow_v1_logs (id, name, origin, first_seq, last_seq) VALUES ($1, '', 0, 1, 0)
@@ -69,6 +83,71 @@ func (s *SQL) SetAside(ctx context.Context, key string, damaged func([]contextmg
 		}
 		return execEach(ctx, tx, id, deleteBatches, deleteWrite, deleteLog)
 	}))
+}
+
+// LastWrites returns every key with the time of its last write. That is zero if
+// the writer was a release that kept no times.
+func (s *SQL) LastWrites(ctx context.Context) (map[string]time.Time, error) {
+	if s.unmigrated != nil {
+		return s.listKeys(ctx, selectNames)
+	}
+	return s.listKeys(ctx, selectWrites)
+}
+
+// Expire implements [contextmgr.ExpiringStore], with one transaction for each log.
+func (s *SQL) Expire(ctx context.Context, cutoff time.Time, inUse func(key string) bool) ([]string, error) {
+	if s.unmigrated != nil {
+		return nil, s.unmigrated
+	}
+	keys, err := s.expire(ctx, int64(cutoff.Sub(time.Unix(0, 0))), inUse) // Unlike UnixNano, Sub cannot overflow.
+	if err != nil {
+		return keys, fmt.Errorf("store: expiring: %w", err)
+	}
+	return keys, nil
+}
+
+func (s *SQL) expire(ctx context.Context, cutoff int64, inUse func(key string) bool) (keys []string, err error) {
+	if err := s.exec(ctx, noteUntimed, time.Now().UnixNano()); err != nil {
+		return nil, err
+	}
+	logs, err := s.list(ctx, selectIdle, cutoff)
+	if err != nil {
+		return nil, err
+	}
+	for _, log := range logs {
+		key, intact := log.key()
+		if intact && inUse(key) {
+			continue
+		}
+		removed, err := s.removeIfIdle(ctx, log.id, cutoff)
+		if err != nil {
+			return keys, err
+		}
+		if removed && intact {
+			keys = append(keys, key)
+		}
+	}
+	for _, statement := range []string{expireDamaged, expireStrayBatches, expireStrayWrites} {
+		if err := s.exec(ctx, statement, cutoff); err != nil {
+			return keys, err
+		}
+	}
+	return keys, nil
+}
+
+func (s *SQL) removeIfIdle(ctx context.Context, id string, cutoff int64) (bool, error) {
+	var removed int64
+	err := s.transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, deleteIdle, id, cutoff)
+		if err != nil {
+			return err
+		}
+		if removed, err = result.RowsAffected(); err != nil || removed == 0 {
+			return err
+		}
+		return execEach(ctx, tx, id, deleteBatches, deleteWrite, deleteDamaged)
+	})
+	return removed > 0, err
 }
 
 func (s *SQL) exec(ctx context.Context, statement string, args ...any) error {

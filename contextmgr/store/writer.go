@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 )
@@ -28,6 +29,7 @@ func appendBatch(file *os.File, log logReader, end position, batch contextmgr.Ba
 	}
 	// The batch is safe, and a mark that lags only makes the next read longer.
 	_, _ = file.WriteAt(encodeMark(end), markOffset)
+	touch(file.Name())
 	return nil
 }
 
@@ -45,8 +47,13 @@ func replaceFile(path string, content []byte) error {
 	if err != nil {
 		return errors.Join(err, os.Remove(temp))
 	}
+	touch(path)
 	return syncDir(filepath.Dir(path))
 }
+
+// touch dates a write by the clock that a cutoff comes from. The file system's
+// own is coarser, but will do if this fails.
+func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
 
 func writeSynced(file *os.File, data []byte, offset int64) error {
 	if _, err := file.WriteAt(data, offset); err != nil {

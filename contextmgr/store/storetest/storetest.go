@@ -16,7 +16,9 @@ import (
 //
 // Each call of open must return a handle on the same storage, as a second
 // replica or a restarted process would get; a store in memory may return itself.
-// The storage must start empty, and is left so.
+// The storage must start empty, and is left so. The methods of
+// [contextmgr.AsideStore] and [contextmgr.ExpiringStore] are checked if the store
+// has them.
 func TestStore(ctx context.Context, open func() (contextmgr.Store, error)) error {
 	first, err := open()
 	if err != nil {
@@ -42,6 +44,11 @@ func TestStore(ctx context.Context, open func() (contextmgr.Store, error)) error
 		{"delete", checkDelete},
 		{"racing writers", checkRacingWriters},
 		{"racing snapshots and deletes", checkRacingErasure},
+		{"setting aside", ifStoreIs(checkSetAside)},
+		{"racing to set aside", ifStoreIs(checkRacingSetAside)},
+		{"last writes", ifStoreIs(checkLastWrites)},
+		{"expiry", ifStoreIs(checkExpiry)},
+		{"expiry racing a write", ifStoreIs(checkRacingExpiry)},
 	} {
 		second, err := open()
 		if err != nil {

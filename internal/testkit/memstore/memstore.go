@@ -6,14 +6,22 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 )
 
 // Store is ready to use as it is.
 type Store struct {
-	mu   sync.Mutex
-	logs map[string][]contextmgr.Batch
+	mu      sync.Mutex
+	logs    map[string][]contextmgr.Batch
+	written map[string]time.Time
+	aside   map[string][]asideLog
+}
+
+type asideLog struct {
+	batches []contextmgr.Batch
+	at      time.Time
 }
 
 // Load implements [contextmgr.Store].
@@ -50,10 +58,10 @@ func (s *Store) Append(ctx context.Context, key string, batch contextmgr.Batch) 
 		log = nil
 	}
 	if s.logs == nil {
-		s.logs = map[string][]contextmgr.Batch{}
+		s.logs, s.written, s.aside = map[string][]contextmgr.Batch{}, map[string]time.Time{}, map[string][]asideLog{}
 	}
 	batch.Data = slices.Clone(batch.Data)
-	s.logs[key] = append(log, batch)
+	s.logs[key], s.written[key] = append(log, batch), time.Now()
 	return nil
 }
 
@@ -68,6 +76,47 @@ func (s *Store) Keys(context.Context) ([]string, error) {
 func (s *Store) Delete(_ context.Context, key string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.logs, key)
+	s.remove(key)
 	return nil
+}
+
+func (s *Store) remove(key string) {
+	delete(s.logs, key)
+	delete(s.written, key)
+	delete(s.aside, key)
+}
+
+// SetAside implements [contextmgr.AsideStore].
+func (s *Store) SetAside(_ context.Context, key string, damaged func([]contextmgr.Batch) bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if log := s.logs[key]; len(log) > 0 && damaged(log) {
+		aside := append(s.aside[key], asideLog{log, time.Now()})
+		s.remove(key)
+		s.aside[key] = aside
+	}
+	return nil
+}
+
+// LastWrites implements [contextmgr.ExpiringStore].
+func (s *Store) LastWrites(context.Context) (map[string]time.Time, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.written), nil
+}
+
+// Expire implements [contextmgr.ExpiringStore].
+func (s *Store) Expire(_ context.Context, cutoff time.Time, inUse func(string) bool) (keys []string, _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, written := range s.written {
+		if written.Before(cutoff) && !inUse(key) {
+			s.remove(key)
+			keys = append(keys, key)
+		}
+	}
+	for key, logs := range s.aside {
+		s.aside[key] = slices.DeleteFunc(logs, func(log asideLog) bool { return log.at.Before(cutoff) })
+	}
+	return keys, nil
 }
