@@ -12,6 +12,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/winnow/winnow/internal/testkit/strict"
@@ -43,9 +44,11 @@ type Agent struct {
 	API    string
 	Stream bool
 	Model  string // empty means "scripted"
-	System string
+	System string // empty means a short one, unless NoSystem is set
 	Header http.Header
 	Fields Object // added to each request
+
+	NoSystem bool
 
 	History []any
 }
@@ -143,6 +146,12 @@ func (a *Agent) Body() []byte {
 		body["system"], body["messages"], body["max_tokens"] = system, a.History, 64
 	default:
 		body = Object{"systemInstruction": Object{"parts": []any{Object{"text": system}}}, "contents": a.History}
+	}
+	if a.NoSystem {
+		maps.DeleteFunc(body, func(name string, _ any) bool { return name == "instructions" || strings.HasPrefix(name, "system") })
+		if a.API == strict.OpenAIChat {
+			body["messages"] = a.History
+		}
 	}
 	maps.Copy(body, a.Fields)
 	data, err := json.Marshal(body)

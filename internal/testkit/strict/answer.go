@@ -57,6 +57,8 @@ func (a answer) outputTokens() int {
 // stopReason picks among an API's words for why a reply ended.
 func (a answer) stopReason(done, called, cut string) string {
 	switch {
+	case a.Finish != "":
+		return a.Finish
 	case a.Cut:
 		return cut
 	case len(a.Calls) > 0:

@@ -37,14 +37,14 @@ func responsesEnvelope(a answer, status string) object {
 }
 
 func responsesResponse(a answer) object {
-	response := responsesEnvelope(a, a.stopReason("completed", "completed", "incomplete"))
+	response := responsesEnvelope(a, "completed")
 	response["output"] = responsesItems(a)
 	response["usage"] = object{
 		"input_tokens": a.Tokens, "output_tokens": a.outputTokens(), "total_tokens": a.Tokens + a.outputTokens(),
 		"input_tokens_details": object{"cached_tokens": 0},
 	}
-	if a.Cut {
-		response["incomplete_details"] = object{"reason": "max_output_tokens"}
+	if reason := a.stopReason("", "", "max_output_tokens"); reason != "" {
+		response["status"], response["incomplete_details"] = "incomplete", object{"reason": reason}
 	}
 	return response
 }

@@ -1,6 +1,7 @@
 package strict
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -25,6 +26,8 @@ type Provider struct {
 
 	// Window is the most input tokens that a request may have. Zero means any.
 	Window int
+
+	Quirks
 
 	// BindThinking ties each Claude thinking block to all that came before it.
 	// A block that the Provider did not sign, or whose prefix has changed, is
@@ -59,7 +62,7 @@ type Request struct {
 	Summary bool // it has the header X-Winnow-Purpose: summary
 
 	Tokens          int      // zero if it is invalid
-	Overflow        bool     // it was refused as larger than the window
+	Overflow        bool     // it was refused as larger than the window, or than Quirks allow
 	Violation       error    // why it was refused as invalid
 	DroppedThinking []string // the paths of the blocks dropped at its request
 }
@@ -69,7 +72,8 @@ type Reply struct {
 	Thinking string
 	Text     string
 	Calls    []Call
-	Cut      bool // it stopped at the output limit
+	Cut      bool   // it stopped at the output limit
+	Finish   string // if set, why it stopped, in the API's own words
 
 	// Status, if set, sends that status and Body in place of all the above.
 	Status int
@@ -135,17 +139,26 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = violation("content-length", "%d bytes were declared and %d sent", r.ContentLength, len(request.Body))
 	}
 	request.Violation = err
-	request.Overflow = err == nil && p.Window > 0 && request.Tokens > p.Window
+	overWindow := p.Window > 0 && request.Tokens > p.Window
+	quirky := p.tooBulky(request)
+	if quirky == nil && overWindow {
+		quirky = p.Quirks.Overflow
+	}
+	request.Overflow = err == nil && (overWindow || quirky != nil)
 	a.Request = p.record(request)
 
 	var invalid *Violation
 	switch {
 	case errors.As(err, &invalid):
 		writeJSON(w, http.StatusBadRequest, errorBody(request.API, invalid.Message, nil))
+	case quirky != nil:
+		a.write(w, *quirky, format)
 	case request.Overflow:
 		writeOverflow(w, a, p.Window)
+	case p.Reply != nil:
+		a.write(w, p.Reply(a.Request), format)
 	default:
-		p.answer(w, a, format)
+		a.write(w, Reply{Text: "OK."}, format)
 	}
 }
 
@@ -182,7 +195,7 @@ func (p *Provider) examine(request *Request, format format) (answer, error) {
 	if p.JoinModelTurns && request.API == Gemini {
 		joinModelTurns(body)
 	}
-	if err := format.validate(body, request.Model); err != nil {
+	if err := cmp.Or(format.validate(body, request.Model), p.check(request, body)); err != nil {
 		return a, err
 	}
 	switch request.API {
@@ -220,11 +233,8 @@ func (p *Provider) record(request Request) Request {
 	return request
 }
 
-func (p *Provider) answer(w http.ResponseWriter, a answer, format format) {
-	a.Reply = Reply{Text: "OK."}
-	if p.Reply != nil {
-		a.Reply = p.Reply(a.Request)
-	}
+func (a answer) write(w http.ResponseWriter, reply Reply, format format) {
+	a.Reply = reply
 	a.completeCalls()
 	switch {
 	case a.Status != 0:
