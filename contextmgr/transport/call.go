@@ -10,8 +10,10 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/link"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/tokenizer"
@@ -31,6 +33,7 @@ type call struct {
 	scope     string
 	name      modelname.Name
 	model     tokenizer.Model
+	began     time.Time
 
 	ctx     context.Context
 	locator *locator
@@ -41,7 +44,9 @@ type call struct {
 	attempts      int
 	overflows     int
 	overflow      *provider.Overflow // of the last attempt, until the next is fitted
-	guess         int
+	guess         int                // an input limit to try, where the provider named none
+	tooBulky      bool               // the guess is about bytes or attachments, and says nothing of tokens
+	fallback      fallback
 	askedAgain    bool
 	stripThinking bool
 }
@@ -52,6 +57,7 @@ func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.R
 	c := &call{
 		transport: t, next: next, original: req, route: route, request: request,
 		scope: t.scope(req, route.Provider.Traits().Name), name: modelname.Parse(request.Model),
+		began: link.Now(req.Context()),
 	}
 	c.ctx = context.WithValue(req.Context(), callKey{}, c)
 	var known bool
@@ -91,45 +97,59 @@ func (c *call) run() (*http.Response, error) {
 
 // send fits and sends the request, and again after each error that it can cure.
 // It also returns the body of the response, if it has read it.
-func (c *call) send() (*http.Response, string, error) {
+func (c *call) send() (resp *http.Response, body string, err error) {
 	for {
 		req, err := c.prepare()
-		if err != nil {
-			return nil, "", err
-		}
-		if c.attempts++; c.attempts > 1 {
-			dropIdempotencyKey(req.Header)
-		}
-		resp, err := c.roundTrip(req)
-		if err != nil {
-			return nil, "", err
-		}
-		if !provider.Decompress(resp) || c.streams(resp) || resp.StatusCode == http.StatusOK && c.route.Unreadable {
-			return resp, "", nil
-		}
-		body, err := provider.ReadBody(resp.Body, resp.ContentLength)
-		if err == nil && len(body) > provider.MaxBody {
-			resp.Body = rejoin(body, resp.Body)
-			return resp, "", nil
-		}
-		resp.Body.Close()
-		if err != nil {
-			return nil, "", fmt.Errorf("transport: reading the reply: %w", err)
-		}
-		if !c.cures(resp.StatusCode, body) {
-			resp.Body = io.NopCloser(strings.NewReader(body))
+		if errors.Is(err, errNothingElse) && resp != nil {
 			return resp, body, nil
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		var read bool
+		if resp, body, read, err = c.attempt(req); !read || !c.cures(resp.StatusCode, body) {
+			return resp, body, err
 		}
 	}
 }
 
-// streams reports whether resp holds events.
+// attempt sends one request. It reads the response, unless that is to be passed on
+// as it comes.
+func (c *call) attempt(req *http.Request) (resp *http.Response, body string, read bool, err error) {
+	if c.attempts++; c.attempts > 1 {
+		dropIdempotencyKey(req.Header)
+	}
+	resp, err = c.roundTrip(req, func(why string) { c.retry(why) })
+	if err != nil {
+		return nil, "", false, err
+	}
+	if !provider.Decompress(resp) || c.streams(resp) || resp.StatusCode == http.StatusOK && c.route.Unreadable {
+		return resp, "", false, nil
+	}
+	body, err = provider.ReadBody(resp.Body, resp.ContentLength)
+	if err == nil && len(body) > provider.MaxBody {
+		resp.Body = rejoin(body, resp.Body)
+		return resp, "", false, nil
+	}
+	resp.Body.Close()
+	if err != nil {
+		return nil, "", false, fmt.Errorf("transport: reading the reply: %w", err)
+	}
+	resp.Body = io.NopCloser(strings.NewReader(body))
+	return resp, body, true, nil
+}
+
+// streams reports whether the answer to the client's request holds events.
 func (c *call) streams(resp *http.Response) bool {
+	return c.holdsEvents(resp, c.request.Stream || c.route.Stream)
+}
+
+func (c *call) holdsEvents(resp *http.Response, asked bool) bool {
 	if resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Encoding") != "" {
 		return false
 	}
 	label, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	return c.route.Provider.Traits().Stream.Matches(label, c.request.Stream || c.route.Stream)
+	return c.route.Provider.Traits().Stream.Matches(label, asked)
 }
 
 func setReply(resp *http.Response, body string) {
@@ -139,21 +159,25 @@ func setReply(resp *http.Response, body string) {
 	}
 }
 
-// cures reports whether body is an error that the next attempt may avoid.
+// cures reports whether body is a failure that the next attempt may avoid.
 func (c *call) cures(status int, body string) bool {
-	if overflow, ok := provider.ParseOverflow(status, body); ok {
+	if overflow, ok := c.overflowIn(status, body); ok {
 		c.learn(overflow, c.locator.at.key)
 		if c.overflows++; c.overflows > maxOverflows {
 			return false
 		}
-		c.overflow = &overflow
+		_, inTokens := provider.ParseOverflow(status, body)
+		c.overflow, c.tooBulky = &overflow, !inTokens && provider.TooBulky(status, body)
 		return c.retry("the request overflowed")
 	}
-	if status == http.StatusBadRequest && c.sent.managed && !c.stripThinking && c.route.Provider.BlamesReasoning(body, c.sent.askedToDrop) {
+	if !provider.Invalid(status, body) {
+		return false
+	}
+	if c.sent.managed && !c.sent.own && !c.stripThinking && c.route.Provider.BlamesReasoning(body, c.sent.askedToDrop) {
 		c.stripThinking = true
 		return c.retry("thinking from before an edit was refused")
 	}
-	return false
+	return c.fallBack(body)
 }
 
 func (c *call) retry(why string) bool {

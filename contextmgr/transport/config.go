@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/summarize"
@@ -18,6 +19,17 @@ type Config struct {
 	// limit applies as well. With no Budget, requests to an unknown model pass
 	// through until one overflows.
 	Budget int
+
+	// PassOneShots lets a request that holds no reply of the model's, such as a
+	// client's own prompt for a summary, go whole when it is over Budget but
+	// within the model's window. Otherwise Budget is a hard cap.
+	PassOneShots bool
+
+	// CacheTTL is how long the provider keeps a prompt cached. After a longer
+	// pause an edit breaks nothing, so edits are made sooner. Zero means 5
+	// minutes, or the longer life that the request asks for; negative means that
+	// the cache never expires.
+	CacheTTL time.Duration
 
 	// Models add to the table of limits and prices, or correct it.
 	Models []tokenizer.Model
@@ -59,8 +71,12 @@ const (
 	// the limit that it named, if any.
 	EventOverflow contextmgr.EventKind = "OVERFLOW"
 
-	// EventRetried is a request that was fitted and sent again. Detail says why.
+	// EventRetried is a request that is being sent again. Detail says why.
 	EventRetried contextmgr.EventKind = "RETRIED"
+
+	// EventFellBack is a request that the provider refused, and then took with
+	// less of Winnow in it. Detail says what was left out.
+	EventFellBack contextmgr.EventKind = "FELL_BACK"
 
 	// EventRefused is a request that cannot fit, and was answered with a 400.
 	EventRefused contextmgr.EventKind = "REFUSED"

@@ -2,6 +2,7 @@ package transport_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/internal/testkit/agenttest"
 	"github.com/winnow/winnow/internal/testkit/strict"
+	"github.com/winnow/winnow/tokenizer"
 )
 
 // bracketPruner has markup of its own: all from "[[forget" on.
@@ -68,4 +70,9 @@ func TestACallersTokenizerCounts(t *testing.T) {
 			assert.Equal(t, own != nil, r.count(transport.EventRefused) == 1)
 		}
 	}
+}
+
+func TestNewRefusesAPriceThatIsNoNumber(t *testing.T) {
+	_, err := transport.New(transport.Config{Models: []tokenizer.Model{{Name: "house-model", Prices: contextmgr.Prices{Output: math.NaN()}}}})
+	assert.ErrorContains(t, err, `"house-model": contextmgr: a price`)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/link"
@@ -16,6 +17,10 @@ type sending struct {
 	// managed is false if the client's body went as it was, with no view.
 	managed bool
 	view    contextmgr.View
+	body    []byte
+
+	reserve reserve
+	own     bool // the client's body went in place of the view
 
 	plain  bool              // the reply is to be left alone
 	pruner contextmgr.Pruner // nil unless the model was asked for suggestions
@@ -24,9 +29,32 @@ type sending struct {
 	askedToDrop     bool          // the provider was asked to drop stale thinking
 }
 
-// prepare returns the next request to send.
+// counted reports whether the provider's count is of the view.
+func (s sending) counted() bool { return s.reserve < holdAll }
+
+// prepare returns the next request to send, which is never one that was refused.
 func (c *call) prepare() (*http.Request, error) {
+	for {
+		req, err := c.prepareOnce()
+		if err != nil || !c.repeatsRefused() {
+			return req, err
+		}
+		if c.sent.reserve == holdAll {
+			c.blameClient()
+			return nil, errNothingElse
+		}
+		c.fallback.reserve = c.sent.reserve + 1
+	}
+}
+
+func (c *call) prepareOnce() (*http.Request, error) {
+	if err := c.ctx.Err(); err != nil {
+		return nil, err
+	}
 	cfg := c.transport.conversationConfig(c.locator.at.key)
+	if c.goesWhole(cfg) {
+		return c.passThrough("a one-shot request is over the budget", nil), nil
+	}
 	if limited, err := c.limited(cfg); err != nil {
 		return nil, err
 	} else if !limited {
@@ -52,6 +80,9 @@ func (c *call) prepare() (*http.Request, error) {
 		return nil, fmt.Errorf("transport: %w", err)
 	}
 	if tooBig, ok := errors.AsType[*contextmgr.BudgetError](fitErr); ok {
+		if c.tooBulky {
+			return nil, errNothingElse // The provider's error names the true limit, and ours would not.
+		}
 		c.report(contextmgr.Event{Kind: EventRefused, Tokens: tooBig.Need, Err: tooBig})
 		return nil, refuse(c.route.Provider, tooBig)
 	}
@@ -67,6 +98,23 @@ func (c *call) prepare() (*http.Request, error) {
 		return c.passThrough("the fitted request cannot be written", err), nil
 	}
 	return req, nil
+}
+
+// goesWhole reports whether [Config.PassOneShots] applies.
+func (c *call) goesWhole(cfg contextmgr.Config) bool {
+	if !c.transport.cfg.PassOneShots || c.overflows > 0 || c.hasReply() {
+		return false
+	}
+	size := c.request.Estimate(cmp.Or(cfg.Tokenizer, c.model.Tokenizer)).Total(c.request.Messages)
+	learnt, _ := c.transport.limits.get(c.limitKey())
+	window := c.inputLimit(learnt)
+	// An estimate is held to less than the budget, so one that is near it would be cut too.
+	return size > (cfg.Budget-cfg.ReplyTokens)/10*9 && (window == 0 || size <= window)
+}
+
+// hasReply reports whether the model has spoken in the history.
+func (c *call) hasReply() bool {
+	return slices.ContainsFunc(c.request.Messages, func(m contextmgr.Message) bool { return m.Role == contextmgr.RoleAssistant })
 }
 
 // limited reports whether there is any limit to fit the request to.
@@ -107,6 +155,18 @@ func (c *call) history(own contextmgr.Tokenizer) contextmgr.History {
 
 // fit may run more than once for an attempt, if another replica writes first.
 func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (sending, error) {
+	c.locator.link.Cold = c.cacheExpired(conv)
+	next, err := c.fitReserved(conv, history)
+	if err != nil {
+		return sending{}, err
+	}
+	c.noteRequestTime(conv)
+	next.strippedThrough = c.thinkingToStrip(conv, next.view)
+	return next, nil
+}
+
+// fitShorter makes sure that a view which follows an overflow is smaller.
+func (c *call) fitShorter(conv *contextmgr.Conversation, history contextmgr.History) (contextmgr.View, error) {
 	if c.overflow != nil {
 		c.heedOverflow(conv, history)
 	}
@@ -114,12 +174,9 @@ func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (s
 	if err == nil && c.overflow != nil && len(view.Edits) == 0 && textBytes(view) > textBytes(c.sent.view)*9/10 {
 		// By our count it fits the provider's limit, so our count is too low.
 		c.guess = shrink(view.Tokens)
-		view, err = c.fitWithin(conv, history)
+		return c.fitWithin(conv, history)
 	}
-	if err != nil {
-		return sending{}, err
-	}
-	return sending{managed: true, view: view, plain: history.Plain, strippedThrough: c.thinkingToStrip(conv, view)}, nil
+	return view, err
 }
 
 // heedOverflow takes in what the provider said of the last attempt's size.
@@ -129,7 +186,7 @@ func (c *call) heedOverflow(conv *contextmgr.Conversation, history contextmgr.Hi
 		history.Plain = true
 		c.sent.view, _ = c.locator.fitHistory(c.ctx, conv, history)
 	}
-	if c.overflow.InputTokens > 0 && !c.request.HiddenSize {
+	if c.overflow.InputTokens > 0 && !c.request.HiddenSize && c.sent.counted() {
 		conv.Calibrate(c.sent.view, c.overflow.InputTokens)
 	}
 	if c.overflow.Limit == 0 {
@@ -140,7 +197,7 @@ func (c *call) heedOverflow(conv *contextmgr.Conversation, history contextmgr.Hi
 func (c *call) fitWithin(conv *contextmgr.Conversation, history contextmgr.History) (contextmgr.View, error) {
 	for {
 		learnt := c.learntLimit(conv)
-		history.Limit = least(c.tableLimit(), learnt.input(c.request.MaxOutput), c.guess)
+		history.Limit = c.inputLimit(learnt)
 		view, err := c.locator.fitHistory(c.ctx, conv, history)
 		if !errors.Is(err, link.ErrElsewhere) {
 			c.saveLimit(conv, learnt)

@@ -3,6 +3,7 @@ package transport
 import (
 	"cmp"
 	"encoding/json"
+	"net/http"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -22,6 +23,10 @@ type limit struct {
 	// Guessed is an input size that worked after an overflow that named none. It
 	// holds for one conversation only, since the fault may lie in our count.
 	Guessed int `json:"guessed,omitempty"`
+
+	// Bulky says that the conversation once had too many bytes or attachments. That
+	// sets no limit on tokens, but its history can no longer pass through whole.
+	Bulky bool `json:"bulky,omitempty"`
 }
 
 // input returns the most input tokens allowed, or zero if that is unknown.
@@ -53,6 +58,17 @@ func (c *call) limitLabel() string { return "transport/limit/" + c.request.Model
 // tableLimit returns the input limit that the model table gives, or zero.
 func (c *call) tableLimit() int {
 	return c.model.Budget(cmp.Or(c.request.MaxOutput, min(usualReply, c.model.Window/8)))
+}
+
+// inputLimit joins all that limits the input besides the budget, or is zero.
+func (c *call) inputLimit(learnt limit) int {
+	return least(c.tableLimit(), learnt.input(c.request.MaxOutput), c.guess)
+}
+
+// overflowIn reports whether an answer says, in any way, that its request was too big.
+func (c *call) overflowIn(status int, body string) (provider.Overflow, bool) {
+	overflow, ok := provider.ParseOverflow(status, body)
+	return overflow, ok || provider.TooBulky(status, body) || status == http.StatusOK && provider.StoppedByWindow(c.route.Provider, body)
 }
 
 // learn notes an overflow for the account's other conversations too.

@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -13,7 +15,7 @@ import (
 // record saves a reply and its usage. It reports whether to ask again, because
 // the reply held only suggestions.
 func (c *call) record(body string, answered bool) (again bool, err error) {
-	if !c.sent.managed || c.request.Resumes {
+	if !c.sent.managed || c.request.Resumes || provider.StoppedByWindow(c.route.Provider, body) {
 		return false, nil
 	}
 	reply, err := provider.ParseReply(c.route.Provider, body)
@@ -31,14 +33,17 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		if err != nil {
 			return err
 		}
+		c.keepReserve(conv)
 		if c.guess > 0 {
 			learnt := c.learntLimit(conv)
-			learnt.Guessed = c.guess
+			if learnt.Bulky = learnt.Bulky || c.tooBulky; !c.tooBulky {
+				learnt.Guessed = c.guess
+			}
 			c.saveLimit(conv, learnt)
 		}
 		// A new count could edit the request that is about to be sent again.
 		mayContinue := reply.Cut && c.route.Provider.Traits().ResumesCut
-		if reply.InputTokens > 0 && !c.request.HiddenSize && !mayContinue {
+		if reply.InputTokens > 0 && !c.request.HiddenSize && !mayContinue && c.sent.counted() {
 			conv.Calibrate(c.sent.view, reply.InputTokens)
 		}
 		if c.sent.plain || reply.Message.Empty() {
@@ -51,6 +56,7 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("transport: saving the reply: %w", err)
 	}
+	c.reportAccepted()
 	if !onlyMarkup || answered || c.askedAgain {
 		return false, nil
 	}
@@ -105,14 +111,18 @@ func (w *wholeText) Flush() string {
 
 // streamEnded is the [provider.EndFunc] of a streamed reply.
 func (c *call) streamEnded(ending provider.Ending) (*provider.Sequel, error) {
-	if ending.Failure != "" {
-		if ending.Answered || !c.cures(http.StatusOK, ending.Failure) {
+	if ending.Answered || !c.cures(http.StatusOK, cmp.Or(ending.Failure, ending.Reply)) {
+		if ending.Failure != "" {
 			return nil, nil
 		}
-	} else if again, err := c.record(ending.Reply, ending.Answered); !again {
-		return nil, err
+		if again, err := c.record(ending.Reply, ending.Answered); !again {
+			return nil, err
+		}
 	}
 	resp, body, err := c.send()
+	if errors.Is(err, errNothingElse) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -10,23 +10,32 @@ import (
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/winnow/winnow/internal/provider"
 )
 
-// roundTrip sends req once more if a kept connection turns out to be closed.
-// Some servers close one after each stream without saying so, and net/http
-// does not send a POST again.
-func (c *call) roundTrip(req *http.Request) (*http.Response, error) {
-	var stale atomic.Bool
+// roundTrip sends req once more, and says so, if a kept connection turns out to be
+// closed. Some servers close one after each stream without warning, and net/http
+// does not send a POST again. A connection that lasts a while after the request
+// was not closed already: the server has the request, and may be acting on it.
+func (c *call) roundTrip(req *http.Request, retried func(why string)) (*http.Response, error) {
+	const noticedWithin = time.Second
+	var reused atomic.Bool
+	var written atomic.Pointer[time.Time]
 	resp, err := c.next(req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
-		GotConn:              func(conn httptrace.GotConnInfo) { stale.Store(conn.Reused) },
-		GotFirstResponseByte: func() { stale.Store(false) },
+		GotConn:              func(conn httptrace.GotConnInfo) { reused.Store(conn.Reused) },
+		WroteRequest:         func(httptrace.WroteRequestInfo) { written.Store(new(time.Now())) },
+		GotFirstResponseByte: func() { reused.Store(false) },
 	})))
 	netErr, ok := errors.AsType[net.Error](err)
-	if err == nil || !stale.Load() || ok && netErr.Timeout() || req.Context().Err() != nil {
+	if err == nil || !reused.Load() || ok && netErr.Timeout() || req.Context().Err() != nil {
 		return resp, err
 	}
+	if at := written.Load(); at != nil && time.Since(*at) > noticedWithin {
+		return resp, err
+	}
+	retried("a kept connection closed with no answer; the provider may have read the request twice")
 	req.Body, _ = req.GetBody()
 	return c.next(req)
 }

@@ -37,6 +37,10 @@ func (c *call) thinkingToStrip(conv *contextmgr.Conversation, view contextmgr.Vi
 // encode returns the request for the view, with no thinking that would be refused.
 func (c *call) encode() (*http.Request, error) {
 	p, view := c.route.Provider, c.sent.view
+	if c.sent.own {
+		c.sent.body = []byte(c.request.Body)
+		return withBody(c.original.Context(), c.original, c.sent.body), nil
+	}
 	if c.sent.strippedThrough > 0 {
 		view.Messages = provider.WithoutReasoning(view.Messages, c.sent.strippedThrough)
 	}
@@ -48,6 +52,7 @@ func (c *call) encode() (*http.Request, error) {
 			body, err = c.request.Encode(provider.WithoutReasoning(view.Messages, view.LastEdit))
 		}
 	}
+	c.sent.body = body
 	setBody(req, body)
 	return req, err
 }

@@ -9,6 +9,7 @@ package transport
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"slices"
@@ -28,14 +29,27 @@ const noBudget = 1_000_000_000
 type Transport struct {
 	cfg      Config
 	channels *contextmgr.Channels
-	limits   recent[limit] // by account and model
 	forks    forkIndex
+
+	// What has been learnt, by account and model.
+	limits         recent[limit]
+	summaryManners recent[summaryManner]
+	markupRefusals recent[markupRefusals]
+
+	// clientFaults holds, for each refusal that was not Winnow's doing, a hash of
+	// the request that last met it.
+	clientFaults recent[[sha256.Size]byte]
 }
 
 // New returns a Transport.
 func New(cfg Config) (*Transport, error) {
 	if cfg.Budget < 0 {
 		return nil, fmt.Errorf("transport: Budget cannot be negative, got %d", cfg.Budget)
+	}
+	for _, model := range cfg.Models {
+		if _, err := contextmgr.New(contextmgr.Config{Budget: noBudget, Prices: model.Prices}); err != nil {
+			return nil, fmt.Errorf("transport: the model %q: %w", model.Name, err)
+		}
 	}
 	if cfg.Base == nil {
 		cfg.Base = http.DefaultTransport
@@ -112,6 +126,9 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 		return passThrough(fmt.Sprintf("the body is over %d MB", provider.MaxBody>>20), nil)
 	}
 	req.Body.Close()
+	if err := req.Context().Err(); err != nil {
+		return nil, err
+	}
 
 	request, err := provider.ParseRequest(route.Provider, body)
 	why := "the request has no messages"

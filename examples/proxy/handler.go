@@ -88,6 +88,9 @@ func check(r *http.Request) *provider.Refusal {
 	switch {
 	case r.Method == http.MethodConnect:
 		return &provider.Refusal{Status: http.StatusMethodNotAllowed, Message: "Winnow's proxy does not tunnel. Use its address as the SDK's base URL."}
+	case asksModel && strings.Contains(strings.ToLower(strings.Join(r.Header.Values("Upgrade"), ",")), "websocket"):
+		// Nothing in a tunnel would be fitted. On this status, clients fall back to HTTP.
+		return &provider.Refusal{Status: http.StatusUpgradeRequired, Message: "Winnow's proxy cannot fit requests sent over a WebSocket. Use HTTP."}
 	case r.ContentLength > provider.MaxBody:
 		return errTooLarge
 	case !asksModel && !strings.Contains(r.Header.Get("Content-Type"), "json"):

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/store"
@@ -24,6 +25,10 @@ type options struct {
 	inspect  string
 	verbose  bool
 
+	keepTools    []string
+	cacheTTL     time.Duration
+	passOneShots bool
+
 	noPrune, noSummary, noMask, noLedger, noRecall, noClip bool
 }
 
@@ -36,11 +41,20 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	flags.IntVar(&o.budget, "budget", 0, "the most input `tokens` in a request; 0 means the model's limit")
 	flags.StringVar(&o.store, "store", "", "keep conversations in this `folder`, across restarts")
 	flags.StringVar(&o.inspect, "inspect", "", "serve the inspector, which has no password, on this `address`")
+	flags.BoolVar(&o.passOneShots, "pass-one-shots", false, "send a request with no reply in it whole, if it is over the budget but within the model's window")
+	flags.DurationVar(&o.cacheTTL, "cache-ttl", 0, "how long the provider caches a prompt; 0 means 5m or what the request asks for, negative means for ever")
+	flags.Func("keep-tool", "keep the latest results of the tool with this `name` word for word; may be repeated", func(name string) error {
+		if name == "" {
+			return errors.New("it needs a tool's name")
+		}
+		o.keepTools = append(o.keepTools, name)
+		return nil
+	})
 	flags.BoolVar(&o.verbose, "v", false, "log every edit")
 	flags.BoolVar(&o.noPrune, "no-prune", false, "do not ask the model what to forget")
 	flags.BoolVar(&o.noSummary, "no-summary", false, "drop old steps instead of summarising them")
 	flags.BoolVar(&o.noMask, "no-mask", false, "keep old tool output whole")
-	flags.BoolVar(&o.noLedger, "no-ledger", false, "keep no list of paths and figures from hidden text")
+	flags.BoolVar(&o.noLedger, "no-ledger", false, "leave out the record: the plan, changes, failures and values kept from hidden steps")
 	flags.BoolVar(&o.noRecall, "no-recall", false, "do not quote hidden messages that match a new one")
 	flags.BoolVar(&o.noClip, "no-clip", false, "refuse a user's message that is too big, instead of cutting its middle")
 	err := flags.Parse(args)
@@ -90,7 +104,10 @@ func parseUpstream(text string) (*url.URL, error) {
 func (o options) newTransport(onEvent func(contextmgr.Event)) (*transport.Transport, error) {
 	base := http.DefaultTransport.(*http.Transport).Clone()
 	base.MaxIdleConnsPerHost = base.MaxIdleConns // there is only one host
-	cfg := transport.Config{Base: base, Budget: o.budget, Configure: o.configure, OnEvent: onEvent}
+	cfg := transport.Config{
+		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, CacheTTL: o.cacheTTL,
+		Configure: o.configure, OnEvent: onEvent,
+	}
 	if o.store != "" {
 		files, err := store.OpenFiles(o.store)
 		if err != nil {
@@ -108,6 +125,7 @@ func (o options) configure(_ string, cfg *contextmgr.Config) {
 	if o.noSummary {
 		cfg.Compressor = nil
 	}
+	cfg.Tools.Keep = o.keepTools
 	cfg.NoMasking, cfg.NoLedger, cfg.AutoRecall, cfg.ClipRequest = o.noMask, o.noLedger, !o.noRecall, !o.noClip
 }
 
@@ -116,7 +134,8 @@ func (o options) logEvent(logger *log.Logger, e contextmgr.Event) {
 	switch e.Kind {
 	case contextmgr.EventMessageAdded, contextmgr.EventToolCall:
 		return
-	case contextmgr.EventSummaryFailed, contextmgr.EventFIFOFallback, transport.EventPassedThrough, transport.EventOverflow, transport.EventRefused:
+	case contextmgr.EventSummaryFailed, contextmgr.EventFIFOFallback, transport.EventPassedThrough, transport.EventOverflow, transport.EventRefused,
+		transport.EventRetried, transport.EventFellBack:
 	default:
 		if !o.verbose {
 			return

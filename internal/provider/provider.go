@@ -71,13 +71,14 @@ type Provider interface {
 	AskToDrop(r *Request, body []byte, header http.Header) ([]byte, bool)
 	BlamesReasoning(failure string, askedToDrop bool) bool
 
-	// SummaryFields writes the members that ask for a summary. Both texts are quoted.
-	SummaryFields(like *Request, system, prompt string, maxTokens int) string
+	// AskForSummary turns a copy of the client's request into one for a summary.
+	AskForSummary(d *SummaryDraft)
 
 	// ReadReply also returns the reply as a history, or "" if root is no reply.
-	// CleanReply takes the markup out of one.
+	// CleanReply takes the markup out of one. StopReason is in the API's own words.
 	ReadReply(root rawjson.Value) (reply Reply, history string)
 	CleanReply(c Cleaner, patch *rawjson.Patch, root rawjson.Value)
+	StopReason(root rawjson.Value) string
 
 	// NewTranslator follows the first reply of a stream.
 	NewTranslator(s *Stream) Translator

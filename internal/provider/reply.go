@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -41,4 +43,11 @@ func ParseReply(p Provider, body string) (Reply, error) {
 	}
 	reply.InputTokens, reply.OutputTokens = max(0, reply.InputTokens), max(0, reply.OutputTokens)
 	return reply, nil
+}
+
+// EndedNormally reports whether the model ended a reply of its own accord, with
+// no call. Some servers give no reason; any that is unknown counts as a failure.
+func EndedNormally(p Provider, body string) bool {
+	normal := []string{"", "stop", "end_turn", "stop_sequence", "completed", "complete", "eos", "eos_token", "end", "normal"}
+	return slices.Contains(normal, strings.ToLower(p.StopReason(rawjson.Of(body))))
 }

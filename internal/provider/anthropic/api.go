@@ -3,7 +3,6 @@ package anthropic
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/winnow/winnow/internal/provider/internal/google"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // API is the [provider.Provider].
@@ -58,7 +58,12 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	return f
 }
 
-func (API) SummaryFields(_ *provider.Request, system, prompt string, maxTokens int) string {
-	return fmt.Sprintf(`"system":%s,"messages":[{"role":"user","content":%s}],"max_tokens":%d`,
-		system, prompt, maxTokens)
+func (API) AskForSummary(d *provider.SummaryDraft) {
+	d.Drop("system", "stop_sequences", "output_format", "output_config.format", "output_config.task_budget",
+		"mcp_servers", "container", "context_management", "compaction", "thread", "cache_control")
+	if d.System != "" {
+		d.Set("system", rawjson.Quote(d.System))
+	}
+	d.Set("messages", `[{"role":"user","content":`+rawjson.Quote(d.Prompt)+`}]`)
+	d.SetLimit("max_tokens", d.Get("thinking.budget_tokens").Int())
 }

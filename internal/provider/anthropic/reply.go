@@ -9,8 +9,12 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
-	content, usage, reason := root.Get("content"), root.Get("usage"), root.Get("stop_reason").Str()
+func (API) StopReason(root rawjson.Value) string {
+	return root.Get("stop_reason").Str()
+}
+
+func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
+	content, usage, reason := root.Get("content"), root.Get("usage"), a.StopReason(root)
 	if content.Kind() != rawjson.Array {
 		return provider.Reply{}, ""
 	}

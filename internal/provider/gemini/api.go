@@ -2,7 +2,6 @@
 package gemini
 
 import (
-	"fmt"
 	"net/url"
 
 	"github.com/winnow/winnow/internal/provider"
@@ -46,7 +45,17 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	return f
 }
 
-func (API) SummaryFields(_ *provider.Request, system, prompt string, maxTokens int) string {
-	return fmt.Sprintf(`"systemInstruction":{"parts":[{"text":%s}]},"contents":[{"role":"user","parts":[{"text":%s}]}],"generationConfig":{"maxOutputTokens":%d}`,
-		system, prompt, maxTokens)
+func (API) AskForSummary(d *provider.SummaryDraft) {
+	d.Drop("systemInstruction", "toolConfig", "continuationToken")
+	for _, name := range []string{
+		"stopSequences", "candidateCount", "responseMimeType", "responseSchema", "responseJsonSchema", "responseFormat",
+		"responseModalities", "responseLogprobs", "logprobs", "speechConfig", "imageConfig", "maxOutputTokens",
+	} {
+		d.Drop("generationConfig." + name)
+	}
+	if d.System != "" {
+		d.Set("systemInstruction", `{"parts":[{"text":`+rawjson.Quote(d.System)+`}]}`)
+	}
+	d.Set("contents", `[{"role":"user","parts":[{"text":`+rawjson.Quote(d.Prompt)+`}]}]`)
+	d.SetLimit("generationConfig.maxOutputTokens", d.Get("generationConfig.thinkingConfig.thinkingBudget").Int())
 }

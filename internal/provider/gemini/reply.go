@@ -10,13 +10,17 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
+func (API) StopReason(root rawjson.Value) string {
+	return root.Get("candidates").Index(0).Get("finishReason").Str()
+}
+
+func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 	candidate, usage := root.Get("candidates").Index(0), root.Get("usageMetadata")
 	blocked := root.Get("promptFeedback", "blockReason").Present()
 	if !candidate.Present() && !blocked {
 		return provider.Reply{}, ""
 	}
-	reason := candidate.Get("finishReason").Str()
+	reason := a.StopReason(root)
 	return provider.Reply{
 		InputTokens:  usage.Get("promptTokenCount").Int(),
 		OutputTokens: usage.Get("candidatesTokenCount").Int() + usage.Get("thoughtsTokenCount").Int(),

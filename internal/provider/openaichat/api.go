@@ -2,7 +2,6 @@
 package openaichat
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 
@@ -49,17 +48,29 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	return f
 }
 
-func (API) SummaryFields(like *provider.Request, system, prompt string, maxTokens int) string {
-	return fmt.Sprintf(`"messages":[{"role":"system","content":%s},{"role":"user","content":%s}],%q:%d`,
-		system, prompt, limitField(like), maxTokens)
+func (API) AskForSummary(d *provider.SummaryDraft) {
+	d.Drop("functions", "function_call", "response_format", "stop", "n", "logprobs", "top_logprobs", "logit_bias", "prediction",
+		"modalities", "audio", "web_search_options", "max_tokens", "max_completion_tokens", "continue_final_message", "add_generation_prompt",
+		"grammar", "json_schema", "structured_outputs", "guided_json", "guided_regex", "guided_choice", "guided_grammar")
+	messages := `{"role":"user","content":` + rawjson.Quote(d.Prompt) + `}`
+	if d.System != "" {
+		messages = `{"role":"system","content":` + rawjson.Quote(d.System) + `},` + messages
+	}
+	d.Set("messages", "["+messages+"]")
+	names := limitFields(d.Like)
+	if d.Refused(names[0]) {
+		names[0] = names[1]
+	}
+	// Gateways pass on Claude's thinking budget, which the limit must exceed.
+	d.SetLimit(names[0], max(d.Get("thinking.budget_tokens").Int(), d.Get("reasoning.max_tokens").Int()))
 }
 
-// limitField follows the client, since compatible servers may know only the
-// old name and OpenAI's newer models only the new.
-func limitField(like *provider.Request) string {
+// limitFields puts the client's name first, since compatible servers may know
+// only the old one and OpenAI's newer models only the new.
+func limitFields(like *provider.Request) [2]string {
 	model := modelname.Parse(like.Model)
 	if like.Field("max_completion_tokens").Raw() != "" || like.Field("max_tokens").Raw() == "" && model.Family == modelname.GPT && model.Reasons() {
-		return "max_completion_tokens"
+		return [2]string{"max_completion_tokens", "max_tokens"}
 	}
-	return "max_tokens"
+	return [2]string{"max_tokens", "max_completion_tokens"}
 }

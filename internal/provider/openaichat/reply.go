@@ -6,9 +6,13 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
+func (API) StopReason(root rawjson.Value) string {
+	return root.Get("choices").Index(0).Get("finish_reason").Str()
+}
+
+func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 	choice, usage := root.Get("choices").Index(0), root.Get("usage")
-	message, reason := choice.Get("message"), choice.Get("finish_reason").Str()
+	message, reason := choice.Get("message"), a.StopReason(root)
 	if message.Kind() != rawjson.Object {
 		return provider.Reply{}, ""
 	}

@@ -2,7 +2,6 @@
 package openairesponses
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 
@@ -50,7 +49,12 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	return f
 }
 
-func (API) SummaryFields(_ *provider.Request, system, prompt string, maxTokens int) string {
-	return fmt.Sprintf(`"instructions":%s,"input":[{"type":"message","role":"user","content":%s}],"max_output_tokens":%d,"store":false`,
-		system, prompt, maxTokens)
+func (API) AskForSummary(d *provider.SummaryDraft) {
+	d.Drop("instructions", "text.format", "include", "top_logprobs", "max_tool_calls", "background", "prompt", "context_management", "max_output_tokens")
+	if d.System != "" {
+		d.Set("instructions", rawjson.Quote(d.System))
+	}
+	d.Set("input", `[{"type":"message","role":"user","content":`+rawjson.Quote(d.Prompt)+`}]`)
+	d.Set("store", "false") // nothing will refer to it
+	d.SetLimit("max_output_tokens", 0)
 }

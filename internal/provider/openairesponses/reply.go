@@ -8,6 +8,10 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
+func (API) StopReason(root rawjson.Value) string {
+	return cmp.Or(root.Get("incomplete_details", "reason").Str(), root.Get("status").Str())
+}
+
 func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 	output, usage := root.Get("output"), root.Get("usage")
 	if output.Kind() != rawjson.Array {

@@ -2,8 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -12,58 +10,6 @@ import (
 
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
-
-// Refusal is an error for the client, to be written as its provider would.
-type Refusal struct {
-	Status  int
-	Message string
-
-	// Overflow marks a request that is too long for the model.
-	Overflow bool
-}
-
-func (r *Refusal) Error() string { return r.Message }
-
-// Type classifies the refusal in the words that most APIs share.
-func (r *Refusal) Type() string {
-	switch {
-	case r.Overflow:
-	case r.Status == http.StatusTooManyRequests:
-		return "rate_limit_error"
-	case r.Status == http.StatusRequestEntityTooLarge:
-		return "request_too_large"
-	case r.Status >= http.StatusInternalServerError:
-		return "api_error"
-	}
-	return "invalid_request_error"
-}
-
-// Response returns the refusal as the answer to req, marked not to be retried.
-func (r *Refusal) Response(p Provider, req *http.Request) *http.Response {
-	body := p.RefusalBody(r)
-	return &http.Response{
-		Status:     fmt.Sprintf("%d %s", r.Status, http.StatusText(r.Status)),
-		StatusCode: r.Status,
-		Proto:      "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: http.Header{
-			"Content-Type":   {"application/json"},
-			"Content-Length": {strconv.Itoa(len(body))},
-			"X-Should-Retry": {"false"},
-		},
-		Body:          io.NopCloser(strings.NewReader(body)),
-		ContentLength: int64(len(body)),
-		Request:       req,
-	}
-}
-
-// ErrorMessage returns what a provider's error says, cut to a readable length.
-func ErrorMessage(body string) string {
-	const longest = 1000
-	root := rawjson.Of(body)
-	root = cmp.Or(root.Index(0), root)
-	message := cmp.Or(root.Get("error", "message").Str(), root.Get("error").Str(), root.Get("message").Str(), body)
-	return strings.ToValidUTF8(message[:min(len(message), longest)], "")
-}
 
 // Overflow is a report that a request was too long. Package wire documents its fields.
 type Overflow struct {
@@ -77,17 +23,32 @@ var overflowCodes = []string{
 }
 
 var (
-	overflowWords = regexp.MustCompile(`(prompt|input) (is )?too long|maximum (context|prompt) length|` +
-		`exceeds? (the )?(model's )?(available |maximum )?context (window|limit|size|length)|context (window|length) exceeded|` +
-		`input tokens? (count .*)?exceed|exceeded model token limit|reduce the length of the messages|` +
-		`longer than the (maximum model|model's context) length`)
+	// overflowWords pair what is measured with a word for too much of it, in either order.
+	overflowWords = regexp.MustCompile(`\b(prompt|input|context|conversation|messages|history|request)( tokens?| length| size| window| limit| text)* ` +
+		`(is |are |was |has been )?(too (long|large|big)|exceeded|overflow)|` +
+		`\b(prompt|input|context|conversation|messages|total|request)( message)?( tokens?| length)+( count| limit)?( \S+){0,5} (exceed|(is )?(longer|greater|larger) than)|` +
+		`\b(prompt|context window) exceeds|maximum (context|prompt|input) length|range of (input|prompt) length|too many (input |prompt |total text )?tokens|` +
+		`(exceed(s|ed|ing)?|(longer|greater|larger) than|fit (in|into|within)) (\S+ ){0,4}(context[ _](window|limit|size|length)|model length|(model|input|prompt) token limit)|` +
+		`reduce the length of the (messages|prompt|input)|tokens to keep from the initial prompt|tokens \+ .max_new_tokens. must be`)
+
+	// bulkWords tell of too many bytes or attachments in all, not of one that is too big.
+	bulkWords = regexp.MustCompile(`(request|payload|body|entity)( \w+){0,2} (too (large|big)|exceeds? .*(size|bytes|\d ?[km]i?b))|request_too_large|` +
+		`too (many|much) (\w+ )?(images|media|documents|files)|(at most|maximum of|more than|up to) \d+ (image|pdf page|document)|` +
+		`(number of images|image count).* exceed|exceed.* (number of images|images per request)|max(imum)? (number of )?images`)
+
+	throttleWords = regexp.MustCompile(`per (min|hour|day)|rate.?limit|quota|please wait|\btp[md]\b`)
+
+	// fullWindowWords are in a reason for stopping.
+	fullWindowWords = regexp.MustCompile(`context|model_length`)
 
 	sharedWords = regexp.MustCompile("maximum context length is|`max_tokens` exceed")
 
 	// In each list, the first pattern that matches gives the number.
 	limitPatterns = patterns(`maximum (?:context|prompt) length is #`, `tokens > # maximum`, `\d \+ [\d,]+ > #`,
 		`limit of # tokens`, `tokens allowed \(#\)`, `context size \(# tokens`, `model with # maximum context`,
-		`maximum model length of #`, `context length \(# tokens`, `token limit: #`, `exceeds the limit of #`)
+		`maximum model length of #`, `context length \(# tokens`, `token limit: #`, `exceeds the limit of #`,
+		`length should be \[\d+, ?#\]`, `max_new_tokens. must be <= #`,
+		`(?:context (?:window|length|size|limit)|(?:input|prompt) (?:length|limit|tokens? limit))(?: is| of)(?: only)? # tokens`)
 	inputPatterns = patterns(`\(# (?:in the messages|of text input\))`, `resulted in # tokens`, `too long: # tokens`,
 		`limit: # \+`, `token count \(#\)`, `(?:request|input) \(# tokens\)`, `contains # (?:input )?tokens`,
 		`has # input tokens`, `prompt \(length #\)`, `token count of #`)
@@ -100,19 +61,13 @@ var (
 // the model. A rate limit is not one. The wordings serve every API, since
 // gateways pass on the errors of whichever provider stands behind them.
 func ParseOverflow(status int, body string) (Overflow, bool) {
-	const longestError = 1 << 20
-	switch status {
-	case http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-	default:
-		return Overflow{}, false
-	}
-	detail, message := errorDetail(body[:min(len(body), longestError)])
-	if status == http.StatusOK && detail.Kind() != rawjson.Object {
+	detail, message, ok := sizeError(status, body)
+	if !ok {
 		return Overflow{}, false
 	}
 	coded := slices.Contains(overflowCodes, detail.Get("code").Str()) || slices.Contains(overflowCodes, detail.Get("type").Str())
-	throttled := strings.Contains(message, "per min") || strings.Contains(message, "rate limit")
-	if !coded && (throttled || !overflowWords.MatchString(message)) {
+	bulk := bulkWords.MatchString(message) && !strings.Contains(message, "token")
+	if !coded && (bulk || throttleWords.MatchString(message) || !overflowWords.MatchString(message)) {
 		return Overflow{}, false
 	}
 	overflow := Overflow{
@@ -126,10 +81,40 @@ func ParseOverflow(status int, body string) (Overflow, bool) {
 	return overflow, true
 }
 
+// TooBulky reports whether an error says that the request has too many bytes or
+// attachments, whatever its tokens.
+func TooBulky(status int, body string) bool {
+	_, message, ok := sizeError(status, body)
+	return ok && !throttleWords.MatchString(message) && (status == http.StatusRequestEntityTooLarge || bulkWords.MatchString(message))
+}
+
+// StoppedByWindow reports whether a successful reply says nothing, because the
+// request left it no room.
+func StoppedByWindow(p Provider, body string) bool {
+	if !fullWindowWords.MatchString(strings.ToLower(p.StopReason(rawjson.Of(body)))) {
+		return false
+	}
+	reply, err := ParseReply(p, body)
+	return err != nil || reply.Message.Empty()
+}
+
+// sizeError reads an error, unless its status rules out that size is the cause.
+// Local servers and gateways report that as a fault of their own.
+func sizeError(status int, body string) (detail rawjson.Value, message string, ok bool) {
+	switch status {
+	case http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity,
+		http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable:
+		detail, message = errorDetail(body)
+		return detail, message, status != http.StatusOK || detail.Kind() == rawjson.Object
+	}
+	return detail, "", false
+}
+
 // errorDetail finds the object that describes an error, and the start of its
 // message in lower case. Only the start is read, as the rest may quote the prompt.
 func errorDetail(body string) (detail rawjson.Value, message string) {
-	const longestMessage = 600
+	const longestError, longestMessage = 1 << 20, 600
+	body = body[:min(len(body), longestError)]
 	detail, err := rawjson.Parse(body)
 	if err == nil {
 		if detail.Kind() == rawjson.Array {

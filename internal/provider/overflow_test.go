@@ -1,0 +1,63 @@
+package provider_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/winnow/winnow/internal/provider"
+)
+
+func saying(message string) string { return fmt.Sprintf(`{"error":{"message":%q}}`, message) }
+
+func TestOverflowInOtherWords(t *testing.T) {
+	for message, limit := range map[string]int{
+		"InternalError.Algo.InvalidParameter: Range of input length should be [1, 3000]": 3000,
+		"Prompt exceeds max length":                                                        0,
+		"Context size has been exceeded.":                                                  0,
+		"Context overflow: try less":                                                       0,
+		"invalid params, context window exceeds limit":                                     0,
+		"Input length 9000 exceeds the maximum allowed input length of 8192 tokens":        8192,
+		"Total tokens of image and text exceed max message tokens":                         0,
+		"too many tokens: total number of tokens in the prompt cannot exceed 4081":         0,
+		"Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096":       4096,
+		"The number of tokens to keep from the initial prompt is greater than the context": 0,
+		"The conversation is too long for a context window of 32,768 tokens":               32768,
+		"This request does not fit in the model's context window":                          0,
+		"Request too large for the model: its input limit is 8000 tokens":                  8000,
+	} {
+		for _, status := range []int{200, 400, 500} {
+			overflow, ok := provider.ParseOverflow(status, saying(message))
+			assert.True(t, ok, message)
+			assert.Equal(t, limit, overflow.Limit, message)
+		}
+	}
+}
+
+func TestTooBulky(t *testing.T) {
+	for _, message := range []string{
+		"Request payload size exceeds the limit: 20971520 bytes.", "request body too large", "Too much media: 0 document pages + 101 images > 100",
+		"At most 5 image(s) may be provided in one request.", "Exceeded maximum number of images (50) allowed in the request.",
+	} {
+		_, inTokens := provider.ParseOverflow(400, saying(message))
+		assert.False(t, inTokens, message)
+		assert.True(t, provider.TooBulky(400, saying(message)), message)
+	}
+	assert.True(t, provider.TooBulky(413, ""))
+	assert.False(t, provider.TooBulky(413, saying("Request too large on tokens per minute (TPM)")))
+}
+
+func TestWhatAShorterHistoryCannotCureIsNoOverflow(t *testing.T) {
+	for _, message := range []string{
+		"context deadline exceeded", "context canceled", "Too many tokens, please wait before trying again.", "Too many tokens per day",
+		"Invalid 'input[3].name': string too long.", "messages.1.content.0.image: image exceeds 5 MB maximum",
+		"max_tokens is too large: 9000. This model supports at most 4096 completion tokens",
+		"You exceeded your current quota for input tokens", "Internal server error",
+	} {
+		for _, status := range []int{400, 500} {
+			_, ok := provider.ParseOverflow(status, saying(message))
+			assert.False(t, ok || provider.TooBulky(status, saying(message)), message)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Refusal is an error for the client, to be written as its provider would.
+type Refusal struct {
+	Status  int
+	Message string
+
+	// Overflow marks a request that is too long for the model.
+	Overflow bool
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Type classifies the refusal in the words that most APIs share.
+func (r *Refusal) Type() string {
+	switch {
+	case r.Overflow:
+	case r.Status == http.StatusTooManyRequests:
+		return "rate_limit_error"
+	case r.Status == http.StatusRequestEntityTooLarge:
+		return "request_too_large"
+	case r.Status >= http.StatusInternalServerError:
+		return "api_error"
+	}
+	return "invalid_request_error"
+}
+
+// Response returns the refusal as the answer to req, marked not to be retried.
+func (r *Refusal) Response(p Provider, req *http.Request) *http.Response {
+	body := p.RefusalBody(r)
+	return &http.Response{
+		Status:     fmt.Sprintf("%d %s", r.Status, http.StatusText(r.Status)),
+		StatusCode: r.Status,
+		Proto:      "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: http.Header{
+			"Content-Type":   {"application/json"},
+			"Content-Length": {strconv.Itoa(len(body))},
+			"X-Should-Retry": {"false"},
+		},
+		Body:          io.NopCloser(strings.NewReader(body)),
+		ContentLength: int64(len(body)),
+		Request:       req,
+	}
+}
+
+// ErrorMessage returns what a provider's error says, cut to a readable length.
+func ErrorMessage(body string) string {
+	const longest = 1000
+	root := rawjson.Of(body)
+	root = cmp.Or(root.Index(0), root)
+	message := cmp.Or(root.Get("error", "message").Str(), root.Get("error").Str(), root.Get("message").Str(), body)
+	return strings.ToValidUTF8(message[:min(len(message), longest)], "")
+}
+
+// Invalid reports whether an error blames the form of the request. Within a
+// stream the status is 200, and the error must say so itself.
+func Invalid(status int, body string) bool {
+	if status != http.StatusOK {
+		return status == http.StatusBadRequest || status == http.StatusUnprocessableEntity
+	}
+	detail, _ := errorDetail(body)
+	return detail.Get("code").Int() == http.StatusBadRequest || detail.Get("type").Str() == "invalid_request_error"
+}
