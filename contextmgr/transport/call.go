@@ -35,6 +35,8 @@ type call struct {
 	model     tokenizer.Model
 	began     time.Time
 
+	summarySpending summarySpending
+
 	ctx     context.Context
 	locator *locator
 

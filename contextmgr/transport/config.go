@@ -38,6 +38,16 @@ type Config struct {
 	// for, at the same address and with the same credentials.
 	Summarizer summarize.Client
 
+	// SummaryPrompt and SummaryTokens, if set, replace the instructions and the
+	// length of a summary. It is written by [summarize.WorkingNotes] for a
+	// conversation with tool calls, and by [summarize.OldestHalf] for any other.
+	SummaryPrompt string
+	SummaryTokens int
+
+	// SummaryTimeout is the longest that one request waits for summaries. Zero
+	// means two minutes, and one for each call; negative means no limit.
+	SummaryTimeout time.Duration
+
 	// Configure adjusts the settings of the conversation with a key. They start
 	// with a Pruner, a Compressor and AutoRecall: clear one to turn that part
 	// off. It is called for every request, so it must be quick, repeatable and
@@ -77,6 +87,10 @@ const (
 	// EventFellBack is a request that the provider refused, and then took with
 	// less of Winnow in it. Detail says what was left out.
 	EventFellBack contextmgr.EventKind = "FELL_BACK"
+
+	// EventSetAside is a stored conversation that was damaged. It stays in the
+	// Store, out of the way, and the request starts it afresh. Err is the damage.
+	EventSetAside contextmgr.EventKind = "SET_ASIDE"
 
 	// EventRefused is a request that cannot fit, and was answered with a 400.
 	EventRefused contextmgr.EventKind = "REFUSED"

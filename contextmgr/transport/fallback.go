@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -91,6 +92,10 @@ func (c *call) repeatsRefused() bool {
 	return c.fallback.refused != nil && bytes.Equal(c.sent.body, c.fallback.refused)
 }
 
+// undercountLabel holds how much more than we the provider last counted in the
+// client's own bytes. They are no view, so they cannot calibrate the conversation.
+const undercountLabel = "transport/undercount"
+
 func (c *call) reserveLabel() string { return "transport/reserve/" + c.request.Model }
 
 // fitReserved fits with as much held back as is known to be needed.
@@ -116,9 +121,7 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 	}
 	next.view, next.plain = view, history.Plain
 	if next.reserve == holdAll {
-		const margin = 1.1 // What is hidden may be counted less well than the view.
-		prices := c.request.Estimate(history.Tokenizer)
-		size := int(margin * float64(view.Tokens) * float64(prices.Total(c.request.Messages)) / float64(max(1, prices.Total(view.Messages))))
+		size := view.Tokens + conv.Usage().Saved
 		if next.own = c.allows(conv, size); next.own {
 			next.view.Tokens = size
 		} else {
@@ -128,15 +131,21 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 	return next, nil
 }
 
-// allows reports whether the client's whole history, of that size, is within every limit.
+// allows reports whether the client's whole history, which we count as size,
+// is safely within every limit.
 func (c *call) allows(conv *contextmgr.Conversation, size int) bool {
+	undercount, _ := strconv.Atoi(conv.Label(undercountLabel))
+	size += undercount + size/10
 	cfg := c.transport.conversationConfig(c.locator.at.key)
 	return size <= least(conv.Settings().Budget-cfg.ReplyTokens, c.inputLimit(c.learntLimit(conv))) &&
 		(cfg.MaxMessages == 0 || len(c.request.Messages) <= cfg.MaxMessages)
 }
 
-// keepReserve remembers what the provider has just accepted.
-func (c *call) keepReserve(conv *contextmgr.Conversation) {
+// keepReserve remembers what the provider has just accepted, and its count of that.
+func (c *call) keepReserve(conv *contextmgr.Conversation, inputTokens int) {
+	if c.sent.own && inputTokens > 0 && !c.request.HiddenSize {
+		conv.SetLabel(undercountLabel, strconv.Itoa(max(0, inputTokens-c.sent.view.Tokens)))
+	}
 	if f := c.fallback; f.reserve > holdNothing && !f.skipped {
 		conv.SetLabel(c.reserveLabel(), fmt.Sprint(c.sent.reserve, int(c.sent.view.LastEdit)))
 	}

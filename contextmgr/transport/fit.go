@@ -67,7 +67,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 	history := c.history(cfg.Tokenizer)
 	var next sending
 	var fitErr error
-	err := c.locator.update(c.ctx, func(conv *contextmgr.Conversation) error {
+	err := c.update(func(conv *contextmgr.Conversation) error {
 		if next, fitErr = c.fit(conv, history); errors.Is(fitErr, link.ErrElsewhere) {
 			return fitErr
 		}
@@ -123,12 +123,15 @@ func (c *call) limited(cfg contextmgr.Config) (bool, error) {
 	if learnt || cfg.Budget != noBudget || cfg.MaxMessages > 0 || c.tableLimit() > 0 || c.overflows > 0 {
 		return true, nil
 	}
-	if err := c.locator.descend(c.ctx); err != nil {
-		return false, err
-	}
-	_, err := c.locator.read(c.ctx, c.locator.at.key, func(conv *contextmgr.Conversation) error {
-		learnt = c.learntLimit(conv) != limit{}
-		return nil
+	err := c.despiteDamage(func() error {
+		if err := c.locator.descend(c.ctx); err != nil {
+			return err
+		}
+		_, err := c.locator.read(c.ctx, c.locator.at.key, func(conv *contextmgr.Conversation) error {
+			learnt = c.learntLimit(conv) != limit{}
+			return nil
+		})
+		return err
 	})
 	return learnt, err
 }

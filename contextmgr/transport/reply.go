@@ -28,12 +28,12 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		reply.Message.Parts[i].Sealed = p.Sealed && p.Kind != contextmgr.PartText
 	}
 	onlyMarkup := false
-	err = c.locator.update(c.ctx, func(conv *contextmgr.Conversation) error {
+	err = c.update(func(conv *contextmgr.Conversation) error {
 		match, err := c.locator.match(conv)
 		if err != nil {
 			return err
 		}
-		c.keepReserve(conv)
+		c.keepReserve(conv, reply.InputTokens)
 		if c.guess > 0 {
 			learnt := c.learntLimit(conv)
 			if learnt.Bulky = learnt.Bulky || c.tooBulky; !c.tooBulky {

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -15,28 +18,102 @@ import (
 // travel in the context, so that no conversation ever holds them.
 type callKey struct{}
 
-// summarizer is the default Compressor.
-type summarizer struct{ client summarize.Client }
+const (
+	// callsPerSummary bounds one summary, and summariesPerRequest those of a request
+	// that is fitted more than once. Later requests catch up.
+	callsPerSummary, summariesPerRequest = 6, 3
 
+	usualSummaryWait = 2 * time.Minute
+)
+
+// summarySpending is what a request has spent on summaries. One in the background
+// may add to it at any time.
+type summarySpending struct{ summaries, waited atomic.Int64 }
+
+// impatience is how a conversation's client has lately left during a summary.
+type impatience struct {
+	times  int // in a row
+	after  time.Duration
+	midway bool // a call had been answered
+}
+
+// summarizer is the default Compressor, of the conversation with that key.
+type summarizer struct {
+	transport *Transport
+	key       string
+}
+
+// Compress keeps a summary within what the request has left. A client that leaves
+// takes the work with it, so its next try gets fewer calls, and then less time.
 func (s summarizer) Compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
-	if s.client != nil {
-		return (&summarize.OldestHalf{Client: s.client}).Compress(ctx, span)
-	}
-	c, ok := ctx.Value(callKey{}).(*call)
-	if !ok {
+	t := s.transport
+	c, _ := ctx.Value(callKey{}).(*call)
+	if c == nil && t.cfg.Summarizer == nil {
 		return contextmgr.Summary{}, errors.New("transport: with no Summarizer, only a request can start a summary")
 	}
+	spent := new(summarySpending)
+	if c != nil {
+		spent = &c.summarySpending
+	}
+	calls, wait := callsPerSummary, cmp.Or(t.cfg.SummaryTimeout, usualSummaryWait)
+	if wait < 0 {
+		wait = math.MaxInt64
+	}
+	if wait -= time.Duration(spent.waited.Load()); wait <= 0 || spent.summaries.Add(1) > summariesPerRequest {
+		return contextmgr.Summary{}, errors.New("transport: the request has spent enough on summaries")
+	}
+	left, _ := t.impatience.get(s.key)
+	if left.midway || left.times > 1 {
+		calls = 1
+	}
+	if left.times > 1 {
+		wait = min(wait, left.after/2)
+	}
+
+	began := time.Now()
+	summary, err := s.write(ctx, c, span, calls, wait)
+	waited := time.Since(began)
+	spent.waited.Add(int64(waited))
+	if ctx.Err() != nil {
+		t.impatience.set(s.key, impatience{left.times + 1, waited, summary.Steps > 0})
+	} else if left.times > 0 {
+		t.impatience.set(s.key, impatience{})
+	}
+	return summary, err
+}
+
+// write tries smaller pieces if the request's own model finds one too long.
+func (s summarizer) write(ctx context.Context, c *call, span contextmgr.Span, calls int, wait time.Duration) (contextmgr.Summary, error) {
+	cfg, began := &s.transport.cfg, time.Now()
+	forAgent := slices.ContainsFunc(span.Steps, callsTools) || c != nil && callsTools(c.request.Messages)
 	var spent contextmgr.Summary
 	for attempt := 0; ; attempt++ {
 		model := &upstreamModel{call: c, tokenizer: span.Tokenizer}
-		summary, err := (&summarize.OldestHalf{Client: model}).Compress(ctx, span)
+		settings := summarize.OldestHalf{
+			Client: cfg.Summarizer, Prompt: cfg.SummaryPrompt, MaxTokens: cfg.SummaryTokens, Timeout: cfg.SummaryTimeout,
+			MaxCalls: calls, MaxWait: max(1, wait-time.Since(began)),
+		}
+		if settings.Client == nil {
+			settings.Client = model
+		}
+		var compressor contextmgr.Compressor = &settings
+		if forAgent {
+			compressor = (*summarize.WorkingNotes)(&settings)
+		}
+		summary, err := compressor.Compress(ctx, span)
 		summary.InputTokens += spent.InputTokens
 		summary.OutputTokens += spent.OutputTokens
-		if spent = summary; model.overflow == nil || attempt == maxOverflows {
+		if spent = summary; err == nil || model.overflow == nil || attempt == maxOverflows {
 			return summary, err
 		}
 		span = narrowed(span, *model.overflow, model.sent)
 	}
+}
+
+func callsTools(messages []contextmgr.Message) bool {
+	return slices.ContainsFunc(messages, func(m contextmgr.Message) bool {
+		return slices.ContainsFunc(m.Parts, func(p contextmgr.Part) bool { return p.Kind == contextmgr.PartToolCall })
+	})
 }
 
 // narrowed returns the span to try once a request that we counted as sent has

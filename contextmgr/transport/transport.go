@@ -36,6 +36,8 @@ type Transport struct {
 	summaryManners recent[summaryManner]
 	markupRefusals recent[markupRefusals]
 
+	impatience recent[impatience] // by conversation
+
 	// clientFaults holds, for each refusal that was not Winnow's doing, a hash of
 	// the request that last met it.
 	clientFaults recent[[sha256.Size]byte]
@@ -45,6 +47,9 @@ type Transport struct {
 func New(cfg Config) (*Transport, error) {
 	if cfg.Budget < 0 {
 		return nil, fmt.Errorf("transport: Budget cannot be negative, got %d", cfg.Budget)
+	}
+	if cfg.SummaryTokens < 0 {
+		return nil, fmt.Errorf("transport: SummaryTokens cannot be negative, got %d", cfg.SummaryTokens)
 	}
 	for _, model := range cfg.Models {
 		if _, err := contextmgr.New(contextmgr.Config{Budget: noBudget, Prices: model.Prices}); err != nil {
@@ -70,7 +75,7 @@ func (t *Transport) conversationConfig(key string) contextmgr.Config {
 	cfg := contextmgr.Config{
 		Budget:     cmp.Or(t.cfg.Budget, noBudget),
 		Pruner:     &prune.Suggested{},
-		Compressor: summarizer{t.cfg.Summarizer},
+		Compressor: summarizer{t, key},
 		AutoRecall: true,
 		OnEvent:    t.cfg.OnEvent,
 	}

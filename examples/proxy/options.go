@@ -25,9 +25,10 @@ type options struct {
 	inspect  string
 	verbose  bool
 
-	keepTools    []string
-	cacheTTL     time.Duration
-	passOneShots bool
+	keepTools      []string
+	cacheTTL       time.Duration
+	summaryTimeout time.Duration
+	passOneShots   bool
 
 	noPrune, noSummary, noMask, noLedger, noRecall, noClip bool
 }
@@ -43,6 +44,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	flags.StringVar(&o.inspect, "inspect", "", "serve the inspector, which has no password, on this `address`")
 	flags.BoolVar(&o.passOneShots, "pass-one-shots", false, "send a request with no reply in it whole, if it is over the budget but within the model's window")
 	flags.DurationVar(&o.cacheTTL, "cache-ttl", 0, "how long the provider caches a prompt; 0 means 5m or what the request asks for, negative means for ever")
+	flags.DurationVar(&o.summaryTimeout, "summary-timeout", 0, "the longest that one request waits for summaries; 0 means 2m, negative means no limit")
 	flags.Func("keep-tool", "keep the latest results of the tool with this `name` word for word; may be repeated", func(name string) error {
 		if name == "" {
 			return errors.New("it needs a tool's name")
@@ -105,7 +107,7 @@ func (o options) newTransport(onEvent func(contextmgr.Event)) (*transport.Transp
 	base := http.DefaultTransport.(*http.Transport).Clone()
 	base.MaxIdleConnsPerHost = base.MaxIdleConns // there is only one host
 	cfg := transport.Config{
-		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, CacheTTL: o.cacheTTL,
+		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, CacheTTL: o.cacheTTL, SummaryTimeout: o.summaryTimeout,
 		Configure: o.configure, OnEvent: onEvent,
 	}
 	if o.store != "" {
@@ -135,7 +137,7 @@ func (o options) logEvent(logger *log.Logger, e contextmgr.Event) {
 	case contextmgr.EventMessageAdded, contextmgr.EventToolCall:
 		return
 	case contextmgr.EventSummaryFailed, contextmgr.EventFIFOFallback, transport.EventPassedThrough, transport.EventOverflow, transport.EventRefused,
-		transport.EventRetried, transport.EventFellBack:
+		transport.EventRetried, transport.EventFellBack, transport.EventSetAside:
 	default:
 		if !o.verbose {
 			return

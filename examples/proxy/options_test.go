@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/internal/testkit/agenttest"
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
@@ -41,5 +42,23 @@ func TestAWebSocketIsRefusedOnlyOnAManagedPath(t *testing.T) {
 		req.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"WebSocket"}}
 		proxy.ServeHTTP(answer, req)
 		assert.Equal(t, want, answer.Code, path)
+	}
+}
+
+func TestASlowSummaryIsGivenUp(t *testing.T) {
+	provider := &strict.Provider{}
+	upstream := serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get(transport.PurposeHeader) == "" {
+			provider.ServeHTTP(w, r)
+			return
+		}
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	proxy := serveHTTP(t, newProxy(t, "-upstream", upstream, "-budget", "1000", "-summary-timeout", "10ms"))
+	agent := agenttest.Agent{Client: &http.Client{Timeout: 30 * time.Second}, URL: proxy, API: strict.OpenAIChat}
+	for turn := range 6 {
+		_, err := agent.Say(t.Context(), words(turn, 300))
+		require.NoError(t, err)
 	}
 }
