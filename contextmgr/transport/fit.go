@@ -67,7 +67,9 @@ func (c *call) prepareOnce() (*http.Request, error) {
 	history := c.history(cfg.Tokenizer)
 	var next sending
 	var fitErr error
+	var budget int
 	err := c.update(func(conv *contextmgr.Conversation) error {
+		budget = conv.Settings().Budget - cfg.ReplyTokens
 		if next, fitErr = c.fit(conv, history); errors.Is(fitErr, link.ErrElsewhere) {
 			return fitErr
 		}
@@ -80,6 +82,9 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		return nil, fmt.Errorf("transport: %w", err)
 	}
 	if tooBig, ok := errors.AsType[*contextmgr.BudgetError](fitErr); ok {
+		if tooBig.Need <= budget && c.mayFitUnaided(cfg, budget) {
+			return c.passThrough("the request cannot be shortened, but the provider may take it as it is", tooBig), nil
+		}
 		if c.tooBulky {
 			return nil, errNothingElse // The provider's error names the true limit, and ours would not.
 		}
@@ -105,11 +110,32 @@ func (c *call) goesWhole(cfg contextmgr.Config) bool {
 	if !c.transport.cfg.PassOneShots || c.overflows > 0 || c.hasReply() {
 		return false
 	}
-	size := c.request.Estimate(cmp.Or(cfg.Tokenizer, c.model.Tokenizer)).Total(c.request.Messages)
+	size := c.wholeSize(cfg)
 	learnt, _ := c.transport.limits.get(c.limitKey())
 	window := c.inputLimit(learnt)
 	// An estimate is held to less than the budget, so one that is near it would be cut too.
 	return size > (cfg.Budget-cfg.ReplyTokens)/10*9 && (window == 0 || size <= window)
+}
+
+// mayFitUnaided reports whether only Winnow's caution stands in the way of the
+// client's own request: a guessed limit, a margin, or room kept for the reply.
+func (c *call) mayFitUnaided(cfg contextmgr.Config, budget int) bool {
+	if c.overflows > 0 && len(c.sent.body) <= len(c.request.Body) || cfg.MaxMessages > 0 && len(c.request.Messages) > cfg.MaxMessages {
+		return false
+	}
+	learnt, _ := c.transport.limits.get(c.limitKey())
+	size, window := c.wholeSize(cfg), least(learnt.Stated, c.model.Window)
+	return size+size/4 <= budget && (window == 0 || size <= window+window/2) // Estimates err high.
+}
+
+// wholeSize estimates the client's request, with no calibration.
+func (c *call) wholeSize(cfg contextmgr.Config) int {
+	history := c.history(cfg.Tokenizer)
+	size := history.ToolTokens
+	for _, m := range history.Messages {
+		size += history.Tokenizer.(messageCounter).CountMessage(m)
+	}
+	return size
 }
 
 // hasReply reports whether the model has spoken in the history.
@@ -142,11 +168,13 @@ func (c *call) passThrough(why string, err error) *http.Request {
 	return withBody(c.original.Context(), c.original, []byte(c.request.Body))
 }
 
+type messageCounter interface{ CountMessage(contextmgr.Message) int }
+
 // history counts with the Tokenizer that Configure set, or else with the model's.
 // The provider's framing is added, unless it counts whole messages itself.
 func (c *call) history(own contextmgr.Tokenizer) contextmgr.History {
 	prices := c.request.Estimate(cmp.Or(own, c.model.Tokenizer))
-	if _, frames := own.(interface{ CountMessage(contextmgr.Message) int }); !frames {
+	if _, frames := own.(messageCounter); !frames {
 		own = prices.Tokenizer
 	}
 	return contextmgr.History{

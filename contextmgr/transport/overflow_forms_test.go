@@ -139,3 +139,21 @@ func TestNothingIsRetriedForAClientThatHasGone(t *testing.T) {
 		assert.Equal(t, added, r.count(contextmgr.EventMessageAdded))
 	}
 }
+
+func TestARequestThatOnlyWinnowMadeTooLongGoesAsItWas(t *testing.T) {
+	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
+		for _, form := range append(overflowForms, nil) {
+			r := newRig(t, roomy)
+			a := r.agent(api, stream)
+			a.AddUser(prose(1, 2000))
+			r.provider.Count = func(_ string, body []byte) int { return len(strings.Fields(string(body))) * 3 / 2 }
+			r.provider.Window, r.provider.Overflow = r.provider.Count(api, a.Body()), form
+			for range 2 {
+				reply, err := a.Send(t.Context())
+				require.NoError(t, err, "%+v", form)
+				assert.Equal(t, "OK.", reply.Text)
+				assert.True(t, string(a.Body()) == r.last())
+			}
+		}
+	})
+}
