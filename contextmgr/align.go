@@ -1,5 +1,7 @@
 package contextmgr
 
+import "slices"
+
 // aligner compares histories with a snapshot.
 type aligner struct {
 	*snapshot
@@ -11,22 +13,38 @@ type aligner struct {
 
 // match describes the alignment of a history with so many system messages.
 func (g aligner) match(a alignment, system int) Match {
-	kept, _ := search(g.entries, a.last+1)
-	return Match{Shared: system + a.shared, Last: a.last, Beyond: len(g.entries) - kept, OnlyReply: g.onlyReplyAfter(a.last)}
+	return Match{Shared: system + a.shared, Last: a.last, Beyond: len(g.beyond(a)), OnlyReply: g.onlyReplyAfter(a.last)}
 }
 
-// alignment is how far a history follows the log.
+// beyond returns the entries that the history lacks.
+func (g aligner) beyond(a alignment) []*entry {
+	kept, _ := search(g.entries, a.last+1)
+	return g.entries[kept:]
+}
+
+// alignment is how far a history follows the log. It only grows by appending, so
+// a copy keeps an earlier state.
 type alignment struct {
 	shared int
 	last   ID
 
-	// renewed holds known messages that came in a new encoding, and pinned those
-	// that came with a new pin.
-	renewed []Message
-	pinned  []ID
+	// exact is how many of the shared messages come before any that the client
+	// has rewritten.
+	exact int
 
-	// ours says that the history holds something that only a view would.
-	ours bool
+	// renewed holds known messages that came in a new encoding, replaced those
+	// that came in a new form, and pinned those that came with a new pin.
+	renewed, replaced []Message
+	pinned            []ID
+
+	// claimed holds the erasures whose messages the history has, by index, and
+	// erasedCalls the calls of the latest.
+	claimed     []int
+	erasedCalls []string
+
+	// ours says that the history holds something that only a view would, and
+	// holdsHidden something that the current view does not.
+	ours, holdsHidden bool
 }
 
 // align reads the history as the originals, as the view, or as an older view,
@@ -43,7 +61,10 @@ func (g aligner) align(body []Message) alignment {
 			entries = g.layout.visible
 		}
 		a := g.follow(body, entries, reading)
-		if complete(a) && a.shared >= best.shared {
+		// With no mark of ours, what a history lacks was taken out by its caller,
+		// unless the view has no note to be known by either.
+		isView := a.ours || !a.holdsHidden && len(g.layout.notes()) == 0
+		if isView && complete(a) && a.shared >= best.shared {
 			return a
 		}
 		if a.ours && a.shared > best.shared {
@@ -63,26 +84,68 @@ const (
 
 // follow matches the history against entries for as long as they agree.
 func (g aligner) follow(body []Message, entries []*entry, reading reading) alignment {
+	// Other output for the same call may be another conversation's. It counts as
+	// shortened only once the history has gone on as the log does.
 	var a alignment
+	var beforeDoubt *alignment
+	exact := true
 	for i := 0; i < len(body) && len(entries) > 0; i++ {
-		if run := entries[0].erased(); reading == originals && run.Count > 0 && i == a.shared {
-			n, ok := g.skipErased(body[i:], run)
+		if run := entries[0].expired(); reading == originals && run.Count > 0 && i == a.shared {
+			n, ok := g.skipExpired(&a, body[i:], run)
 			i += n
 			if !ok || i == len(body) {
 				break
 			}
 		}
-		used := g.recognize(&a, &body[i], entries, reading)
+		raw, e := &body[i], entries[0]
+		used, change := g.recognize(&a, raw, entries, reading), unrelated
+		if used < 0 && len(g.erasures) > 0 {
+			used = g.recognizeErased(&a, g.clean(*raw), e)
+		}
+		if used < 0 && reading == originals {
+			m := g.clean(*raw)
+			if change = g.changeOf(m, e); change == shortened && beforeDoubt == nil {
+				beforeDoubt = new(a)
+			}
+			if change != unrelated {
+				m.ID, used = e.msg.ID, 1
+				a.replaced = append(a.replaced, m)
+				exact = exact && m.ID == g.status.Reply
+			}
+		}
+		if used < 0 && e.Optional {
+			if entries, i = entries[1:], i-1; len(entries) == 0 {
+				a.last = e.msg.ID
+			}
+			continue
+		}
 		if used < 0 {
 			break
 		}
-		if used > 0 {
-			e := entries[used-1]
-			if body[i].Pinned && !e.msg.Pinned && (body[i].ID == 0 || !e.unpinned) {
-				a.pinned = append(a.pinned, e.msg.ID)
-			}
-			a.shared, a.last, entries = i+1, e.msg.ID, entries[used:]
+		if used == 0 {
+			continue
 		}
+		e = entries[used-1]
+		if raw.Pinned && !e.msg.Pinned && (raw.ID == 0 || !e.unpinned) {
+			a.pinned = append(a.pinned, e.msg.ID)
+		}
+		a.shared, a.last, a.holdsHidden, entries = i+1, e.msg.ID, a.holdsHidden || e.hidden(), entries[used:]
+		if e.msg.Role == RoleAssistant {
+			a.erasedCalls = nil
+		}
+		if exact {
+			a.exact = a.shared
+		}
+		if beforeDoubt != nil && !e.msg.answersCall() {
+			beforeDoubt = nil
+		}
+	}
+	if beforeDoubt != nil {
+		return *beforeDoubt
+	}
+	// Once the newest messages are erased, those that end the log may be in no view.
+	if reading != originals && g.endsInErasure() && !slices.ContainsFunc(g.beyond(a), func(e *entry) bool { return !e.wasHidden }) {
+		a.last = g.tail()
 	}
 	return a
 }
@@ -95,8 +158,7 @@ func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading
 		return 1
 	}
 	if sameContent(*raw, e.msg) {
-		a.renew(e, raw)
-		return 1
+		return a.renew(e, raw)
 	}
 	unmarked := g.unmark(*raw)
 	m, marked := g.strip(unmarked), !sameContent(unmarked, *raw)
@@ -107,9 +169,8 @@ func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading
 		a.ours = true
 		return 1
 	case same:
-		a.renew(e, &m)
-		return 1
-	case len(g.edits) == 0:
+		return a.renew(e, &m)
+	case len(g.edits) == 0 && !e.AfterGap:
 		return -1
 	}
 	used, ours := matchView(m, entries, reading == olderView)
@@ -119,19 +180,37 @@ func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading
 	return used
 }
 
-// renew notes a known message's new encoding, unless it is a copy of ours.
-func (a *alignment) renew(e *entry, m *Message) {
-	if m.ID == 0 && (m.Native != e.msg.Native || m.Edited != e.msg.Edited) {
-		a.renewed = append(a.renewed, *m)
-		a.renewed[len(a.renewed)-1].ID = e.msg.ID
+// renew is recognize for a message with the entry's content. It notes a new
+// encoding, unless that is a copy of ours, and any label that the log lacks.
+func (a *alignment) renew(e *entry, m *Message) int {
+	known := &e.msg
+	var list *[]Message
+	switch {
+	case otherSpeaker(m, known):
+		return -1
+	case e.Blank:
+		return 1
+	case known.Speaker == "" && m.Speaker != "" || known.Key == "" && m.Key != "" || known.Time.IsZero() && !m.Time.IsZero():
+		list = &a.replaced
+	case m.ID == 0 && (m.Native != known.Native || m.Edited != known.Edited):
+		list = &a.renewed
+	default:
+		return 1
 	}
+	*list = append(*list, *m)
+	(*list)[len(*list)-1].ID = known.ID
+	return 1
 }
 
-// skipErased returns how many messages at the start of a history are the run.
-func (g aligner) skipErased(body []Message, run erasedRun) (int, bool) {
+func otherSpeaker(a, b *Message) bool {
+	return a.Speaker != b.Speaker && a.Speaker != "" && b.Speaker != ""
+}
+
+// skipExpired returns how many messages at the start of a history are the run.
+func (g aligner) skipExpired(a *alignment, body []Message, run erasedRun) (int, bool) {
 	var seen erasedRun
 	for i, raw := range body {
-		if m := g.clean(raw); !g.isBare(raw, m) {
+		if m := g.clean(raw); !g.isBare(raw, m) && !g.skipsErased(a, m) {
 			seen = seen.plus(erasedRun{Count: 1, Digest: messageDigest(m)})
 		}
 		if seen.Count == run.Count {

@@ -16,7 +16,9 @@ func matchView(m Message, entries []*entry, skipHidden bool) (used int, ours boo
 		n := 0
 		for i := used; i < len(entries) && n == 0; i++ {
 			e := entries[i]
-			n = e.matchParts(m.Role, parts)
+			if !otherSpeaker(&m, &e.msg) {
+				n = e.matchParts(m.Role, parts)
+			}
 			if n > 0 {
 				used, ours = i+1, ours || !sameParts(parts[:n], e.msg.Parts)
 			} else if !skipHidden || !e.wasHidden {

@@ -1,7 +1,6 @@
 package contextmgr
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 )
@@ -63,37 +62,10 @@ func (c *Conversation) Add(messages ...Message) (ID, error) {
 	var id ID
 	scale := c.renderer().scale
 	for _, m := range messages {
-		id = c.append(m, scale)
+		e := &entry{msg: m, scale: scale}
+		c.insertAfter(c.log.placeFor(m), func() { id = c.append(e) })
 	}
 	return id, nil
-}
-
-// AddReply appends the model's reply and returns it as the user should see it,
-// with the suggestions and any echoed tags taken out. Approved suggestions take
-// effect at the next Fit.
-//
-// If the result is [Message.Empty], no message was added: the model wrote
-// nothing but suggestions, so call Fit and ask it again.
-func (c *Conversation) AddReply(reply Message) (Message, error) {
-	if reply.Role != RoleAssistant {
-		return Message{}, fmt.Errorf("contextmgr: a reply has the role %q, not %q", RoleAssistant, reply.Role)
-	}
-	if err := validateAll([]Message{reply}); err != nil {
-		return Message{}, err
-	}
-	shown := c.admit([]Message{cleaner{&c.cfg}.strip(reply)})[0]
-	added := rawReply{msg: reply}
-	c.locked(func() {
-		added.after = c.log.tail()
-		c.log.takeShelved(shown)
-		if !shown.Empty() {
-			added.id = c.append(shown, c.renderer().scale)
-			c.log.update(func(s *status) { s.Reply = added.id })
-		}
-	})
-	c.readSuggestions(added)
-	shown.ID = added.id
-	return shown.clone(), nil
 }
 
 // Calibrate tells the Conversation the provider's own count of the input tokens
@@ -120,10 +92,15 @@ func (c *Conversation) admit(messages []Message) []Message {
 	return admitted
 }
 
-func (c *Conversation) append(m Message, scale scale) ID {
-	m.ID = c.log.status.LastID + 1
-	e := &entry{msg: m, scale: scale}
-	e.size = c.counter.entry(e)
+// append gives an entry its ID and adds it, unless it answers an erased call.
+func (c *Conversation) append(e *entry) ID {
+	e.msg.ID = c.log.status.LastID + 1
+	m := e.msg
+	if c.log.answersErased(m) {
+		c.log.eraseOnArrival(m)
+		return m.ID
+	}
+	e.size, e.AfterGap = c.counter.entry(e), !m.answersCall() && !e.Blank && c.log.endsInErasure()
 	if m.instructs() && len(c.log.entries) == 0 {
 		c.log.commit(systemRecord(append(slices.Clone(c.log.head), e)))
 	} else {

@@ -1,5 +1,7 @@
 package contextmgr
 
+import "slices"
+
 // Peek returns the view as it stands. It makes no edit, so the view may be over
 // the budget.
 func (c *Conversation) Peek() View {
@@ -13,10 +15,28 @@ func (c *Conversation) Peek() View {
 func (c *Conversation) Message(id ID) (Message, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e := c.log.lookup(id); e != nil {
+	if e := c.log.resolve(id); e != nil {
 		return e.msg.clone(), true
 	}
 	return Message{}, false
+}
+
+// Find returns the IDs of the messages that match, hidden ones too, oldest first:
+// those with a [Message.Key], say, or all of one speaker's.
+func (c *Conversation) Find(match func(Message) bool) []ID {
+	var messages []Message
+	c.locked(func() {
+		for _, e := range slices.Concat(c.log.head, c.log.entries) {
+			messages = append(messages, e.msg)
+		}
+	})
+	var found []ID
+	for _, m := range cloneAll(messages) {
+		if match(m) {
+			found = append(found, m.ID)
+		}
+	}
+	return found
 }
 
 // Edits returns every edit, oldest first.

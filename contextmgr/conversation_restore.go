@@ -15,12 +15,12 @@ func (c *Conversation) Unpin(id ID) error { return c.setPinned(id, false) }
 func (c *Conversation) setPinned(id ID, pinned bool) error {
 	c.mu.Lock()
 	defer c.unlock()
-	e := c.log.lookup(id)
+	e := c.log.resolve(id)
 	if e == nil {
 		return unknownMessage(id)
 	}
 	if e.msg.Pinned != pinned {
-		c.pin([]ID{id}, pinned)
+		c.pin([]ID{e.msg.ID}, pinned)
 	}
 	return nil
 }
@@ -35,12 +35,13 @@ func (c *Conversation) pin(messages []ID, pinned bool) {
 }
 
 // Restore puts hidden or shortened messages back in the view, whole, each with
-// the rest of its step. Later edits spare them while there is room.
+// the rest of its step. Later edits spare them while there is room. A summary
+// leaves the view once all that it stands for is back.
 func (c *Conversation) Restore(messages ...ID) error {
 	c.mu.Lock()
 	defer c.unlock()
 	for _, id := range messages {
-		if c.log.lookup(id) == nil {
+		if c.log.resolve(id) == nil {
 			return unknownMessage(id)
 		}
 	}
@@ -51,7 +52,7 @@ func (c *Conversation) Restore(messages ...ID) error {
 func (c *Conversation) restore(messages []ID, reason string) {
 	wanted := map[*entry]bool{}
 	for _, id := range messages {
-		if e := find(c.log.entries, id); e != nil && e.archived() {
+		if e := c.log.resolve(id); e != nil && e.archived() {
 			wanted[e] = true
 		}
 	}

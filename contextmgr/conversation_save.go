@@ -28,12 +28,18 @@ func (c *Conversation) Rewind(last ID) error {
 	defer c.unlock()
 	last, err := c.log.rewindPoint(last)
 	if err == nil {
-		c.rewind(last)
+		c.rewind(last, false)
 	}
 	return err
 }
 
-func (c *Conversation) rewind(last ID) {
+// rewind gives up an unused summary that may have read a user's message that goes,
+// unless that only closed a request.
+func (c *Conversation) rewind(last ID, closing bool) {
+	if !closing && c.log.firstSpokenAfter(last) != 0 {
+		c.log.setReady(nil)
+		c.job.outdate()
+	}
 	if removed := c.log.rewind(last); removed != nil {
 		c.emit(Event{Kind: EventRewound, Messages: removed})
 	}
@@ -52,6 +58,9 @@ func (c *Conversation) Fork(last ID) (*Conversation, error) {
 	fork.counter, fork.prices = newCounter(c.counter.Tokenizer), c.prices
 	if err := fork.log.load(c.log.records()); err != nil {
 		return nil, err
+	}
+	if fork.log.firstSpokenAfter(last) != 0 {
+		fork.log.setReady(nil)
 	}
 	if fork.log.rewind(last) != nil {
 		// What came after the fork is no part of the new conversation's past.

@@ -72,8 +72,9 @@ func (s storable) bytes() (n int) {
 func (s storable) clear() {
 	s.c.CancelSummary()
 	s.c.locked(func() {
-		s.c.rewind(0)
+		s.c.rewind(0, false)
 		s.c.log.setProposals(nil)
+		s.c.log.setErasures(nil)
 		s.c.log.erase(nil)
 	})
 }

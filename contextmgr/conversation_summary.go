@@ -11,6 +11,9 @@ type summaryJob struct {
 	summaryRequest
 	background bool
 
+	// outdated says that it has read text which has since left the log.
+	outdated bool
+
 	ctx    context.Context
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -57,6 +60,13 @@ func newSummaryJob(ctx context.Context, request summaryRequest, background bool)
 	return job
 }
 
+// outdate has the result of a job, if there is one, thrown away. The lock must be held.
+func (job *summaryJob) outdate() {
+	if job != nil {
+		job.outdated = true
+	}
+}
+
 // run calls the Compressor, with no lock held, and leaves its summary ready.
 func (job *summaryJob) run(c *Conversation) (err error) {
 	span := job.span
@@ -89,6 +99,9 @@ func (job *summaryJob) finish(c *Conversation, summary Summary, err error) error
 	c.log.addSavings(-input-output, -(c.prices.input(input, 0) + c.prices.output(output)))
 	if job.ctx.Err() != nil {
 		return job.ctx.Err()
+	}
+	if job.outdated {
+		return nil
 	}
 	var ready *readySummary
 	if err == nil {

@@ -53,14 +53,14 @@ func (s *historySync) run() (err error) {
 	c := s.c
 	system, body := splitSystem(s.Messages)
 	var a alignment
-	var match Match
+	var departure link.Departure
 	c.locked(func() {
 		g := c.aligner()
 		g.parsed = s.link.Parsed
 		a, s.shape = g.align(body), c.log.shape
-		match = g.match(a, len(system))
+		departure = g.departure(a, system, body)
 	})
-	if match.Beyond > 0 && !match.OnlyReply && s.link.Belongs != nil && !s.link.Belongs(match.Shared) {
+	if s.link.Belongs != nil && !s.link.Belongs(departure) {
 		return link.ErrElsewhere
 	}
 
@@ -76,15 +76,17 @@ func (s *historySync) run() (err error) {
 		if c.log.shape != s.shape {
 			return
 		}
-		revision, probe := c.log.revision, c.counter.probe
+		revision, counter, before := c.log.revision, c.counter, c.log.status
 		c.attempt(func() bool {
 			s.adoptTerms()
-			s.rewind(a.last)
+			displaced := s.rewind(a.last, departure.Closing)
 			s.setSystem(system)
+			s.replace(a.replaced)
 			c.pin(a.pinned, true)
-			replies = s.appendAll(raw, cleaned)
+			replies = s.appendAll(&a, raw, cleaned, displaced)
+			s.keepCounts(counter, before)
 			// Once callbacks have been told of all this, it cannot be taken back.
-			if changed := c.log.revision != revision || c.counter.probe != probe; changed && !c.planner().canSurelyFit() {
+			if changed := c.log.revision != revision || c.counter.probe != counter.probe; changed && !c.planner().canSurelyFit() {
 				_, err = c.plan(false, nil)
 			}
 			return err == nil
@@ -110,15 +112,72 @@ func (s *historySync) adoptTerms() {
 		s.counter.notes = c.counter.notes
 	}
 	c.counter, c.prices = s.counter, cmp.Or(s.Prices, c.cfg.Prices).withDefaults()
-	c.changeTerms(func(status *status) { status.setRequest(s.History) })
+	stated := c.log.statedLimit(s.Limit)
+	if stated == s.Limit {
+		stated = 0
+	}
+	c.changeTerms(func(status *status) {
+		status.ToolTokens, status.Limit, status.Plain, status.StatedLimit = s.ToolTokens, s.Limit, s.Plain, stated
+	})
 }
 
-func (s *historySync) rewind(last ID) {
+// keepCounts lets a request that is sent again, to another model, keep the counts
+// that its tags had, so long as it fits by that model's count too.
+func (s *historySync) keepCounts(counter *counter, before status) {
+	c := s.c
+	same := counter.probe == c.counter.probe && before.ToolTokens == s.ToolTokens
+	if same || !s.link.Parsed || c.log.hasUnsent() || c.log.status.PrefixChanged || counter.probe != before.Probe {
+		return
+	}
+	if p := c.planner(); p.hasTags() && !p.isOver(p.size()) {
+		s.counter, s.ToolTokens = counter, before.ToolTokens
+		s.adoptTerms()
+	}
+}
+
+// displacedReply is a reply that went with the closing message before it. If the
+// history holds it further on, its suggestions stand.
+type displacedReply struct {
+	msg       Message
+	proposals []proposal
+}
+
+func (s *historySync) rewind(last ID, closing bool) (displaced displacedReply) {
 	l := &s.c.log
+	if reply := find(l.entries, l.status.Reply); closing && reply != nil {
+		own := slices.DeleteFunc(slices.Clone(l.proposals), func(p proposal) bool { return p.Shelved || p.Reply != reply.msg.ID })
+		displaced = displacedReply{reply.msg, filterSuggestions(own, func(s suggested) bool { return s.Message <= last })}
+	}
 	// The model never saw that reply's ID, and the reply never happened.
 	unseen := l.onlyReplyAfter(last) && l.status.LastID == l.status.Reply
-	if s.c.rewind(last); unseen {
+	if s.c.rewind(last, closing); unseen {
 		l.update(func(s *status) { s.LastID-- })
+	}
+	if closing {
+		l.update(func(s *status) { s.Redo = true })
+	}
+	return displaced
+}
+
+// replace gives known messages their new form, and stubs to match.
+func (s *historySync) replace(messages []Message) {
+	c, reworded := s.c, false
+	var replacements []replacement
+	for _, m := range messages {
+		old := find(c.log.entries, m.ID)
+		e := &entry{msg: m.detach()}
+		e.size = c.counter.entry(e)
+		r := replacement{Message: e.stored()}
+		if !sameButForCallIDs(m, old.msg) {
+			r.Stubs, reworded = outputCuts(e), reworded || m.ID <= c.log.lastTurn().After
+		}
+		replacements = append(replacements, r)
+	}
+	if replacements != nil {
+		c.log.commit(record{Replace: replacements})
+	}
+	if reworded {
+		c.log.prefixChanged()
 	}
 }
 
@@ -128,7 +187,7 @@ func (s *historySync) setSystem(system []Message) {
 	var head []*entry
 	for _, raw := range system {
 		m, i := cleaner{&c.cfg}.unmark(raw), len(head)
-		if len(m.Parts) == 0 && len(raw.Parts) > 0 {
+		if len(m.Parts) == 0 && len(raw.Parts) > 0 || c.aligner().skipsErased(&alignment{}, m) {
 			continue
 		}
 		if i < len(old) {
@@ -154,7 +213,7 @@ func (s *historySync) setSystem(system []Message) {
 }
 
 // appendAll adds the new messages and returns the replies to ask the Pruner about.
-func (s *historySync) appendAll(raw, cleaned []Message) (replies []rawReply) {
+func (s *historySync) appendAll(a *alignment, raw, cleaned []Message, displaced displacedReply) (replies []rawReply) {
 	c, scale, lastReply := s.c, s.c.renderer().scale, -1
 	for i, m := range cleaned {
 		if m.Role == RoleAssistant {
@@ -162,13 +221,26 @@ func (s *historySync) appendAll(raw, cleaned []Message) (replies []rawReply) {
 		}
 	}
 	for i, m := range cleaned {
+		if erased := c.aligner().claimAtEnd(a, m); erased >= 0 {
+			s.keepErased(erased, m, i == len(cleaned)-1)
+			continue
+		}
+		if m = c.aligner().withoutStaleNotes(m); len(m.Parts) == 0 && len(cleaned[i].Parts) > 0 {
+			continue
+		}
 		reply := rawReply{msg: raw[i], after: c.log.tail()}
 		shelved := c.log.takeShelved(m)
+		if displaced.proposals != nil && m.Role == RoleAssistant {
+			if sameReply(m, displaced.msg) {
+				shelved = displaced.proposals
+			}
+			displaced.proposals = nil
+		}
 		if !(cleaner{&c.cfg}).isBare(raw[i], m) {
-			reply.id = c.append(m, scale)
+			reply.id = c.append(&entry{msg: m, scale: scale})
 		}
 		for _, p := range shelved {
-			p.Shelved, p.Reply = false, c.log.tail()
+			p.Shelved, p.After, p.Reply = false, reply.after, c.log.tail()
 			c.log.setProposals(append(slices.Clone(c.log.proposals), p))
 		}
 		// Of a backlog, only replies with markup are worth the Pruner's time.
@@ -177,4 +249,17 @@ func (s *historySync) appendAll(raw, cleaned []Message) (replies []rawReply) {
 		}
 	}
 	return replies
+}
+
+// keepErased passes over a message of the history that has been erased, and notes
+// its place.
+func (s *historySync) keepErased(index int, m Message, newest bool) {
+	c := s.c
+	erasures := slices.Clone(c.log.erasures)
+	x := &erasures[index]
+	x.After, x.Adrift, x.Calls = c.log.tail(), false, erasedCalls(m)
+	if needsBlank(m, newest) && !c.log.answersErased(m) {
+		x.Message = c.append(blankEntry(m.detach(), c.renderer().scale))
+	}
+	c.log.setErasures(erasures)
 }

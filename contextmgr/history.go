@@ -24,8 +24,8 @@ type History struct {
 
 // Match says how a history relates to a Conversation's log.
 type Match struct {
-	// Shared is how many of the history's first messages the log holds. The
-	// system prompt always counts.
+	// Shared is how many of the history's first messages the log holds, if only
+	// in another form. The system prompt always counts.
 	Shared int
 
 	// Last is the log's message at which they end, or zero.

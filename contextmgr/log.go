@@ -18,6 +18,7 @@ type snapshot struct {
 	edits     []*edit
 	ledgers   []ledgerNote
 	proposals []proposal
+	erasures  []erasure
 	turns     []turn
 	ready     *readySummary
 	status    status
@@ -60,7 +61,7 @@ func (l *log) commit(r record) {
 		return
 	}
 	l.revision++
-	if r.Message != nil || r.Rewind != nil || r.System != nil || r.Erase != nil {
+	if r.Message != nil || r.Rewind != nil || r.System != nil || r.Replace != nil || r.Expire != nil || r.Erase != nil {
 		l.shape++
 	}
 	l.journal.note(r)
@@ -87,6 +88,10 @@ func (l *log) apply(r record) error {
 		return l.applySystem(*r.System)
 	case r.Message != nil:
 		return l.applyMessage(r.Message)
+	case r.Replace != nil:
+		return l.applyReplacements(r.Replace)
+	case r.Erasures != nil:
+		l.erasures = *r.Erasures
 	case r.Edit != nil:
 		return l.applyEdit(*r.Edit)
 	case r.Ledger != nil:
@@ -112,8 +117,10 @@ func (l *log) apply(r record) error {
 		return l.applyStatus(*r.Status)
 	case r.Renew != nil:
 		l.applyRenewal(*r.Renew)
+	case r.Expire != nil:
+		l.applyExpiry(func(id ID) bool { return r.Expire[id] })
 	case r.Erase != nil:
-		l.applyErase(func(id ID) bool { return r.Erase[id] })
+		l.applyErase(r.Erase)
 	default:
 		return errors.New("empty record")
 	}
@@ -154,6 +161,7 @@ func (l *log) addEntry(e *entry) {
 
 func (l *log) applyRenewal(m Message) {
 	e := l.lookup(m.ID)
+	m = m.labelledAs(e.msg)
 	m.Pinned = e.msg.Pinned
 	m.shareText()
 	if m.ID > l.lastTurn().After {
@@ -178,6 +186,12 @@ func (l *log) setLedgers(ledgers []ledgerNote) {
 	if len(ledgers) > 0 {
 		l.layout.ledger = ledgers[len(ledgers)-1]
 	}
+}
+
+// discardLedgers has the next Fit write the ledger afresh, in the same place.
+func (l *log) discardLedgers() {
+	l.ledgers, l.layout.ledger = nil, ledgerNote{Anchor: l.layout.ledger.Anchor}
+	l.status.Redo = true
 }
 
 // tail returns the newest message after the system prompt, or zero.
@@ -212,4 +226,13 @@ func (s *snapshot) lookup(id ID) *entry {
 		return s.head[i]
 	}
 	return find(s.entries, id)
+}
+
+// resolve is lookup for an ID from the caller, which a message may have had before
+// it made way for a reply.
+func (s *snapshot) resolve(id ID) *entry {
+	if e := s.lookup(id); e != nil {
+		return e
+	}
+	return lastWhere(s.entries, func(e *entry) bool { return slices.Contains(e.formerIDs(), id) })
 }

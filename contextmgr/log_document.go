@@ -8,7 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-const formatVersion = 1
+// formatVersion 2 only adds to version 1, so one reader opens both.
+const formatVersion = 2
 
 // document is a saved conversation, or one batch of changes to one.
 type document struct {

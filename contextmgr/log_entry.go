@@ -19,7 +19,8 @@ type entry struct {
 	// scale is frozen, so that calibrating never changes a tag already sent.
 	scale scale
 
-	erasedBefore *erasedRun
+	past *past
+	standing
 
 	// unpinned says that a pin was taken off, which copies from a view still carry.
 	unpinned bool
@@ -32,6 +33,37 @@ type entry struct {
 	// Rendering fills these in, to save counting on every request.
 	counted countCache
 	tagged  *tagCache
+}
+
+// standing is how an entry relates to a caller's history.
+type standing struct {
+	// Optional says that a history need not hold the message.
+	Optional bool `json:"optional,omitempty"`
+
+	// Blank says that it only keeps the place of an erased message, and AfterGap
+	// that an erased message came directly before it.
+	Blank    bool `json:"blank,omitempty"`
+	AfterGap bool `json:"after_gap,omitempty"`
+}
+
+// past is never changed in place.
+type past struct {
+	expired erasedRun // directly before the entry
+	ids     []ID      // that it had before it made way for a reply
+}
+
+func (e *entry) setPast(expired erasedRun, ids []ID) {
+	e.past = nil
+	if expired != (erasedRun{}) || len(ids) > 0 {
+		e.past = &past{expired, ids}
+	}
+}
+
+func (e *entry) formerIDs() []ID {
+	if e.past == nil {
+		return nil
+	}
+	return e.past.ids
 }
 
 // editState is derived by replaying the edits.

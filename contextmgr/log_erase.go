@@ -1,106 +1,248 @@
 package contextmgr
 
 import (
+	"reflect"
 	"slices"
+	"strings"
 )
 
-// erasedRun is all that is left of neighbouring messages that were erased:
-// enough to recognise them in a caller's history.
-type erasedRun struct {
-	Count int `json:"count"`
-	Size  int `json:"size"`
+const (
+	// erasedText is all that a blank entry says.
+	erasedText = "[erased]"
 
-	// Digest is the sum of the messages' digests, so that runs can be joined.
-	Digest digest `json:"digest"`
+	// reasonSummaryErased marks the drop that is left of a summary.
+	reasonSummaryErased = "their summary may have held erased text"
+)
+
+// erasure is all that is left of an erased message: enough to keep it out when a
+// caller's history still holds it.
+type erasure struct {
+	Message ID     `json:"message"`
+	Digest  digest `json:"digest"`
+
+	// After is the message that it followed. Adrift says that a rewind has taken
+	// that place away.
+	After  ID   `json:"after,omitempty"`
+	Adrift bool `json:"adrift,omitempty"`
+
+	// Calls holds the IDs of its calls, whose results may be still to come.
+	Calls []text `json:"calls,omitempty"`
 }
 
-func (r erasedRun) plus(other erasedRun) erasedRun {
-	return erasedRun{r.Count + other.Count, r.Size + other.Size, r.Digest + other.Digest}
+func newErasure(m Message, after ID) erasure {
+	return erasure{Message: m.ID, Digest: contentDigest(m), After: after, Calls: erasedCalls(m)}
 }
 
-// erased returns what stands for the erased messages directly before the entry.
-func (e *entry) erased() erasedRun {
-	if e.erasedBefore == nil {
-		return erasedRun{}
+func erasedCalls(m Message) (calls []text) {
+	for _, id := range m.callIDs(PartToolCall) {
+		calls = append(calls, text(strings.Clone(id)))
 	}
-	return *e.erasedBefore
+	return calls
 }
 
-func (e *entry) setErased(run erasedRun) {
-	e.erasedBefore = nil
-	if run != (erasedRun{}) {
-		e.erasedBefore = new(run)
-	}
-}
-
-func messageDigest(m Message) digest {
+// contentDigest ignores what clients change in a message that they keep.
+func contentDigest(m Message) digest {
 	fields := []string{string(m.Role)}
 	for _, p := range m.Parts {
-		fields = append(fields, string(p.Kind), p.Text, p.CallID, p.Name)
 		if p.Media != nil {
 			fields = append(fields, p.Media.Ref)
+		} else if p.Kind == PartOpaque {
+			fields = append(fields, p.Text, p.CallID)
 		}
 	}
-	return hashOf(fields...)
+	return hashOf(fields...) + replyDigest(m)
 }
 
-// erase removes messages for good.
-func (l *log) erase(messages []ID) {
-	gone := map[ID]bool{}
+// needsBlank reports whether a request would be invalid with nothing in the place
+// of m: a call must have its results, and the last turn must be the user's.
+func needsBlank(m Message, newest bool) bool { return m.answersCall() || newest && m.Role == RoleUser }
+
+func blankEntry(m Message, scale scale) *entry {
+	blank := Message{ID: m.ID, Role: m.Role, Pinned: m.Pinned, Edited: true}
+	for _, p := range m.Parts {
+		if p.Kind == PartToolResult {
+			blank.Parts = append(blank.Parts, Part{Kind: p.Kind, Text: erasedText, CallID: p.CallID, Name: p.Name, Open: p.Open, Failed: p.Failed})
+		}
+	}
+	if blank.Parts == nil {
+		blank.Parts = []Part{{Kind: PartText, Text: erasedText}}
+	}
+	return &entry{msg: blank, scale: scale, standing: standing{Blank: true, Optional: !m.answersCall()}}
+}
+
+func (l *log) setErasures(erasures []erasure) {
+	if len(erasures)+len(l.erasures) > 0 && !reflect.DeepEqual(erasures, l.erasures) {
+		l.commit(record{Erasures: new(append([]erasure{}, erasures...))})
+	}
+}
+
+func adriftAfter(erasures []erasure, last ID) []erasure {
+	erasures = slices.Clone(erasures)
+	for i, x := range erasures {
+		erasures[i].Adrift = x.Adrift || x.After > last
+	}
+	return erasures
+}
+
+// endsInErasure reports whether an erased message came after the newest entry.
+func (s *snapshot) endsInErasure() bool {
+	return slices.ContainsFunc(s.erasures, func(x erasure) bool { return !x.Adrift && x.After >= s.tail() })
+}
+
+// answersErased reports whether m, if it came next, would answer an erased call.
+func (s *snapshot) answersErased(m Message) bool {
+	if len(s.erasures) == 0 {
+		return false
+	}
+	for _, id := range m.callIDs(PartToolResult) {
+		caller := lastWhere(s.entries, func(e *entry) bool { return slices.Contains(e.msg.callIDs(PartToolCall), id) })
+		if slices.ContainsFunc(s.erasures, func(x erasure) bool {
+			return !x.Adrift && slices.Contains(x.Calls, text(id)) && (caller == nil || caller.msg.ID <= x.After)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *log) eraseOnArrival(m Message) {
+	l.setErasures(append(slices.Clone(l.erasures), newErasure(m, l.tail())))
+	l.update(func(s *status) { s.LastID = m.ID })
+}
+
+// erasedWith returns all that goes with some messages: the results in which the
+// recall tool quoted them, and the whole step of a call or of a sealed result.
+// The values are for withoutOldText.
+func (s *snapshot) erasedWith(messages []ID) map[ID][]cut {
+	gone := map[ID][]cut{}
 	for _, id := range messages {
-		gone[id] = true
+		gone[id] = nil
 	}
-	l.commit(record{Erase: gone})
+	for _, st := range groupSteps(s.entries) {
+		whole := false
+		for _, e := range st.entries {
+			if e.msg.answersCall() && quotesAny(e.msg.Text(), gone) {
+				gone[e.msg.ID] = nil
+			}
+			if _, is := gone[e.msg.ID]; is {
+				whole = whole || slices.ContainsFunc(e.msg.Parts, func(p Part) bool {
+					return p.Kind == PartToolCall || p.Kind == PartToolResult && p.Sealed
+				})
+			}
+		}
+		for _, e := range st.entries {
+			if whole {
+				gone[e.msg.ID] = nil
+			}
+		}
+	}
+	return gone
 }
 
-func (l *log) applyErase(gone func(ID) bool) {
-	l.forgetReady(gone)
-	entries := l.entries
-	l.entries, l.fullSize, l.bytes, *l.indexes = nil, 0, 0, indexes{}
-	var run erasedRun
-	for _, e := range entries {
-		run = run.plus(e.erased())
-		if gone(e.msg.ID) {
-			run = run.plus(erasedRun{1, e.size, messageDigest(e.msg)})
-			continue
+// applyErase takes sorted IDs, as erasedWith gives them.
+func (l *log) applyErase(messages []ID) {
+	erased, oldest := map[ID][]cut{}, messages[0]
+	for _, id := range messages {
+		erased[id] = nil
+		if e := l.lookup(id); e != nil && len(e.formerIDs()) > 0 {
+			oldest = min(oldest, e.formerIDs()[0])
 		}
-		e.setErased(run)
-		run = erasedRun{}
-		l.addEntry(e)
+	}
+	isErased := func(id ID) bool {
+		_, is := erased[id]
+		return is
+	}
+	l.eraseEntries(isErased)
+	gone := func(id ID) bool { return isErased(id) && find(l.entries, id) == nil }
+
+	// Notes stay before the newest step, which may now be an earlier one.
+	tail, lastAnchor := l.tail(), ID(0)
+	if e := lastWhere(l.entries, func(e *entry) bool { return !e.msg.answersCall() && !e.msg.instructs() }); e != nil {
+		lastAnchor = e.msg.ID - 1
 	}
 	var edits []*edit
-	for _, ed := range l.edits {
-		kept := ed.without(gone)
-		// A quote that has left the view may hold erased words.
-		if ed.Kind == EditRecall && !slices.ContainsFunc(kept.Messages, l.showsRecall) {
+	for _, ed := range withoutOldText(l.edits, erased) {
+		if ed.Kind == EditRecall && slices.ContainsFunc(ed.Messages, isErased) {
 			continue
 		}
-		inView := ed == l.layout.summary || ed == l.layout.breadcrumb ||
-			ed.ShedsSummaries && !ed.undone && (l.layout.summaryShed || l.layout.breadcrumbShed) && ed == l.lastShed()
-		if inView && len(kept.Messages) < len(ed.Messages) {
-			// It is all that is left of those messages, so few rewinds should undo it.
-			kept.Needs = min(ed.Needs, slices.Max(ed.Messages))
+		ed = ed.without(gone)
+		if ed.After >= oldest {
+			ed.forgetModelText(oldest)
 		}
-		if inView || len(kept.Messages) > 0 {
-			edits = append(edits, kept)
-		}
+		ed.After, ed.Needs, ed.Anchor = min(ed.After, tail), min(ed.Needs, tail), min(ed.Anchor, lastAnchor)
+		edits = append(edits, ed)
 	}
-	l.edits = edits
-	l.proposals = filterSuggestions(l.proposals, func(s suggested) bool { return !gone(s.Message) })
-	l.setLedgers(l.ledgers[max(0, len(l.ledgers)-1):])
+	l.edits, l.ready = edits, nil
+	l.proposals = withoutWords(filterSuggestions(l.proposals, func(s suggested) bool { return !isErased(s.Message) }), oldest)
+	l.forgetTurnsAfter(tail)
+	if isErased(l.status.Reply) {
+		l.status.Reply = 0
+	}
+	l.discardLedgers()
 	l.replayEdits()
 }
 
-func (l *log) showsRecall(id ID) bool {
-	e := find(l.entries, id)
-	return e != nil && !e.hidden() && e.recalled() != ""
-}
-
-func (l *log) lastShed() *edit {
-	for _, ed := range slices.Backward(l.edits) {
-		if ed.ShedsSummaries && !ed.undone {
-			return ed
+// eraseEntries removes entries or blanks them, and notes their erasures.
+func (l *log) eraseEntries(erased func(ID) bool) {
+	erasures, newest := slices.Clone(l.erasures), newestEntry(l.entries)
+	l.head = slices.DeleteFunc(slices.Clone(l.head), func(e *entry) bool {
+		if erased(e.msg.ID) {
+			erasures = append(erasures, newErasure(e.msg, -1))
+		}
+		return erased(e.msg.ID)
+	})
+	callErased := map[*entry]bool{}
+	for _, s := range groupSteps(l.entries) {
+		for _, e := range s.entries {
+			callErased[e] = erased(s.entries[0].msg.ID) && s.entries[0].msg.has(PartToolCall)
 		}
 	}
-	return nil
+	var expired erasedRun
+	gap := false
+	for _, e := range l.takeEntries() {
+		expired, gap = expired.plus(e.expired()), gap || e.AfterGap
+		if erased(e.msg.ID) {
+			if !e.Blank {
+				erasures = append(erasures, newErasure(e.msg, l.tail()))
+			}
+			if callErased[e] || !needsBlank(e.msg, e == newest) {
+				gap = true
+				continue
+			}
+			blank := blankEntry(e.msg, e.scale)
+			e.msg, e.standing, e.size = blank.msg, blank.standing, 0
+		}
+		e.setPast(expired, e.formerIDs())
+		e.AfterGap, expired, gap = gap, erasedRun{}, false
+		l.addEntry(e)
+	}
+	l.erasures = erasures
+}
+
+// forgetModelText takes out what a model wrote when it could have read a message.
+// A summary's messages stay hidden, for the next summary to cover.
+func (ed *edit) forgetModelText(read ID) {
+	switch ed.Kind {
+	case EditSummary:
+		ed.Kind, ed.Text, ed.Reason = EditDrop, "", reasonSummaryErased
+	case EditPrune:
+		ed.Text, ed.From = "", withoutWords(ed.From, read)
+	case EditDrop:
+		// A Compressor's error may quote its input.
+		ed.Reason, _, _ = strings.Cut(ed.Reason, ": ")
+	}
+}
+
+// withoutWords changes proposals, which must be copies, so that those made by a
+// message or later hold none of the model's words.
+func withoutWords(proposals []proposal, from ID) []proposal {
+	for i := range proposals {
+		if p := &proposals[i]; p.Reply >= from {
+			p.Summary = ""
+			for j := range p.Suggestions {
+				p.Suggestions[j].Reason = ""
+			}
+		}
+	}
+	return proposals
 }

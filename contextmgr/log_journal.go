@@ -14,7 +14,7 @@ func (j *journal) note(r record) {
 	j.changed = true
 	switch {
 	case !j.kept || r.Status != nil: // every batch ends with the status anyway
-	case r.Erase != nil:
+	case r.Expire != nil || r.Erase != nil:
 		j.records, j.rewrite = nil, true
 	default:
 		j.records = append(j.records, r)

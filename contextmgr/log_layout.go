@@ -100,6 +100,12 @@ func (l *log) carryOut(ed *edit) {
 	switch ed.Kind {
 	case EditRestore:
 		l.lacksRestored = true
+		if l.layout.summary != nil && l.allRestored(EditSummary, ed) {
+			l.layout.summary, l.layout.summaryShed = nil, false
+		}
+		if l.layout.breadcrumb != nil && l.allRestored(EditPrune, ed) {
+			l.layout.breadcrumb, l.layout.breadcrumbShed = nil, false
+		}
 	case EditDrop, EditRecord:
 		for _, id := range ed.Messages {
 			if e := find(l.entries, id); e != nil {
@@ -109,6 +115,22 @@ func (l *log) carryOut(ed *edit) {
 	case EditSummary:
 		l.dropped = l.unsummarized()
 	}
+}
+
+// allRestored reports whether, as of an edit, the view holds all that the edits
+// of a kind took from it. Their note then stands for nothing, as each builds on
+// the one before.
+func (l *log) allRestored(kind EditKind, asOf *edit) bool {
+	lacks := func(id ID) bool {
+		e := find(l.entries, id)
+		return e != nil && e.archived()
+	}
+	for _, ed := range l.edits[:slices.Index(l.edits, asOf)] {
+		if ed.Kind == kind && !ed.undone && slices.ContainsFunc(ed.Messages, lacks) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(l.entries, func(e *entry) bool { return e.expired().Count > 0 })
 }
 
 // replayEdits derives everything again, after an edit was undone or removed.

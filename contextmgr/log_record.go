@@ -10,6 +10,8 @@ import (
 type record struct {
 	System    *[]storedMessage `json:"system,omitempty"`
 	Message   *storedMessage   `json:"message,omitempty"`
+	Replace   []replacement    `json:"replace,omitempty"`
+	Erasures  *[]erasure       `json:"erasures,omitempty"`
 	Edit      *edit            `json:"edit,omitempty"`
 	Ledger    *ledgerNote      `json:"ledger,omitempty"`
 	Proposals *[]proposal      `json:"proposals,omitempty"`
@@ -23,8 +25,10 @@ type record struct {
 	// is not stored, since every history brings it again.
 	Renew *Message `json:"-"`
 
-	// Erase is stored by rewriting the whole log without these messages.
-	Erase map[ID]bool `json:"-"`
+	// Expire and Erase are stored by rewriting the whole log without these
+	// messages. Erase also takes all that was derived from them.
+	Expire map[ID]bool `json:"-"`
+	Erase  []ID        `json:"-"`
 }
 
 type pinRecord struct {
@@ -33,17 +37,22 @@ type pinRecord struct {
 }
 
 type storedMessage struct {
-	ID     ID           `json:"id"`
-	Role   Role         `json:"role"`
-	Parts  []storedPart `json:"parts"`
-	Native text         `json:"native,omitempty"`
-	Pinned bool         `json:"pinned,omitempty"`
-	Edited bool         `json:"edited,omitempty"`
-	Size   int          `json:"size,omitempty"`
-	Scale  scale        `json:"scale,omitzero"`
-	Erased erasedRun    `json:"erased,omitzero"`
+	ID      ID           `json:"id"`
+	Role    Role         `json:"role"`
+	Parts   []storedPart `json:"parts"`
+	Native  text         `json:"native,omitempty"`
+	Speaker text         `json:"speaker,omitempty"`
+	Time    time.Time    `json:"time,omitzero"`
+	Key     text         `json:"key,omitempty"`
+	Pinned  bool         `json:"pinned,omitempty"`
+	Edited  bool         `json:"edited,omitempty"`
+	Size    int          `json:"size,omitempty"`
+	Scale   scale        `json:"scale,omitzero"`
+	Erased  erasedRun    `json:"erased,omitzero"`
 
 	WasHidden bool `json:"was_hidden,omitempty"`
+	Formerly  []ID `json:"formerly,omitempty"`
+	standing
 }
 
 type storedPart struct {
@@ -81,7 +90,8 @@ func (e *entry) stored() storedMessage {
 	m := e.msg
 	s := storedMessage{
 		ID: m.ID, Role: m.Role, Parts: make([]storedPart, len(m.Parts)), Native: text(m.Native),
-		Pinned: m.Pinned, Edited: m.Edited, Size: e.size, Scale: e.scale, Erased: e.erased(), WasHidden: e.wasHidden && !e.hidden(),
+		Pinned: m.Pinned, Edited: m.Edited, Size: e.size, Scale: e.scale, Erased: e.expired(), WasHidden: e.wasHidden && !e.hidden(),
+		Speaker: text(m.Speaker), Time: m.Time, Key: text(m.Key), Formerly: e.formerIDs(), standing: e.standing,
 	}
 	for i, p := range m.Parts {
 		s.Parts[i] = storedPart{p.Kind, text(p.Text), text(p.CallID), text(p.Name), nil, p.Source, p.Sealed, p.Open, p.Failed}
@@ -94,6 +104,7 @@ func (e *entry) stored() storedMessage {
 
 func (s *storedMessage) entry() (*entry, error) {
 	m := Message{ID: s.ID, Role: s.Role, Native: string(s.Native), Pinned: s.Pinned, Edited: s.Edited}
+	m.Speaker, m.Time, m.Key = string(s.Speaker), s.Time, string(s.Key)
 	if len(s.Parts) > 0 {
 		m.Parts = make([]Part, len(s.Parts))
 	}
@@ -110,8 +121,8 @@ func (s *storedMessage) entry() (*entry, error) {
 		return nil, fmt.Errorf("%v cannot follow %d erased messages", s.ID, s.Erased.Count)
 	}
 	m.shareText()
-	e := &entry{msg: m, size: s.Size, scale: s.Scale, editState: editState{wasHidden: s.WasHidden}}
-	e.setErased(s.Erased)
+	e := &entry{msg: m, size: s.Size, scale: s.Scale, standing: s.standing, editState: editState{wasHidden: s.WasHidden}}
+	e.setPast(s.Erased, s.Formerly)
 	return e, nil
 }
 
@@ -147,6 +158,9 @@ func (s *snapshot) records() []record {
 	}
 	if len(s.proposals) > 0 {
 		records = append(records, record{Proposals: new(slices.Clone(s.proposals))})
+	}
+	if len(s.erasures) > 0 {
+		records = append(records, record{Erasures: new(s.erasures)})
 	}
 	if s.ready != nil {
 		records = append(records, record{Ready: s.ready})

@@ -11,7 +11,7 @@ func (l *log) rewind(last ID) []ID {
 		return nil
 	}
 	first, _ := search(l.entries, last+1)
-	removed, spare := idsOf(l.entries[first:]), l.spareSummary(last)
+	removed, spare := idsOf(l.entries[first:]), l.spareSummary(last, l.firstSpokenAfter(last))
 	l.commit(record{Rewind: &last})
 	if spare != nil {
 		spare.Base = l.summaryNumber()
@@ -27,16 +27,26 @@ func (s *snapshot) onlyReplyAfter(last ID) bool {
 	return kept == len(s.entries)-1 && s.status.Reply == s.tail()
 }
 
+// firstSpokenAfter returns the user's first message after last, or zero. A
+// summariser is shown the user's messages even if it does not cover them.
+func (s *snapshot) firstSpokenAfter(last ID) ID {
+	first, _ := search(s.entries, last+1)
+	if i := slices.IndexFunc(s.entries[first:], (*entry).spoken); i >= 0 {
+		return s.entries[first+i].msg.ID
+	}
+	return 0
+}
+
 // spareSummary returns the newest summary that a rewind to last will undo
-// although it covers only messages that stay, so that it need not be paid for
+// although it has read only messages that stay, so that it need not be paid for
 // again.
-func (l *log) spareSummary(last ID) *readySummary {
+func (l *log) spareSummary(last, spoken ID) *readySummary {
 	var spare readySummary
 	for _, ed := range l.edits {
 		if ed.Needs <= last || ed.Kind != EditSummary || ed.undone || len(ed.Messages) == 0 {
 			continue
 		}
-		if slices.Max(ed.Messages) > last {
+		if slices.Max(ed.Messages) > last || spoken != 0 && spoken <= ed.After {
 			break
 		}
 		spare.Text, spare.Messages = string(ed.Text), append(spare.Messages, ed.Messages...)
@@ -54,6 +64,12 @@ func (l *log) forgetReady(gone func(ID) bool) {
 	}
 }
 
+func (l *log) forgetTurnsAfter(last ID) {
+	for len(l.turns) > 0 && l.lastTurn().After > last {
+		l.turns = l.turns[:len(l.turns)-1]
+	}
+}
+
 func (l *log) applyRewind(last ID) {
 	edits, ledger := len(l.edits), l.layout.ledger
 	gone := func(id ID) bool { return id > last }
@@ -67,9 +83,8 @@ func (l *log) applyRewind(last ID) {
 	l.layout.visible = slices.Delete(l.layout.visible, shown, len(l.layout.visible))
 	l.indexes.keepFirst(keep)
 	l.forgetReady(gone)
-	for len(l.turns) > 0 && gone(l.lastTurn().After) {
-		l.turns = l.turns[:len(l.turns)-1]
-	}
+	l.forgetTurnsAfter(last)
+	l.erasures = adriftAfter(l.erasures, last)
 	l.setLedgers(slices.DeleteFunc(slices.Clone(l.ledgers), func(n ledgerNote) bool { return gone(n.Needs) }))
 
 	proposals := l.proposals
@@ -99,10 +114,10 @@ func (l *log) applyRewind(last ID) {
 }
 
 func (s *snapshot) rewindPoint(last ID) (ID, error) {
-	switch {
-	case find(s.entries, last) != nil:
-		return last, nil
-	case last == 0 || s.lookup(last) != nil:
+	switch e := s.resolve(last); {
+	case e != nil && !slices.Contains(s.head, e):
+		return e.msg.ID, nil
+	case last == 0 || e != nil:
 		return 0, nil
 	}
 	return 0, unknownMessage(last)

@@ -27,7 +27,8 @@ type status struct {
 	// BareReply identifies the latest reply that was nothing but suggestions.
 	BareReply digest `json:"bare_reply,omitempty"`
 
-	// Redo says that a rewind has just removed edits.
+	// Redo says that edits or the ledger have just been removed, or that the
+	// history has just replaced its closing message.
 	Redo bool `json:"redo,omitempty"`
 
 	// Probe identifies the tokenizer that Calibration was learnt for.
@@ -38,8 +39,7 @@ type status struct {
 	Limit      int  `json:"limit,omitempty"`
 	Plain      bool `json:"plain,omitempty"`
 
-	// StatedLimit, if set, is an earlier Limit that is still near enough for the
-	// instructions to state.
+	// StatedLimit, if set, is an earlier Limit that the instructions still state.
 	StatedLimit int `json:"stated_limit,omitempty"`
 
 	// Untagged says that the last view had no room for instructions and tags.
@@ -122,15 +122,21 @@ func (l *log) addSavings(tokens int, money float64) {
 	l.update(func(s *status) { s.TokensSaved, s.MoneySaved = s.TokensSaved+tokens, s.MoneySaved+money })
 }
 
-// setRequest takes on what a history says of the request that will carry it.
-func (s *status) setRequest(h History) {
-	if s.ToolTokens == h.ToolTokens && s.Limit == h.Limit && s.Plain == h.Plain {
-		return
+// statedLimit returns the limit for the instructions to state, when a request has
+// this one. A limit follows the request's model and its room for output, and the
+// prompt must not. So the old figure stays until a view outgrows one of the two,
+// or the history has grown and the figure is far off: threefold, or by half if an
+// edit has just broken the cache anyway.
+func (s *snapshot) statedLimit(limit int) int {
+	stated, last := cmp.Or(s.status.StatedLimit, s.status.Limit), s.lastTurn()
+	if stated == 0 || len(s.turns) == 0 {
+		return limit
 	}
-	stated := cmp.Or(s.StatedLimit, s.Limit)
-	s.ToolTokens, s.Limit, s.Plain, s.StatedLimit = h.ToolTokens, h.Limit, h.Plain, 0
-	// A limit follows each request's room for output, and the prompt must not.
-	if drift := max(h.Limit-stated, stated-h.Limit); drift > 0 && drift <= stated/8 {
-		s.StatedLimit = stated
+	drift := max(limit-stated, stated-limit)
+	outgrown := limit > 0 && last.Sent > limit || s.hasUnsent() && last.Sent > stated
+	farOff := limit > 0 && limit < stated/3 || s.status.LastEdit == last.After && drift > stated/2
+	if outgrown && drift > stated/8 || farOff && s.hasUnsent() {
+		return limit
 	}
+	return stated
 }

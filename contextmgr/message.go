@@ -1,6 +1,7 @@
 package contextmgr
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,6 +56,10 @@ type Message struct {
 	// Both are optional. Summaries, the record and recall pass them on.
 	Speaker string
 	Time    time.Time
+
+	// Key is the caller's own ID for the message, for [Conversation.Find]. The
+	// model never sees it.
+	Key string
 
 	// Native is the caller's own encoding of the message, such as the
 	// provider's JSON. It is carried along and never read.
@@ -182,6 +187,17 @@ func (m Message) instructs() bool { return m.Role == RoleSystem || m.Role == Rol
 // answersCall reports whether the message must stay with an earlier call.
 func (m Message) answersCall() bool { return m.Role == RoleTool || m.has(PartToolResult) }
 
+// callIDs returns the IDs of the message's calls, or of its results.
+func (m Message) callIDs(kind PartKind) []string {
+	var ids []string
+	for _, p := range m.Parts {
+		if p.Kind == kind {
+			ids = append(ids, p.CallID)
+		}
+	}
+	return ids
+}
+
 // clone returns a copy that shares only immutable strings with m.
 func (m Message) clone() Message { return cloneAll([]Message{m})[0] }
 
@@ -211,12 +227,22 @@ func cloneAll(messages []Message) []Message {
 func (m Message) detach() Message {
 	m = m.clone()
 	m.Role, m.Native = knownRole(m.Role), strings.Clone(m.Native)
+	m.Speaker, m.Key, m.Time = strings.Clone(m.Speaker), strings.Clone(m.Key), m.Time.Round(0)
 	for i := range m.Parts {
 		p := &m.Parts[i]
 		p.Text, p.CallID, p.Name = strings.Clone(p.Text), strings.Clone(p.CallID), strings.Clone(p.Name)
 		if d := p.Media; d != nil {
 			d.Type, d.Detail, d.Ref = strings.Clone(d.Type), strings.Clone(d.Detail), strings.Clone(d.Ref)
 		}
+	}
+	return m
+}
+
+// labelledAs returns m with the speaker, time and key of known, where that has them.
+func (m Message) labelledAs(known Message) Message {
+	m.Speaker, m.Key = cmp.Or(known.Speaker, m.Speaker), cmp.Or(known.Key, m.Key)
+	if !known.Time.IsZero() {
+		m.Time = known.Time
 	}
 	return m
 }
@@ -251,6 +277,11 @@ func knownRole(role Role) Role {
 func (m Message) validate() error {
 	if knownRole(m.Role) == "" {
 		return fmt.Errorf("unknown role %q", m.Role)
+	}
+	if !m.Time.IsZero() {
+		if _, err := m.Time.MarshalText(); err != nil {
+			return fmt.Errorf("its time cannot be saved: %w", err)
+		}
 	}
 	for i, p := range m.Parts {
 		switch p.Kind {

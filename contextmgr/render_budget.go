@@ -14,7 +14,7 @@ type budget struct {
 	// input is the most that the provider may count for a request.
 	input int
 
-	// stated is what the instructions call it. It ignores small moves of the
+	// stated is what the instructions call it. It ignores most moves of the
 	// limit, which would break the prompt cache.
 	stated int
 

@@ -96,7 +96,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 	require.NoError(t, err)
 
 	for saved, want := range map[string]string{
-		`{"winnow":2,"records":[]}`:            "format version 2",
+		`{"winnow":4,"records":[]}`:            "format version 4",
 		`{"records":"a new shape","winnow":3}`: "format version 3",
 		`{"messages":[]}`:                      "not a saved conversation",
 		`null`:                                 "not a saved conversation",

@@ -22,6 +22,9 @@ import (
 // key is a hash of the history up to the first message that differs. Keys follow
 // from histories alone, so a restarted process or another replica finds the same
 // conversation with no index.
+//
+// A named conversation is the root of such a tree too, but only unrelated histories
+// leave it. Their keys are its own, "~" and the hash.
 
 // place is a conversation's key, and how many messages of the history it hashes.
 type place struct {
@@ -33,27 +36,31 @@ type place struct {
 type locator struct {
 	channels *contextmgr.Channels
 	forks    *forkIndex
-	scope    string
+	prefix   string // of the keys that are hashed
 	history  []contextmgr.Message
 	named    bool
 
-	at    place
-	root  string
-	first int // the history's first message after the system prompt
+	at     place
+	root   place
+	jumped bool // at was found by the short cut
+	first  int  // the history's first message after the system prompt
 
 	// link is shared with FitHistory, which last ran on fitted.
 	link   link.Link
 	fitted *contextmgr.Conversation
 
-	digest hash.Hash
-	keys   []string // keys[i] hashes i+1 messages
+	digest, outline hash.Hash
+	keys            []string // keys[i] hashes i+1 messages
+
+	outlines []string // likewise, for outlineAt
 }
 
 // forkIndex remembers forks, so that a long line of them is not walked from its
-// root on every request. It is only a short cut.
+// root on every request, and a fork is still found after its client has shortened
+// what its key hashes. It is only a short cut.
 type forkIndex struct {
-	known   recent[bool]
-	deepest recent[int] // by root
+	known   recent[string] // keys, by outline
+	deepest recent[int]    // by root
 
 	// busy counts the requests being fitted, by root.
 	mu   sync.Mutex
@@ -77,29 +84,47 @@ func followsPrompt(m contextmgr.Message) bool {
 
 func (t *Transport) newLocator(scope, id string, history []contextmgr.Message) *locator {
 	const longestID = 256
-	l := &locator{channels: t.channels, forks: &t.forks, scope: scope, history: history, named: id != "", link: link.Link{Parsed: true}}
+	l := &locator{channels: t.channels, forks: &t.forks, prefix: scope, history: history, named: id != "", link: link.Link{Parsed: true}}
 	if len(id) > longestID {
 		id = fmt.Sprintf("%s…%x", strings.ToValidUTF8(id[:longestID], ""), sha256.Sum256([]byte(id)))
 	}
+	l.first, l.digest, l.outline = slices.IndexFunc(history, followsPrompt), sha256.New(), sha256.New()
 	if l.named {
-		l.at.key = scope + "/" + id
-		return l
+		l.prefix = scope + "/" + id
+		l.root.key = l.prefix
+	} else {
+		l.root = l.placeAt(l.first + 1)
 	}
-	l.first, l.digest = slices.IndexFunc(history, followsPrompt), sha256.New()
-	l.at = l.placeAt(l.first + 1)
-	l.root = l.at.key
-	l.link.Belongs = func(shared int) bool {
-		_, branches := l.branch(contextmgr.Match{Shared: shared, Beyond: 1})
-		return !branches
-	}
-	deepest, _ := l.forks.deepest.get(l.root)
-	for end := min(l.first+deepest, len(history)); end > l.first+1; end-- {
-		if known, _ := l.forks.known.get(l.placeAt(end).key); known {
-			l.at = l.placeAt(end)
+	l.at = l.root
+	deepest, _ := l.forks.deepest.get(l.root.key)
+	for depth := min(deepest, len(history)-l.first); depth > l.root.depth; depth-- {
+		if key, known := l.forks.known.get(l.outlineAt(depth)); known {
+			l.at, l.jumped = place{key, depth}, true
 			break
 		}
 	}
 	return l
+}
+
+// outlineAt hashes so many messages without the output and call IDs of any but the
+// last, since clients rewrite those.
+func (l *locator) outlineAt(depth int) string {
+	for len(l.outlines) < depth {
+		m := l.history[l.first+len(l.outlines)]
+		whole := sha256.New()
+		whole.Write(l.outline.Sum(nil))
+		hashMessage(whole, m)
+		l.outlines = append(l.outlines, l.root.key+string(whole.Sum(nil)))
+
+		m.Parts = slices.DeleteFunc(slices.Clone(m.Parts), func(p contextmgr.Part) bool {
+			return p.Kind == contextmgr.PartToolResult || p.Kind == contextmgr.PartMedia && p.CallID != ""
+		})
+		for i := range m.Parts {
+			m.Parts[i].CallID = ""
+		}
+		hashMessage(l.outline, m)
+	}
+	return l.outlines[depth-1]
 }
 
 // placeAt returns the place for history[:end], less the system prompt.
@@ -107,7 +132,7 @@ func (l *locator) placeAt(end int) place {
 	depth := end - l.first
 	for len(l.keys) < depth {
 		hashMessage(l.digest, l.history[l.first+len(l.keys)])
-		l.keys = append(l.keys, l.scope+"~"+shortHash(l.digest.Sum(nil)))
+		l.keys = append(l.keys, l.prefix+"~"+shortHash(l.digest.Sum(nil)))
 	}
 	return place{l.keys[depth-1], depth}
 }
@@ -134,31 +159,72 @@ func hashMessage(digest io.Writer, m contextmgr.Message) {
 		if p.Media != nil {
 			text = p.Media.Ref
 		}
+		if p.Kind == contextmgr.PartOpaque && p.Name == link.Reference {
+			p.CallID = "" // Stored keys were made without it.
+		}
 		fmt.Fprintf(digest, " %s %q %q %d:%s", p.Kind, p.CallID, p.Name, len(text), text)
 	}
 }
 
-// branch returns the place to go on to, if the conversation at l.at holds
-// something that the history does not.
-func (l *locator) branch(match contextmgr.Match) (place, bool) {
-	if l.named || match.Beyond == 0 || match.OnlyReply || match.Shared <= l.first {
-		return place{}, false
+// placeAfter returns the place for a history that parts from a conversation after
+// so many messages.
+func (l *locator) placeAfter(shared int) place {
+	if shared < len(l.history) {
+		return l.placeAt(shared + 1)
 	}
-	next := l.stubAt(match.Shared)
-	if match.Shared < len(l.history) {
-		next = l.placeAt(match.Shared + 1)
+	return l.stubAt(shared)
+}
+
+// branch returns the place to go on to, which is l.at if the history belongs there.
+// A client may rewrite its history and keep its conversation, unless it has been
+// seen to part from it at that message.
+func (l *locator) branch(ctx context.Context, d link.Departure) (next place, exists bool, err error) {
+	if d.Loses && l.jumped && d.Shared-l.first < l.at.depth {
+		return l.root, true, nil
 	}
-	// Where the difference is one that the hash ignores, there is nowhere further
-	// to go, and the conversation is rewound instead.
-	return next, next.depth > l.at.depth
+	var partings []int
+	if d.Exact < d.Shared {
+		partings = append(partings, d.Exact)
+	}
+	if d.Loses {
+		partings = append(partings, d.Shared)
+	}
+	for _, shared := range partings {
+		// Where the difference is one that the hash ignores, there is nowhere further
+		// to go, and the conversation is rewound instead.
+		if next = l.placeAfter(shared); next.depth <= l.at.depth {
+			next = l.at
+		} else if exists, err = l.exists(ctx, next); exists || err != nil {
+			return next, exists, err
+		}
+	}
+	if !d.Loses {
+		return l.at, true, nil
+	}
+	if !d.Closing && (!l.named || !d.Related) {
+		return next, false, nil
+	}
+	if d.Shared > l.first && l.stubAt(d.Shared).depth > l.at.depth {
+		if stopped, err := l.exists(ctx, l.stubAt(d.Shared)); stopped || err != nil {
+			return next, false, err
+		}
+	}
+	return l.at, true, nil
+}
+
+// belongs leaves an error of the Store's for descend to meet again.
+func (l *locator) belongs(ctx context.Context, d link.Departure) bool {
+	next, _, err := l.branch(ctx, d)
+	return err == nil && next == l.at
 }
 
 // update runs fn on the history's conversation, forking one if need be. Fn must
 // start with fitHistory or match, and pass on their [link.ErrElsewhere].
 func (l *locator) update(ctx context.Context, fn func(*contextmgr.Conversation) error) error {
+	l.link.Belongs = func(d link.Departure) bool { return l.belongs(ctx, d) }
 	// Alone, a request need not look first, which would cost another alignment.
-	look := l.forks.occupy(l.root, 1) > 1
-	defer l.forks.occupy(l.root, -1)
+	look := l.forks.occupy(l.root.key, 1) > 1
+	defer l.forks.occupy(l.root.key, -1)
 	for ; ; look = true {
 		if look {
 			if err := l.descend(ctx); err != nil {
@@ -181,46 +247,61 @@ func (l *locator) match(conv *contextmgr.Conversation) (contextmgr.Match, error)
 	if conv == l.fitted && l.link.Unchanged != nil && l.link.Unchanged() {
 		return contextmgr.Match{Shared: len(l.history)}, nil
 	}
-	match := conv.Match(l.history)
-	if _, branches := l.branch(match); branches {
-		return match, link.ErrElsewhere
+	if !l.link.Belongs(l.departure(conv)) {
+		return contextmgr.Match{}, link.ErrElsewhere
 	}
-	return match, nil
+	return conv.Match(l.history), nil
+}
+
+// departure changes nothing, since it tells FitHistory that the history belongs
+// elsewhere. One that cannot be fitted at all departs nowhere.
+func (l *locator) departure(conv *contextmgr.Conversation) (departure link.Departure) {
+	look := link.Link{Parsed: true, Belongs: func(d link.Departure) bool {
+		departure = d
+		return false
+	}}
+	_, _ = conv.FitHistory(link.With(context.Background(), &look), contextmgr.History{Messages: l.history})
+	return departure
 }
 
 // descend follows forks with Read, so that it never waits for a summary in a
 // conversation that it only passes.
 func (l *locator) descend(ctx context.Context) error {
-	for !l.named {
-		var match contextmgr.Match
-		_, err := l.read(ctx, l.at.key, func(conv *contextmgr.Conversation) error {
-			match = conv.Match(l.history)
+	for {
+		var d link.Departure
+		if _, err := l.read(ctx, l.at.key, func(conv *contextmgr.Conversation) error {
+			d = l.departure(conv)
 			return nil
-		})
-		next, branches := l.branch(match)
-		if err != nil || !branches {
+		}); err != nil {
 			return err
 		}
-		if err := l.fork(ctx, next, match.Shared); err != nil {
+		next, exists, err := l.branch(ctx, d)
+		if err != nil || next == l.at {
 			return err
 		}
-		l.at = next
-		l.forks.known.set(next.key, true)
-		deepest, _ := l.forks.deepest.get(l.root)
-		l.forks.deepest.set(l.root, max(deepest, next.depth))
+		if !exists {
+			if err := l.fork(ctx, next, d.Shared); err != nil {
+				return err
+			}
+		}
+		l.at, l.jumped = next, false
+		if next != l.root && next.depth <= len(l.history)-l.first {
+			l.forks.known.set(l.outlineAt(next.depth), next.key)
+			deepest, _ := l.forks.deepest.get(l.root.key)
+			l.forks.deepest.set(l.root.key, max(deepest, next.depth))
+		}
 	}
-	return nil
 }
 
-// fork makes sure that next exists. If this history once stopped at the shared
-// messages, its reply and the suggestions in it are in that stub.
+// fork makes next. If this history once stopped at the shared messages, its reply
+// and the suggestions in it are in that stub.
 func (l *locator) fork(ctx context.Context, next place, shared int) error {
-	exists, err := l.read(ctx, next.key, func(*contextmgr.Conversation) error { return nil })
-	if exists || err != nil {
-		return err
+	parents := []place{l.at}
+	if shared > l.first {
+		parents = []place{l.stubAt(shared), l.at}
 	}
 	var child *contextmgr.Conversation
-	for _, parent := range []place{l.stubAt(shared), l.at} {
+	for _, parent := range parents {
 		found, err := l.read(ctx, parent.key, func(conv *contextmgr.Conversation) (err error) {
 			child, err = conv.Fork(conv.Match(l.history).Last)
 			return err
@@ -236,6 +317,10 @@ func (l *locator) fork(ctx context.Context, next place, shared int) error {
 		}
 	}
 	return nil
+}
+
+func (l *locator) exists(ctx context.Context, at place) (bool, error) {
+	return l.read(ctx, at.key, func(*contextmgr.Conversation) error { return nil })
 }
 
 func (l *locator) read(ctx context.Context, key string, fn func(*contextmgr.Conversation) error) (found bool, err error) {

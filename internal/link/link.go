@@ -13,9 +13,8 @@ var ErrElsewhere = errors.New("the history belongs to another conversation")
 
 // Link goes to FitHistory in its context. It lets one alignment serve a whole request.
 type Link struct {
-	// Belongs, if set, is asked before the log gives up messages, more than a reply,
-	// for a history that shares only so many with it. No means [ErrElsewhere].
-	Belongs func(shared int) bool
+	// Belongs, if set, is asked before the log changes. No means [ErrElsewhere].
+	Belongs func(Departure) bool
 
 	// Parsed says that each message's parts follow from its Native.
 	Parsed bool
@@ -27,6 +26,24 @@ type Link struct {
 	// that history.
 	Unchanged func() bool
 }
+
+// Departure says where a history parts from a log. Its counts include the system prompt.
+type Departure struct {
+	// Shared is how many of the history's first messages the log holds, and Exact how
+	// many come before any that the client has rewritten.
+	Shared, Exact int
+
+	// Loses says that the log would give up messages, more than a reply. Closing
+	// says that they only closed the last request, and the history has moved on.
+	Loses, Closing bool
+
+	// Related says that the history is the log's own, with messages changed or taken out.
+	Related bool
+}
+
+// Reference is the Name of an opaque part that stands for an item of an earlier
+// reply. Its CallID is that item's ID.
+const Reference = "item_reference"
 
 type key struct{}
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/link"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -122,10 +123,13 @@ func (d API) readItem(rd *provider.Reader, item rawjson.Value, kind string, role
 		part.Kind, part.Name, part.Text = contextmgr.PartToolCall, strings.TrimSuffix(kind, "_call"), provider.Legible(item)
 		part.CallID, part.Sealed, part.Open = cmp.Or(part.CallID, item.Get("id").Str()), true, item.Get("async").Bool()
 		rd.Add(part, item, item, provider.FormReadOnly)
+	case kind == "item_reference":
+		rd.Opaque(item, link.Reference)
+		rd.Parts[len(rd.Parts)-1].CallID, rd.HiddenSize = item.Get("id").Str(), true
 	default:
 		rd.Opaque(item, kind)
 		rd.Pinned = rd.Pinned || kind == "compaction"
-		rd.HiddenSize = rd.HiddenSize || kind == "compaction" || kind == "item_reference"
+		rd.HiddenSize = rd.HiddenSize || kind == "compaction"
 	}
 	rd.EndItem(item)
 }

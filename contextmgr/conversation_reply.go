@@ -1,0 +1,65 @@
+package contextmgr
+
+import (
+	"errors"
+	"fmt"
+)
+
+// AddReply appends the model's reply and returns it as the user should see it,
+// with the suggestions and any echoed tags taken out. Approved suggestions take
+// effect at the next Fit.
+//
+// If the result is [Message.Empty], no message was added: the model wrote
+// nothing but suggestions, so call Fit and ask it again.
+func (c *Conversation) AddReply(reply Message) (Message, error) { return c.addReply(reply, 0) }
+
+// AddReplyTo is [Conversation.AddReply] for when others may have spoken since the
+// view was made. The reply goes directly after the view, and the results of its
+// calls, once added, directly after it.
+//
+// IDs follow the order of messages, so those that make way get new ones. The
+// Conversation's methods still take the old.
+func (c *Conversation) AddReplyTo(view View, reply Message) (Message, error) {
+	var answered ID
+	for _, m := range view.Messages {
+		if !m.instructs() {
+			answered = max(answered, m.ID)
+		}
+	}
+	if answered == 0 {
+		return Message{}, errors.New("contextmgr: the view has no message to reply to")
+	}
+	return c.addReply(reply, answered)
+}
+
+// addReply puts the reply after the message that it answered, or with zero, last.
+func (c *Conversation) addReply(reply Message, answered ID) (Message, error) {
+	if reply.Role != RoleAssistant {
+		return Message{}, fmt.Errorf("contextmgr: a reply has the role %q, not %q", RoleAssistant, reply.Role)
+	}
+	if err := validateAll([]Message{reply}); err != nil {
+		return Message{}, err
+	}
+	shown := c.admit([]Message{cleaner{&c.cfg}.strip(reply)})[0]
+	added := rawReply{msg: reply}
+	c.locked(func() {
+		added.after = c.log.placeOfReply(answered)
+		c.log.takeShelved(shown)
+		if !shown.Empty() {
+			c.insertAfter(added.after, func() {
+				added.id = c.append(&entry{msg: shown, scale: c.renderer().scale})
+				c.log.update(func(s *status) { s.Reply = added.id })
+			})
+		}
+	})
+	c.readSuggestions(added)
+	shown.ID = added.id
+	return shown.clone(), nil
+}
+
+// insertAfter has what add appends come directly after a message.
+func (c *Conversation) insertAfter(last ID, add func()) {
+	later := c.log.lift(last)
+	add()
+	c.log.putBack(later)
+}

@@ -1,0 +1,114 @@
+package contextmgr
+
+import (
+	"slices"
+)
+
+// erasedRun is all that is left of neighbouring messages that were erased:
+// enough to recognise them in a caller's history.
+type erasedRun struct {
+	Count int `json:"count"`
+	Size  int `json:"size"`
+
+	// Digest is the sum of the messages' digests, so that runs can be joined.
+	Digest digest `json:"digest"`
+}
+
+func (r erasedRun) plus(other erasedRun) erasedRun {
+	return erasedRun{r.Count + other.Count, r.Size + other.Size, r.Digest + other.Digest}
+}
+
+// expired returns what stands for the messages directly before the entry that
+// went for MaxHidden.
+func (e *entry) expired() erasedRun {
+	if e.past == nil {
+		return erasedRun{}
+	}
+	return e.past.expired
+}
+
+// erased is expired, but has a count after any message that has left the log.
+func (e *entry) erased() erasedRun {
+	run := e.expired()
+	if e.AfterGap {
+		run.Count++
+	}
+	return run
+}
+
+func messageDigest(m Message) digest {
+	fields := []string{string(m.Role)}
+	for _, p := range m.Parts {
+		fields = append(fields, string(p.Kind), p.Text, p.CallID, p.Name)
+		if p.Media != nil {
+			fields = append(fields, p.Media.Ref)
+		}
+	}
+	return hashOf(fields...)
+}
+
+// erase removes hidden messages for good, and leaves the notes that stand for them.
+func (l *log) erase(messages []ID) {
+	gone := map[ID]bool{}
+	for _, id := range messages {
+		gone[id] = true
+	}
+	l.commit(record{Expire: gone})
+}
+
+// takeEntries empties the log of entries, for some to be added again.
+func (l *log) takeEntries() []*entry {
+	entries := l.entries
+	l.entries, l.fullSize, l.bytes, *l.indexes = nil, 0, 0, indexes{}
+	return entries
+}
+
+func (l *log) applyExpiry(gone func(ID) bool) {
+	l.forgetReady(gone)
+	var run erasedRun
+	for _, e := range l.takeEntries() {
+		run = run.plus(e.expired())
+		if gone(e.msg.ID) {
+			run = run.plus(erasedRun{1, e.size, messageDigest(e.msg)})
+			continue
+		}
+		e.setPast(run, e.formerIDs())
+		run = erasedRun{}
+		l.addEntry(e)
+	}
+	var edits []*edit
+	for _, ed := range l.edits {
+		kept := ed.without(gone)
+		// A quote that has left the view may hold erased words.
+		if ed.Kind == EditRecall && !slices.ContainsFunc(kept.Messages, l.showsRecall) {
+			continue
+		}
+		inView := ed == l.layout.summary || ed == l.layout.breadcrumb ||
+			ed.ShedsSummaries && !ed.undone && (l.layout.summaryShed || l.layout.breadcrumbShed) && ed == l.lastShed()
+		if inView && len(kept.Messages) < len(ed.Messages) {
+			// It is all that is left of those messages, so few rewinds should undo it.
+			kept.Needs = min(ed.Needs, slices.Max(ed.Messages))
+		}
+		if inView || len(kept.Messages) > 0 {
+			edits = append(edits, kept)
+		}
+	}
+	l.edits = edits
+	l.proposals = filterSuggestions(l.proposals, func(s suggested) bool { return !gone(s.Message) })
+	l.setLedgers(l.ledgers[max(0, len(l.ledgers)-1):])
+	l.replayEdits()
+}
+
+func (l *log) showsRecall(id ID) bool {
+	e := find(l.entries, id)
+	return e != nil && !e.hidden() && e.recalled() != ""
+}
+
+func (l *log) lastShed() *edit {
+	for _, ed := range slices.Backward(l.edits) {
+		if ed.ShedsSummaries && !ed.undone {
+			return ed
+		}
+	}
+	return nil
+}
