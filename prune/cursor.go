@@ -65,7 +65,8 @@ func lower(b byte) byte {
 func isSpace(b byte) bool    { return b == ' ' || b == '\n' || b == '\t' || b == '\r' }
 func isDigit(b byte) bool    { return '0' <= b && b <= '9' }
 func isLetter(b byte) bool   { return 'a' <= lower(b) && lower(b) <= 'z' }
-func isName(b byte) bool     { return isLetter(b) || b == '_' || b == '-' }
+func isName(b byte) bool     { return isLetter(b) || isJoiner(b) }
+func isJoiner(b byte) bool   { return b == '_' || b == '-' }
 func isBacktick(b byte) bool { return b == '`' }
 func isInsideTag(b byte) bool {
 	return b >= ' ' && b <= '~' && b != '<' && b != '>'

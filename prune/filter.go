@@ -10,6 +10,9 @@ import "strings"
 // lead up to it: trailing white space, an opening code fence, the first bytes
 // of a tag. That is always less than 1 KiB.
 //
+// A block that is never closed ends where its elements do. If its summary is
+// never closed either, what follows the first blank line comes out of Flush.
+//
 // The zero value is ready to use. A Filter is not safe for concurrent use.
 type Filter struct {
 	// unread is input that cannot be judged until more arrives.
@@ -17,6 +20,11 @@ type Filter struct {
 
 	shown place
 	block block
+
+	// unclosed says that a block has ended with no closing tag. doubted is what
+	// has been read of a summary since it became doubtful.
+	unclosed bool
+	doubted  []byte
 
 	// fence is an opening code fence that goes if it holds only markup. lead is
 	// the gap before it, and gap the one after all else that has been read.
@@ -59,8 +67,11 @@ func (f *Filter) run(chunk string, last bool) string {
 			c.pos = start
 			break
 		}
-		f.block = next
-		if closed && f.onBlock != nil {
+		f.block, f.unclosed = next, !closed
+		if f.doubted = append(f.doubted, c.text[start:c.pos]...); !next.doubtful {
+			f.doubted = f.doubted[:0]
+		}
+		if closed && !next.stray && f.onBlock != nil {
 			f.onBlock(c.text[inside:start])
 		}
 	}
@@ -85,7 +96,7 @@ func (f *Filter) readOutside(c *cursor, out *strings.Builder, last bool) bool {
 	case next == '[':
 		found = readTag(c, f.here())
 	case next == '<':
-		found = readOpening(c, f.here())
+		found = readOpening(c, f.here(), f.unclosed)
 	default:
 		c.pos += plainLength(c.rest())
 	}
@@ -96,7 +107,7 @@ func (f *Filter) readOutside(c *cursor, out *strings.Builder, last bool) bool {
 		f.show(out, c.text[start:c.pos])
 	default:
 		f.gap.cut()
-		f.block = block{open: found == blockOpening}
+		f.block = block{open: found != markup, within: betweenElements, stray: found == strayElement}
 	}
 	return true
 }
@@ -168,7 +179,10 @@ func (f *Filter) show(out *strings.Builder, text string) {
 
 // finish drops what led up to markup at the end of the reply.
 func (f *Filter) finish(out *strings.Builder) {
-	if !f.gap.hadMarkup {
+	if answer := string(f.doubted); answer != "" {
+		f.block, f.doubted = block{}, nil
+		out.WriteString(f.run(answer, true))
+	} else if !f.gap.hadMarkup {
 		f.show(out, "")
 	}
 }

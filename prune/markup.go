@@ -7,15 +7,20 @@ const (
 	tagStart   = "[msg:"
 	blockStart = "<prune_"
 
+	// ownSuggestion is ours even with no block around it.
+	ownSuggestion = `<suggestion id="msg:`
+
 	// These bound how far ahead a decision looks, and so what a Filter holds.
 	maxSpace = 128
 	maxWord  = 16
 	maxAttrs = 80
+	maxBare  = 640
 )
 
 // mayHoldMarkup is the quick test that spares most replies the full scan.
 func mayHoldMarkup(text string) bool {
-	return containsFold(text, tagStart) || containsFold(text, blockStart)
+	return containsFold(text, tagStart) || containsFold(text, "<prune") ||
+		containsFold(text, "</prune") || containsFold(text, ownSuggestion)
 }
 
 // containsFold needs a word that starts with punctuation.
@@ -39,6 +44,7 @@ const (
 	prose verdict = iota
 	markup
 	blockOpening
+	strayElement // of a block whose opening tag is missing or far behind
 )
 
 // nearMiss is the verdict on text that began like markup and went another way.
@@ -66,7 +72,7 @@ func readTag(c *cursor, at place) verdict {
 	for _, field := range [...]string{"okens:", "ally:"} {
 		start := c.pos
 		switch {
-		case c.take("[t") && c.follow(field) && readNumber(c):
+		case c.take("[t") && c.follow(field) && readSize(c):
 			sure = true
 		case c.short && (sure || c.pos > start):
 			c.pos = len(c.text)
@@ -85,14 +91,82 @@ func readTag(c *cursor, at place) verdict {
 
 func readNumber(c *cursor) bool { return c.span(isDigit, maxWord) != "" && c.take("]") }
 
+// readSize allows for a size written loosely, as in " ~2,310", or left unclosed.
+func readSize(c *cursor) bool {
+	c.take(" ")
+	c.take("~")
+	if c.span(isDigit, maxWord) == "" {
+		return false
+	}
+	c.span(func(b byte) bool { return isDigit(b) || b == ',' }, maxWord)
+	c.take("]")
+	return true
+}
+
+// takeName moves past the block's name, however its words are joined, singular
+// or plural.
+func takeName(c *cursor, bracket string) bool {
+	start := c.pos
+	if c.take(bracket) && c.take("prune") {
+		if c.span(isJoiner, 1); c.take("suggestion") {
+			c.take("s")
+			return true
+		}
+	}
+	c.pos = start
+	return false
+}
+
+// readStray judges a '<' that opens no block. unclosed says that one was left
+// open earlier in the reply. Elsewhere, and in code, these names may be the user's.
+func readStray(c *cursor, at place, unclosed bool) verdict {
+	start := c.pos
+	if !at.inCode() && at.fence == 0 {
+		switch {
+		case (unclosed || !at.midLine) && takeName(c, "</"):
+			if takeBracket(c) || !isName(c.peek()) {
+				return markup
+			}
+			c.pos++
+			return prose
+		case c.take(ownSuggestion), unclosed && !at.midLine && (c.take("<suggestion ") || c.take("<context_summary>")):
+			c.pos = start
+			return strayElement
+		case c.take("<suggestion"):
+			c.follow(ownSuggestion[len("<suggestion"):])
+			c.pos = min(c.pos+1, len(c.text)) // as in nearMiss
+			return prose
+		}
+	}
+	c.pos++
+	return prose
+}
+
+// takeBracket moves past the '>' of a closing tag.
+func takeBracket(c *cursor) bool {
+	start := c.pos
+	if c.span(isSpace, maxWord); c.take(">") {
+		return true
+	}
+	c.pos = start
+	return false
+}
+
 // readOpening judges the text at a '<'. What follows the element's name tells a
 // block from a mention of one.
-func readOpening(c *cursor, at place) verdict {
-	if !c.take(blockStart) {
-		c.pos++
-		return prose
+func readOpening(c *cursor, at place, unclosed bool) verdict {
+	named := takeName(c, "<")
+	switch afterName := *c; {
+	case named:
+		if named = readTagEnd(c); !named && !at.inCode() && lacksBracket(afterName, at) {
+			c.pos = afterName.pos
+			return blockOpening
+		}
+	case c.take(blockStart):
+		c.follow("suggestions")
+	default:
+		return readStray(c, at, unclosed)
 	}
-	named := c.follow("suggestions") && readTagEnd(c)
 	if at.inCode() && !named {
 		c.pos = min(c.pos+1, len(c.text))
 		return prose
@@ -120,6 +194,12 @@ func readOpening(c *cursor, at place) verdict {
 	return prose
 }
 
+// lacksBracket reports whether the name before c is an opening tag with no '>'.
+func lacksBracket(c cursor, at place) bool {
+	ownLine := newlines(c.span(isSpace, maxWord)) > 0
+	return c.peek() == '<' || ownLine && !at.midLine
+}
+
 // readTagEnd moves past any attributes and the '>'.
 func readTagEnd(c *cursor) bool {
 	if c.span(isSpace, maxWord) != "" && c.span(isName, maxWord) != "" {
@@ -130,58 +210,4 @@ func readTagEnd(c *cursor) bool {
 	}
 	c.take("/")
 	return c.take(">")
-}
-
-// block is where a Filter stands inside a block.
-type block struct {
-	open         bool
-	inSuggestion bool
-
-	// quote opened the attribute value being read, in which nothing is markup.
-	quote byte
-}
-
-// read moves past one piece of a block. It reports whether that was the closing
-// tag, and leaves open false if the block has ended, with or without one.
-func (b *block) read(c *cursor) (closed bool) {
-	next := c.peek()
-	switch {
-	case b.quote != 0:
-		if next == b.quote || next == '\n' {
-			b.quote = 0
-		}
-	case b.inSuggestion && next == '=':
-		c.pos++
-		c.span(isSpace, maxWord)
-		if q := c.peek(); q == '"' || q == '\'' {
-			b.quote = q
-			c.pos++
-		}
-		return false
-	case next == '>':
-		b.inSuggestion = false
-	case next != '<' && next != '/':
-	case c.take("<suggestion"):
-		b.inSuggestion = true
-		return false
-	case b.inSuggestion && c.take("/>"), c.take("</context_summary>"):
-		b.inSuggestion, b.open = false, !proseFollows(c)
-		return false
-	case c.take("</prune_suggestions"):
-		c.span(isSpace, maxWord)
-		b.open = !c.take(">")
-		return !b.open
-	}
-	c.pos++
-	return false
-}
-
-// proseFollows spots a model that left its block unclosed and went on with its
-// answer, which must not be lost. It does not move c.
-func proseFollows(c *cursor) bool {
-	start := c.pos
-	space := c.span(isSpace, maxSpace)
-	next := c.peek()
-	c.pos = start
-	return !c.short && !isSpace(next) && next != '<' && (newlines(space) > 1 || next == '`')
 }
