@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -63,9 +64,10 @@ type Stream struct {
 	format     StreamFormat
 	translator Translator
 
-	held []Event
-	out  bytes.Buffer
-	err  error
+	opening []Event // held too, ahead of the rest
+	held    []Event
+	out     bytes.Buffer
+	err     error
 
 	// What has become of the current reply.
 	Finished, ended bool
@@ -98,7 +100,7 @@ func (s *Stream) follow(next Sequel) {
 		s.err = http.ErrBodyReadAfterClose
 	}
 	s.Cleaner, s.source = next.Cleaner, bufio.NewReader(next.Body)
-	s.held, s.Finished, s.ended, s.failure = nil, false, false, ""
+	s.opening, s.held, s.Finished, s.ended, s.failure = nil, nil, false, false, ""
 }
 
 func (s *Stream) Read(p []byte) (int, error) {
@@ -122,6 +124,8 @@ func (s *Stream) Close() error {
 func (s *Stream) advance() {
 	e, err := s.format.Read(s.source)
 	switch {
+	case err == nil && e.KeepsAlive():
+		s.passKeepAlive(e)
 	case e.Readable:
 		s.translator.Translate(e)
 	case err != nil && e.Text != "":
@@ -160,12 +164,38 @@ func (s *Stream) end() bool {
 	return next == nil && err == nil
 }
 
+// passKeepAlive lets e overtake what is held. Clients that see it as an event
+// expect the reply to have opened first.
+func (s *Stream) passKeepAlive(e Event) {
+	if e.Readable && len(s.opening) > 0 {
+		s.releaseOpening()
+		s.Started = true
+	}
+	s.emit(e)
+}
+
+// Open holds an event that announces the reply and has none of its content.
+func (s *Stream) Open(e Event) {
+	if len(s.held) > 0 {
+		s.Hold(e)
+		return
+	}
+	s.opening = append(s.opening, e)
+}
+
+func (s *Stream) releaseOpening() {
+	for _, e := range s.opening {
+		s.emit(e)
+	}
+	s.opening = nil
+}
+
 // Hold keeps an event back until a later one is shown, or the reply ends.
 func (s *Stream) Hold(e Event) { s.held = append(s.held, e) }
 
 // Pass sends on an event that adds nothing to the reply, in order.
 func (s *Stream) Pass(e Event) {
-	if len(s.held) > 0 {
+	if len(s.opening)+len(s.held) > 0 {
 		s.Hold(e)
 		return
 	}
@@ -215,6 +245,7 @@ func (s *Stream) Held() int { return len(s.held) }
 
 // Release sends on all that were held.
 func (s *Stream) Release() {
+	s.releaseOpening()
 	for _, e := range s.held {
 		s.emit(e)
 	}
@@ -242,6 +273,22 @@ type Event struct {
 	Text     string        // its data
 	Data     rawjson.Value // missing unless Text is JSON
 	Readable bool          // it is whole, and for the Translator
+}
+
+// KeepsAlive reports whether the event is there only to show that the connection
+// lives. It has no place in the reply's order, so it need not wait for any other.
+func (e Event) KeepsAlive() bool {
+	kind := e.Text
+	if e.Data.Kind() == rawjson.Object {
+		kind = e.Data.Get("type").Str()
+	}
+	switch strings.ToLower(strings.TrimSpace(kind)) {
+	case "ping", "keepalive", "keep-alive", "keep_alive", "heartbeat":
+		return true
+	case "":
+		return e.Data.Len() == 0
+	}
+	return false
 }
 
 // Patched returns the event with the changes to its data.

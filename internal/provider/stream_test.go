@@ -192,7 +192,7 @@ func TestLongEvent(t *testing.T) {
 
 func TestTextArrivesBeforeTheNextEventIsRead(t *testing.T) {
 	for _, api := range agenttest.APIs {
-		raw := scripted(t, api, true, 5, strict.Reply{Text: "FIRSTsecond"})
+		raw := withoutPings(scripted(t, api, true, 5, strict.Reply{Text: "FIRSTsecond"}))
 		end := strings.Index(raw, "FIRST")
 		end += strings.Index(raw[end:], "\n")
 		end += len(raw[end:]) - len(strings.TrimLeft(raw[end:], "\r\n"))
@@ -236,6 +236,11 @@ func TestClientSeesNoEndIfItCannotBeSaved(t *testing.T) {
 	}
 }
 
+// withoutPings leaves the events whose order is kept.
+func withoutPings(stream string) string {
+	return strings.ReplaceAll(stream, "event: ping\n"+events(`{"type":"ping"}`), "")
+}
+
 func TestSequelReadsAsOneReply(t *testing.T) {
 	for _, api := range agenttest.APIs {
 		for _, thinking := range []string{"", "Time to tidy."} {
@@ -255,7 +260,7 @@ func TestSequelReadsAsOneReply(t *testing.T) {
 			require.NoError(t, err, string(out))
 			assert.Equal(t, "Here.", got.Text)
 			if thinking == "" {
-				assert.Equal(t, second, string(out), "nothing of the first reply is left")
+				assert.Equal(t, withoutPings(second), withoutPings(string(out)), "nothing of the first reply is left")
 			}
 		}
 	}

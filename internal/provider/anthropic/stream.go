@@ -52,7 +52,7 @@ func (a *translator) Translate(e provider.Event) {
 	case "message_start":
 		a.recordUsage(e.Data.Get("message", "usage"))
 		if !a.sequel {
-			a.Hold(e)
+			a.Open(e)
 		}
 	case "content_block_start":
 		a.Flush()

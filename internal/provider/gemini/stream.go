@@ -38,6 +38,8 @@ func (g *translator) Translate(e provider.Event) {
 	}
 	candidate := e.Data.Get("candidates").Index(0)
 	switch {
+	case g.Held() > 0 && g.finishReason == "" && saysNothing(candidate):
+		g.Show(e) // An empty chunk keeps the connection alive.
 	case !candidate.Present():
 		g.Pass(e)
 	case candidate.Get("index").Int() != 0:
@@ -45,6 +47,15 @@ func (g *translator) Translate(e provider.Event) {
 	default:
 		g.translateCandidate(e, candidate)
 	}
+}
+
+func saysNothing(candidate rawjson.Value) bool {
+	for _, part := range candidate.Get("content", "parts").Elements() {
+		if part.Len() > 1 || part.Get("text").Raw() != `""` {
+			return false
+		}
+	}
+	return candidate.Get("finishReason").Str() == ""
 }
 
 func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Value) {

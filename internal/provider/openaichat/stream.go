@@ -21,23 +21,30 @@ type translator struct {
 	reasoning        strings.Builder
 	reasoningKey     string
 	calls            []*streamedCall
+	callAt           map[callKey]*streamedCall
 	finishReason     string
 	usage            string
 	done             bool
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, text: s.Cleaner.NewRun()}
+	return &translator{Stream: s, text: s.Cleaner.NewRun(), callAt: map[callKey]*streamedCall{}}
 }
 
 func (c *translator) Sequel() provider.Translator {
-	return &translator{Stream: c.Stream, text: c.Cleaner.NewRun(), sequel: c.Started, id: c.id}
+	return &translator{Stream: c.Stream, text: c.Cleaner.NewRun(), sequel: c.Started, id: c.id, callAt: map[callKey]*streamedCall{}}
 }
 
 func (*translator) Sending(e provider.Event) provider.Event { return e }
 
+// callKey has the ID because some servers number every call 0. With no ID it
+// stands for the latest call of that number.
+type callKey struct {
+	index int
+	id    string
+}
+
 type streamedCall struct {
-	index     int
 	id, name  string
 	arguments strings.Builder
 }
@@ -57,6 +64,8 @@ func (c *translator) Translate(e provider.Event) {
 	}
 	choice := e.Data.Get("choices").Index(0)
 	switch {
+	case c.Held() > 0 && c.finishReason == "" && saysNothing(choice):
+		c.Show(e) // Some gateways keep a connection alive with empty chunks.
 	case !choice.Present():
 		c.Pass(e)
 	case choice.Get("index").Int() != 0:
@@ -64,6 +73,15 @@ func (c *translator) Translate(e provider.Event) {
 	default:
 		c.translateChoice(e, choice)
 	}
+}
+
+func saysNothing(choice rawjson.Value) bool {
+	for key, value := range choice.Get("delta").Members() {
+		if key != "role" && (value.Str() != "" || value.Len() > 0) {
+			return false
+		}
+	}
+	return choice.Get("finish_reason").Str() == ""
 }
 
 // asOneReply makes a sequel's chunks continue the first reply, since SDKs
@@ -165,16 +183,11 @@ func (c *translator) record(delta rawjson.Value) (answers, thinks bool) {
 
 func (c *translator) recordCall(piece rawjson.Value) {
 	index, id := piece.Get("index").Int(), piece.Get("id").Str()
-	var call *streamedCall
-	for _, known := range c.calls {
-		// Some servers number every call 0, and only the ID tells them apart.
-		if known.index == index && (id == "" || id == known.id) {
-			call = known
-		}
-	}
+	call := c.callAt[callKey{index, id}]
 	if call == nil {
-		call = &streamedCall{index: index, id: id}
+		call = &streamedCall{id: id}
 		c.calls = append(c.calls, call)
+		c.callAt[callKey{index, id}], c.callAt[callKey{index, ""}] = call, call
 	}
 	call.name = cmp.Or(call.name, piece.Get("function", "name").Str())
 	call.arguments.WriteString(piece.Get("function", "arguments").Str())

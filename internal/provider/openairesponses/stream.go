@@ -43,7 +43,7 @@ func (r *translator) Sequel() provider.Translator {
 // Sending keeps the events numbered with no gap.
 func (r *translator) Sending(e provider.Event) provider.Event {
 	if number := e.Data.Get("sequence_number"); number.Present() {
-		if r.renumber {
+		if r.renumber = r.renumber || r.Held() > 0 && e.KeepsAlive(); r.renumber {
 			e = e.Shifted("sequence_number", r.sequence-number.Int())
 		}
 		r.sequence = e.Data.Get("sequence_number").Int() + 1
@@ -59,7 +59,7 @@ func (r *translator) Translate(e provider.Event) {
 	switch e.Data.Get("type").Str() {
 	case "response.created", "response.queued", "response.in_progress":
 		if !r.sequel {
-			r.Hold(r.cleanSnapshot(e))
+			r.Open(r.cleanSnapshot(e))
 		}
 	case "response.output_item.added":
 		r.startItem(e)
