@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"math"
 	"strings"
-	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/count/media"
 	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
@@ -14,7 +14,6 @@ import (
 const (
 	assumedWidth, assumedHeight = 4032, 3024 // a phone's photograph
 	assumedPages                = 5
-	assumedDuration             = 2 * time.Minute
 )
 
 // A file's header can claim anything, so sizes are capped before multiplying.
@@ -29,7 +28,12 @@ type mediaRates struct {
 
 	page                     int // its text and its picture
 	audioSecond, videoSecond int
+
+	// byDetail holds the rates that replace those at some resolutions.
+	byDetail map[string]detailRates
 }
+
+type detailRates struct{ page, videoSecond int }
 
 // imageRule prices an image by its size in pixels and the detail asked for.
 type imageRule interface {
@@ -45,19 +49,26 @@ func (e *Encoding) CountMedia(m contextmgr.Media) int {
 
 func (r mediaRates) count(m contextmgr.Media) int {
 	kind, _, _ := strings.Cut(strings.ToLower(m.Type), "/")
-	seconds := cmp.Or(max(0, m.Duration), assumedDuration).Seconds()
+	if rates, ok := r.byDetail[level(m.Detail)]; ok {
+		r.page, r.videoSecond = rates.page, rates.videoSecond
+	}
+	seconds := cmp.Or(max(0, m.Duration), media.AssumedDuration).Seconds()
 	switch {
 	case kind == "audio":
 		return roundUp(seconds * float64(r.audioSecond))
 	case kind == "video":
 		return roundUp(seconds * float64(r.videoSecond))
 	case m.Width > 0 && m.Height > 0:
-		return r.image.tokens(min(m.Width, maxSide), min(m.Height, maxSide), strings.ToLower(m.Detail))
+		return r.image.tokens(min(m.Width, maxSide), min(m.Height, maxSide), level(m.Detail))
 	case kind == "image":
-		return r.image.tokens(0, 0, strings.ToLower(m.Detail))
+		return r.image.tokens(0, 0, level(m.Detail))
 	default:
 		return r.page * min(cmp.Or(max(0, m.Pages), assumedPages), maxPages)
 	}
+}
+
+func level(detail string) string {
+	return strings.TrimPrefix(strings.ToLower(detail), "media_resolution_")
 }
 
 func openAIRates(image imageRule) mediaRates {
@@ -66,13 +77,14 @@ func openAIRates(image imageRule) mediaRates {
 
 func openAIMedia(n modelname.Name) mediaRates {
 	small := func(perPatch float64) mediaRates {
-		return openAIRates(patches{side: 32, each: perPatch, high: 1536, original: 1536})
+		return openAIRates(evenPatches(32, perPatch, sizing{patches: 1536}))
 	}
+	roomy, high := sizing{2048, 6144}, sizing{2048, 2500}
 	switch {
 	case n.Has("4o") && n.Has("mini"):
 		return openAIRates(tiles{base: 2833, each: 5667})
 	case n.Version == 401 && n.Has("mini"):
-		return small(1.62)
+		return openAIRates(evenPatches(32, 1.62, roomy))
 	case n.Version == 401 && n.Has("nano"):
 		return small(2.46)
 	case n.OSeries() && n.Has("mini"):
@@ -87,23 +99,32 @@ func openAIMedia(n modelname.Name) mediaRates {
 		return small(1.5)
 	case n.Before(502):
 		return openAIRates(tiles{base: 70, each: 140})
+	case n.Before(503):
+		return openAIRates(evenPatches(32, 1.2, roomy))
 	case n.Before(505):
-		return openAIRates(patches{side: 32, each: 1.2, high: 2500, original: 10_000})
-	default:
-		return openAIRates(patches{side: 32, each: 1.2, high: 2500, original: 30_000, originalByDefault: true})
+		return openAIRates(patches{side: 32, each: 1.2, low: roomy, high: high, original: sizing{6000, 10_000}, auto: high})
 	}
+	original := sizing{patches: 30_000}
+	if n.Before(506) {
+		original = sizing{6000, 10_000}
+	} else if !n.Before(600) {
+		high.longest = 0
+	}
+	return openAIRates(patches{side: 32, each: 1.2, low: sizing{512, 256}, high: high, original: original, auto: original})
 }
 
 func claudeMedia(mostPatches int) mediaRates {
-	image := patches{side: 28, each: 1, high: mostPatches, original: mostPatches}
+	image := evenPatches(28, 1, sizing{patches: mostPatches})
 	return mediaRates{image: image, page: 3000, audioSecond: 32, videoSecond: 300}
 }
 
 func geminiMedia(n modelname.Name) mediaRates {
 	if n.Before(300) {
-		return mediaRates{image: geminiTiles{}, page: 258, audioSecond: 32, videoSecond: 263 + 32}
+		return mediaRates{image: geminiTiles{}, page: 258, audioSecond: 32, videoSecond: 263 + 32,
+			byDetail: map[string]detailRates{"low": {64, 64 + 32}}}
 	}
-	return mediaRates{image: geminiLevels{}, page: 560 + 500, audioSecond: 25, videoSecond: 70 + 25}
+	return mediaRates{image: geminiLevels{}, page: 560 + 500, audioSecond: 25, videoSecond: 70 + 25,
+		byDetail: map[string]detailRates{"low": {280 + 500, 70 + 25}, "high": {1120 + 500, 280 + 25}}}
 }
 
 // unknownMedia takes the dearest of the common rates.
@@ -133,34 +154,62 @@ func (t tiles) tokens(width, height int, detail string) int {
 // patches is the rule of Claude and of OpenAI's newer models: count small
 // squares, up to a limit that depends on the detail.
 type patches struct {
-	side              int
-	each              float64
-	high, original    int
-	originalByDefault bool
+	side                      int
+	each                      float64
+	low, high, original, auto sizing
 }
+
+// sizing is what an image is shrunk to: its longest side, if that is limited,
+// and a number of patches.
+type sizing struct{ longest, patches int }
+
+// evenPatches is for a model that takes no notice of the detail.
+func evenPatches(side int, each float64, s sizing) patches { return patches{side, each, s, s, s, s} }
 
 func (p patches) tokens(width, height int, detail string) int {
-	most := p.high
-	if detail == "original" || p.originalByDefault && detail != "high" && detail != "low" {
-		most = p.original
+	limit := p.auto
+	switch detail {
+	case "low":
+		limit = p.low
+	case "high":
+		limit = p.high
+	case "original":
+		limit = p.original
 	}
-	count := squares(cmp.Or(width, assumedWidth), cmp.Or(height, assumedHeight), p.side)
-	return roundUp(float64(min(count, most)) * p.each)
+	long, short := max(width, height), min(width, height)
+	if long == 0 {
+		long, short = assumedWidth, assumedHeight
+	}
+	if limit.longest > 0 && long > limit.longest {
+		long, short = limit.longest, (short*limit.longest+long-1)/long
+	}
+	return roundUp(float64(min(squares(long, short, p.side), limit.patches)) * p.each)
 }
 
-// geminiTiles is the rule up to Gemini 2.5.
+// geminiTiles is the rule up to Gemini 2.5. A tile's side is two thirds of the
+// image's shorter one, within limits.
 type geminiTiles struct{}
 
-func (geminiTiles) tokens(width, height int, _ string) int {
+func (geminiTiles) tokens(width, height int, detail string) int {
 	const each, most = 258, 12
-	return each * min(most, squares(cmp.Or(width, assumedWidth), cmp.Or(height, assumedHeight), 768))
+	switch {
+	case detail == "low":
+		return 64
+	case detail == "medium":
+		return 256
+	case width == 0:
+		return each * most
+	case max(width, height) <= 384:
+		return each
+	}
+	return each * min(most, squares(width, height, min(max(min(width, height)*2/3, 256), 768)))
 }
 
 // geminiLevels is the rule from Gemini 3 on, where size plays no part.
 type geminiLevels struct{}
 
 func (geminiLevels) tokens(_, _ int, detail string) int {
-	switch strings.TrimPrefix(detail, "media_resolution_") {
+	switch detail {
 	case "low":
 		return 280
 	case "medium":

@@ -36,10 +36,14 @@ func modelTable() []tableRow {
 		claudeLarge = limits{1_000_000, 0, 128_000}
 		claude45    = limits{200_000, 0, 64_000}
 		gemini      = limits{0, 1_048_576, 65_536}
+		gemini4     = limits{1_048_576, 0, 65_536}
 		unpriced    contextmgr.Prices
 	)
 	return []tableRow{
 		row(gptLarge, usd(2, 10, 0.05, 1.25), "gpt-6.2-sol", "gpt-6.1-sol"),
+		row(gptLarge, usd(8, 40, 0.05, 1.25), "gpt-6.2-astra"),
+		row(gptLarge, usd(2, 10, 0.1, 1.25), "gpt-6-sol"),
+		row(gptLarge, usd(30, 180, 1, 1), "gpt-5.5-pro"),
 		row(gptLarge, usd(1, 5, 0.05, 1.25), "gpt-6.1-terra"),
 		row(gptLarge, usd(10, 50, 0.1, 1.25), "gpt-6-astra"),
 		row(gptLarge, usd(0.1, 0.5, 0.1, 1.25), "gpt-6-luna"),
@@ -82,8 +86,11 @@ func modelTable() []tableRow {
 		row(claude45, usd(3, 15, 0.1, 1.25), "claude-sonnet-4-5", "claude-sonnet-4", "claude-sonnet-4-0"),
 		row(claude45, usd(1, 5, 0.1, 1.25), "claude-haiku-4-5"),
 
-		row(limits{1_048_576, 0, 65_536}, usd(4, 20, 0.05, 1), "gemini-4-argon"),
-		row(gemini, unpriced, "gemini-3.8-flash", "gemini-3.7-flash", "gemini-3.6-flash", "gemini-3.5-flash-lite"),
+		row(gemini4, usd(4, 20, 0.05, 1), "gemini-4-argon", "gemini-4-carbon"),
+		row(gemini4, usd(3, 15, 0.05, 1), "gemini-4-neon"),
+		row(gemini4, usd(1.5, 7.5, 0.05, 1), "gemini-4-hydrogen"),
+		row(gemini, usd(0.75, 3.75, 0.1, 1), "gemini-3.8-flash", "gemini-3.7-flash", "gemini-3.6-flash"), // double from 2027
+		row(gemini, usd(0.3, 2.5, 0.1, 1), "gemini-3.5-flash-lite"),
 		row(gemini, usd(1.5, 9, 0.1, 1), "gemini-3.5-flash"),
 		row(gemini, usd(2, 12, 0.1, 1), "gemini-3.1-pro", "gemini-3-pro"),
 		row(gemini, usd(0.25, 1.5, 0.1, 1), "gemini-3.1-flash-lite"),

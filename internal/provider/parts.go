@@ -48,6 +48,7 @@ func (rd *Reader) Call(p contextmgr.Part, block, arguments rawjson.Value) {
 func (rd *Reader) Result(p contextmgr.Part, block rawjson.Value, f Form, read func(rd *Reader, block rawjson.Value)) {
 	output := block.Get(f.key())
 	p.Kind, p.Text, p.Failed = contextmgr.PartToolResult, output.Str(), block.Get("is_error").Bool()
+	p.Failed = p.Failed || block.Get("status").Str() == "failed"
 	if output.Present() && output.Kind() != rawjson.String && output.Kind() != rawjson.Array {
 		p.Text, p.Sealed = Legible(output), true
 	}

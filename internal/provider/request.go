@@ -23,6 +23,8 @@ type Request struct {
 	HistoryOptional bool // the server has a prompt for it already
 	Cited           bool // some text cites a source by its place in the request
 
+	MediaDetail string // the resolution of media that names none of its own
+
 	Body string
 	Root rawjson.Value
 
@@ -89,5 +91,7 @@ func (r *Request) Field(name string) rawjson.Value { return r.Provider.Field(r.R
 // Estimate returns the prices for r, whose text tok counts. Set r.Model first if
 // only the URL names it.
 func (r *Request) Estimate(tok contextmgr.Tokenizer) estimate.Request {
-	return r.Provider.TokenFraming(r).Prices(tok)
+	f := r.Provider.TokenFraming(r)
+	f.MediaDetail = r.MediaDetail
+	return f.Prices(tok)
 }

@@ -8,9 +8,13 @@ import (
 	"fmt"
 	"hash/crc32"
 	"strings"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 )
+
+// AssumedDuration is what a recording of unknown length is taken to last.
+const AssumedDuration = 2 * time.Minute
 
 // Describe returns what base64 data says of itself. The MIME type is used
 // where the format is unknown. What cannot be read is left zero.

@@ -15,7 +15,11 @@ func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, er
 	}
 	var blocks []string
 	for _, p := range s.Results {
-		blocks = append(blocks, rawjson.NewObject("type", `"tool_result"`, "tool_use_id", rawjson.Quote(p.CallID), "content", rawjson.Quote(p.Text)))
+		failed := ""
+		if p.Failed {
+			failed = "true"
+		}
+		blocks = append(blocks, rawjson.NewObject("type", `"tool_result"`, "tool_use_id", rawjson.Quote(p.CallID), "content", rawjson.Quote(p.Text), "is_error", failed))
 	}
 	blocks = append(blocks, s.Blocks(d, func(url string) string {
 		return rawjson.NewObject("type", `"image"`, "source", rawjson.NewObject("type", `"url"`, "url", url))

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,9 @@ type Rules struct {
 
 	// EncryptedOnly says that the text of reasoning is not read at all.
 	EncryptedOnly bool
+
+	// MediaDetail is the resolution of media that names none of its own.
+	MediaDetail string
 }
 
 // Counter is a tokenizer that knows a provider's framing.
@@ -57,6 +61,7 @@ func (c *Counter) Estimated() bool {
 }
 
 func (c *Counter) CountMedia(m contextmgr.Media) int {
+	m.Detail = cmp.Or(m.Detail, c.MediaDetail)
 	if t, ok := c.text.(interface{ CountMedia(contextmgr.Media) int }); ok {
 		return t.CountMedia(m)
 	}
@@ -86,8 +91,8 @@ func (c *Counter) CountMessage(m contextmgr.Message) int {
 			total += c.Count(p.Text)
 		}
 	}
-	if calls == 0 && m.Role != contextmgr.RoleTool {
-		total += c.speaker(m.Native)
+	if name := speaker(m, calls); name != "" {
+		total += 1 + c.Count(name)
 	}
 	if calls > 1 {
 		total += c.Parallel
@@ -115,17 +120,6 @@ func (c *Counter) foundTools(text string) (total int) {
 		}
 	}
 	return total
-}
-
-// speaker returns the cost of the name that a Chat message may give its author.
-func (c *Counter) speaker(native string) int {
-	if !strings.Contains(native, `"name"`) {
-		return 0
-	}
-	if name := rawjson.Of(native).Get("name").Str(); name != "" {
-		return 1 + c.Count(name)
-	}
-	return 0
 }
 
 // continuesTurn takes in opaque parts, which may be a server's tool calls.
@@ -183,4 +177,12 @@ func (c *Counter) encryptedSize(v rawjson.Value) (size int) {
 		}
 	}
 	return size
+}
+
+// speaker returns the name that a Chat message may give its author.
+func speaker(m contextmgr.Message, calls int) string {
+	if m.Speaker != "" || calls > 0 || m.Role == contextmgr.RoleTool || !strings.Contains(m.Native, `"name"`) {
+		return m.Speaker
+	}
+	return rawjson.Of(m.Native).Get("name").Str()
 }

@@ -17,6 +17,9 @@ const (
 	tagKey    = "_tag"
 	outputKey = "output"
 
+	// errorKey is where a function that failed says why.
+	errorKey = "error"
+
 	// madeUpID parts a function's name from its number in the ID of a call that
 	// has none. A name cannot contain it.
 	madeUpID = "#"
@@ -31,6 +34,7 @@ func (d API) readResponse(rd *provider.Reader, part, response rawjson.Value, cal
 		Text:   resultText(response.Get("response")),
 		Sealed: response.Kind() != rawjson.Object || field(part, "thoughtSignature").Present(),
 		Open:   field(response, "willContinue").Bool(),
+		Failed: reportsError(response.Get("response", errorKey)),
 	}
 	rd.Add(result, part, response, provider.FormOwn)
 	for _, inner := range response.Get("parts").Elements() {
@@ -38,6 +42,11 @@ func (d API) readResponse(rd *provider.Reader, part, response rawjson.Value, cal
 			rd.Parts[len(rd.Parts)-1].CallID = result.CallID
 		}
 	}
+}
+
+// reportsError allows for tools that always send the key, empty on success.
+func reportsError(v rawjson.Value) bool {
+	return v.Str() != "" || v.Len() > 0 || v.Bool() || v.Int() != 0
 }
 
 // resultText undoes what [API.SetText] does, so that a request

@@ -40,12 +40,19 @@ func (API) ReadSettings(r *provider.Request) {
 	config := field(r.Root, "generationConfig")
 	r.Model = strings.TrimPrefix(r.Model, "models/")
 	r.MaxOutput = max(0, field(config, "maxOutputTokens").Int())
+	r.MediaDetail = resolution(field(config, "mediaResolution"))
 	r.Partial = field(r.Root, "cachedContent").Str() != ""
 	r.Resumes = field(r.Root, "continuationToken").Str() != ""
 	r.Plain = field(config, "candidateCount").Int() > 1 || field(config, "responseLogprobs").Bool() ||
 		cmp.Or(field(config, "responseMimeType").Str(), "text/plain") != "text/plain" ||
 		field(config, "responseSchema").Present() || field(config, "responseJsonSchema").Present() ||
 		strings.EqualFold(field(r.Root, "toolConfig", "functionCallingConfig", "mode").Str(), "any")
+	for format := range rawjson.OneOrMany(field(config, "responseFormat")) {
+		text := format.Get("text")
+		mimeType := strings.ToLower(field(text, "mimeType").Str())
+		r.Plain = r.Plain || format.Has("audio", "image", "video") || text.Has("schema") ||
+			mimeType != "" && !strings.HasPrefix(mimeType, "text") && !strings.HasSuffix(mimeType, "unspecified")
+	}
 	for _, modality := range field(config, "responseModalities").Elements() {
 		r.Plain = r.Plain || !strings.EqualFold(modality.Str(), "text")
 	}
@@ -141,10 +148,13 @@ func (API) readMedia(rd *provider.Reader, part rawjson.Value) bool {
 	if file.Present() {
 		rd.Attach(part, provider.Attachment{
 			MIMEType: field(file, "mimeType").Str(),
-			Detail:   strings.TrimPrefix(strings.ToLower(field(part, "mediaResolution", "level").Str()), "media_resolution_"),
+			Detail:   resolution(field(part, "mediaResolution", "level")),
 			Data:     file.Get("data").Str(),
 			Ref:      field(file, "fileUri").Str(),
 		})
+		if media := rd.Parts[len(rd.Parts)-1].Media; media != nil {
+			media.Duration = clipLength(media.Duration, field(part, "videoMetadata"))
+		}
 	}
 	return file.Present()
 }

@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -23,12 +22,18 @@ func (d API) Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]stri
 	}
 	var items, responses []string
 	for _, p := range s.Results {
-		name := cmp.Or(p.Name, calledName(p.CallID, earlier))
+		name, key := p.Name, outputKey
+		if name == "" {
+			name = calledName(p.CallID, earlier)
+		}
+		if p.Failed {
+			key = errorKey
+		}
 		if name == "" {
 			return nil, fmt.Errorf("the result for %q has no Name and follows no call", p.CallID)
 		}
 		responses = append(responses, rawjson.NewObject("functionResponse", rawjson.NewObject("id", sentID(p.CallID, name),
-			"name", rawjson.Quote(name), "response", rawjson.NewObject(outputKey, rawjson.Quote(p.Text)))))
+			"name", rawjson.Quote(name), "response", rawjson.NewObject(key, rawjson.Quote(p.Text)))))
 	}
 	if len(responses) > 0 {
 		items = append(items, rawjson.NewObject("role", `"user"`, "parts", rawjson.NewArray(responses)))

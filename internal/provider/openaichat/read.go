@@ -2,6 +2,7 @@ package openaichat
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -16,11 +17,32 @@ func (API) ReadSettings(r *provider.Request) {
 		provider.ForcesTool(root.Get("tool_choice")) || provider.ForcesTool(root.Get("function_call"))
 	// Log probabilities spell out the reply token by token, markup and all.
 	r.Plain = r.Plain || root.Get("logprobs").Bool()
-	// Local servers have their own ways to constrain a reply.
-	for _, key := range []string{"grammar", "json_schema", "structured_outputs", "guided_json", "guided_regex", "guided_choice", "guided_grammar"} {
-		r.Plain = r.Plain || root.Get(key).Present() && root.Get(key).Raw() != `""`
+	for key, value := range root.Members() {
+		r.Plain = r.Plain || constrains(key, value)
 	}
 	r.HiddenSize = root.Get("web_search_options").Present()
+}
+
+// constrains knows the other fields by which servers and gateways fix a reply's form.
+func constrains(key string, value rawjson.Value) bool {
+	switch key {
+	case "grammar", "json_schema", "structured_outputs", "structural_tag", "regex", "ebnf", "format", "allowed_token_ids",
+		"guided_json", "guided_regex", "guided_choice", "guided_grammar":
+		return value.Present() && value.Raw() != `""` && value.Str() != "text"
+	case "response_format": // a bare word, or a schema with no type
+		return value.Str() != "" && value.Str() != "text" || !value.Has("type") && value.Has("schema", "json_schema")
+	case "n_cmpl":
+		return value.Int() > 1
+	case "n_probs":
+		return value.Int() > 0
+	case "modalities":
+		for _, modality := range value.Elements() {
+			if modality.Str() != "text" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
@@ -43,6 +65,9 @@ func (d API) ReadNative(rd *provider.Reader, _ contextmgr.Role, message rawjson.
 	}
 	rd.EndItem(message)
 	rd.Finish(role)
+	if speaks(role) {
+		rd.Messages[len(rd.Messages)-1].Speaker = strings.Clone(message.Get("name").Str()) // so as not to keep the body alive
+	}
 }
 
 func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {

@@ -2,8 +2,11 @@ package openaichat
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -36,11 +39,35 @@ func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, er
 		return rawjson.NewObject("type", `"image_url"`, "image_url", rawjson.NewObject("url", url))
 	})
 	if len(calls) > 0 {
-		messages = append(messages, rawjson.NewObject("role", role, "content", cmp.Or(content, "null"), "tool_calls", rawjson.NewArray(calls)))
+		messages = append(messages, rawjson.NewObject("role", role, "name", name(m), "content", cmp.Or(content, "null"), "tool_calls", rawjson.NewArray(calls)))
 	} else if content != "" {
-		messages = append(messages, rawjson.NewObject("role", role, "content", content))
+		messages = append(messages, rawjson.NewObject("role", role, "name", name(m), "content", content))
 	}
 	return messages, nil
+}
+
+func speaks(role contextmgr.Role) bool {
+	return role == contextmgr.RoleUser || role == contextmgr.RoleAssistant
+}
+
+// name returns the speaker as Chat allows it, quoted, or "" for none: at most 64
+// ASCII letters, digits, hyphens and underscores. A name that loses more than its
+// spaces ends in a checksum, so that two speakers do not become one.
+func name(m contextmgr.Message) string {
+	const longest, checksum = 64, len("-00000000")
+	if m.Speaker == "" || !speaks(m.Role) {
+		return ""
+	}
+	allowed := strings.Map(func(r rune) rune {
+		if r == '-' || r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, m.Speaker)
+	if len(allowed) > longest || allowed != strings.ReplaceAll(m.Speaker, " ", "_") {
+		allowed = fmt.Sprintf("%.*s-%08x", longest-checksum, allowed, crc32.ChecksumIEEE([]byte(m.Speaker)))
+	}
+	return rawjson.Quote(allowed)
 }
 
 // AfterEdit leaves no empty list in an assistant message, which Chat rejects.
