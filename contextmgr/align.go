@@ -88,7 +88,7 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 	// shortened only once the history has gone on as the log does.
 	var a alignment
 	var beforeDoubt *alignment
-	exact := true
+	exact, claimed := true, 0
 	for i := 0; i < len(body) && len(entries) > 0; i++ {
 		if run := entries[0].expired(); reading == originals && run.Count > 0 && i == a.shared {
 			n, ok := g.skipExpired(&a, body[i:], run)
@@ -106,6 +106,7 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 			m := g.clean(*raw)
 			if change = g.changeOf(m, e); change == shortened && beforeDoubt == nil {
 				beforeDoubt = new(a)
+				beforeDoubt.claimed = a.claimed[:claimed]
 			}
 			if change != unrelated {
 				m.ID, used = e.msg.ID, 1
@@ -133,7 +134,7 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 		if e.msg.Role == RoleAssistant {
 			a.erasedCalls = nil
 		}
-		if exact {
+		if claimed = len(a.claimed); exact {
 			a.exact = a.shared
 		}
 		if beforeDoubt != nil && !e.msg.answersCall() {
@@ -143,6 +144,7 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 	if beforeDoubt != nil {
 		return *beforeDoubt
 	}
+	a.claimed = a.claimed[:claimed] // What follows the shared messages is read again.
 	// Once the newest messages are erased, those that end the log may be in no view.
 	if reading != originals && g.endsInErasure() && !slices.ContainsFunc(g.beyond(a), func(e *entry) bool { return !e.wasHidden }) {
 		a.last = g.tail()

@@ -153,6 +153,19 @@ func TestErasedWordsMayBeSaidAgain(t *testing.T) {
 	}
 }
 
+func TestAnErasedMessageStaysOutWhereverTheHistoryChanges(t *testing.T) {
+	history := []cm.Message{cm.User("Go."), cm.Assistant("Who?"), cm.User(iban), cm.Assistant("Noted."), cm.User("Thanks.")}
+	for _, at := range []int{0, 1, 3, 4} {
+		s := newScene(t, cm.Config{Budget: 2000}, history...)
+		require.NoError(t, s.Erase(3))
+		changed := slices.Clone(history)
+		changed[at].Parts = cm.User("Other words.").Parts
+		for _, held := range [][]cm.Message{changed, history[:1], history[:3], history, changed} {
+			require.NotContains(t, shownText(s.fitHistory(cm.History{Messages: held})), iban, "changed at %d", at)
+		}
+	}
+}
+
 func TestErasingRewritesTheStore(t *testing.T) {
 	shared := &memstore.Store{}
 	s := replicaOn(t, shared)

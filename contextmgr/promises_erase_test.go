@@ -75,7 +75,6 @@ func (r *eraser) erase() {
 	id := oneOf(r.world, ids...)
 	m, _ := r.conv.Message(id)
 	r.noteWords(m)
-	r.t.Log("erasing", id)
 	require.NoError(r.t, r.conv.Erase(id))
 	r.checkGone()
 	if m.Native != "" && !isResult(m) && len(partsOf(m, cm.PartToolCall)) == 0 && r.oneIn(2) && r.way != byOwnOutput {

@@ -187,3 +187,13 @@ func TestTheSameHistoryGivesTheSameBytesWhateverTheOutputLimitOrModel(t *testing
 	assert.Equal(t, first, send("claude-opus-4-8", 1000))
 	assert.Equal(t, first, send("claude-sonnet-4-5", 32_000))
 }
+
+func TestEveryFormatOfJSONMakesAResponsesRequestPlain(t *testing.T) {
+	for format, plain := range map[string]bool{"json_object": true, "json_schema": true, "text": false} {
+		r := newRig(t, roomy)
+		a := r.agent(strict.OpenAIResponses, false)
+		a.Fields = agenttest.Object{"text": agenttest.Object{"format": agenttest.Object{"type": format}}}
+		r.say(a, "Hello.")
+		assert.Equal(t, !plain, strings.Contains(r.last(), "[msg:"), format)
+	}
+}
