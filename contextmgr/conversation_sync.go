@@ -78,8 +78,8 @@ func (s *historySync) run() (err error) {
 		}
 		revision, counter, before := c.log.revision, c.counter, c.log.status
 		c.attempt(func() bool {
-			s.adoptTerms()
 			displaced := s.rewind(a.last, departure.Closing)
+			s.adoptTerms()
 			s.setSystem(system)
 			s.replace(a.replaced)
 			c.pin(a.pinned, true)

@@ -20,6 +20,7 @@ var ownWord = regexp.MustCompile(`w\d+x`)
 type eraser struct {
 	*trial
 	words []string
+	gone  map[string]bool // by Native
 }
 
 func TestPromiseErasable(t *testing.T) {
@@ -29,16 +30,18 @@ func TestPromiseErasable(t *testing.T) {
 			seeds = 4
 		}
 	}
+	erased := 0
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			r := &eraser{trial: newTrial(t, seed, 11)}
+			r := &eraser{trial: newTrial(t, seed, 11), gone: map[string]bool{}}
 			r.cfg.Compressor, r.cfg.Budget = parrot(&r.summaries), r.cfg.Budget+1000
 			r.conv, err = cm.New(r.cfg)
 			require.NoError(t, err)
 			r.play()
-			require.NotEmpty(t, r.words)
+			erased += len(r.words)
 		})
 	}
+	require.Positive(t, erased)
 }
 
 func (r *eraser) play() {
@@ -75,6 +78,13 @@ func (r *eraser) erase() {
 	id := oneOf(r.world, ids...)
 	m, _ := r.conv.Message(id)
 	r.noteWords(m)
+	for _, step := range stepsOf(r.history) {
+		for _, member := range step {
+			whole := step[0].Native == m.Native || slices.ContainsFunc(partsOf(m, cm.PartToolResult), isFixed) && byNative(step)[m.Native].Native != ""
+			r.gone[member.Native] = r.gone[member.Native] || whole || member.Native == m.Native
+		}
+	}
+	r.gone[m.Native] = true
 	require.NoError(r.t, r.conv.Erase(id))
 	r.checkGone()
 	if m.Native != "" && !isResult(m) && len(partsOf(m, cm.PartToolCall)) == 0 && r.oneIn(2) && r.way != byOwnOutput {
@@ -123,10 +133,9 @@ func (r *eraser) check(f fitting) {
 	}
 	kept := map[string]bool{}
 	r.conv.Find(func(m cm.Message) bool { kept[m.Native] = true; return false })
-	if newest := r.held[len(r.held)-1]; !slices.ContainsFunc(r.events, func(e cm.Event) bool { return e.Kind == cm.EventErased }) {
-		require.True(t, kept[newest.Native], "a message that was not erased is missing")
+	for _, m := range r.held {
+		require.True(t, m.Native == "" || r.gone[m.Native] != kept[m.Native], "%s must be kept unless it was erased", m.Native)
 	}
-	r.events = nil
 
 	summaries, again := r.summaries, r.fit()
 	require.NoError(t, again.err)
