@@ -42,9 +42,14 @@ type alignment struct {
 	claimed     []int
 	erasedCalls []string
 
-	// ours says that the history holds something that only a view would, and
-	// holdsHidden something that the current view does not.
-	ours, holdsHidden bool
+	// ours says that the history holds something that only a view would.
+	ours bool
+
+	// numbered says that a message other than a reply came with its ID, as from a view.
+	numbered bool
+
+	// lacked and held are the hidden messages that the history passes over, and has.
+	lacked, held []ID
 }
 
 // align reads the history as the originals, as the view, or as an older view,
@@ -61,10 +66,7 @@ func (g aligner) align(body []Message) alignment {
 			entries = g.layout.visible
 		}
 		a := g.follow(body, entries, reading)
-		// With no mark of ours, what a history lacks was taken out by its caller,
-		// unless the view has no note to be known by either.
-		isView := a.ours || !a.holdsHidden && len(g.layout.notes()) == 0
-		if isView && complete(a) && a.shared >= best.shared {
+		if complete(a) && a.shared >= best.shared && g.isView(a) {
 			return a
 		}
 		if a.ours && a.shared > best.shared {
@@ -130,7 +132,10 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 		if raw.Pinned && !e.msg.Pinned && (raw.ID == 0 || !e.unpinned) {
 			a.pinned = append(a.pinned, e.msg.ID)
 		}
-		a.shared, a.last, a.holdsHidden, entries = i+1, e.msg.ID, a.holdsHidden || e.hidden(), entries[used:]
+		if reading != originals {
+			a.pass(raw, entries[:used])
+		}
+		a.shared, a.last, entries = i+1, e.msg.ID, entries[used:]
 		if e.msg.Role == RoleAssistant {
 			a.erasedCalls = nil
 		}

@@ -65,3 +65,38 @@ func (e *entry) matchParts(role Role, parts []Part) int {
 	}
 	return n
 }
+
+// pass notes the entries that one message of a view accounts for: it is the last,
+// and lacks the others.
+func (a *alignment) pass(m *Message, entries []*entry) {
+	for i, e := range entries {
+		if e.hidden() && i < len(entries)-1 {
+			a.lacked = append(a.lacked, e.msg.ID)
+		} else if e.hidden() {
+			a.held = append(a.held, e.msg.ID)
+		}
+		a.numbered = a.numbered || m.ID == e.msg.ID && m.Role != RoleAssistant
+	}
+}
+
+// isView tells a view from a history that its caller has taken messages out of. A
+// view has a mark of ours, or else had no note, and lacks just what some edits hid.
+func (g aligner) isView(a alignment) bool {
+	if a.ours || !a.numbered && len(g.layout.notes()) > 0 {
+		return a.ours
+	}
+	held := func(id ID) bool {
+		_, found := slices.BinarySearch(a.held, id)
+		return found
+	}
+	explained := map[ID]bool{}
+	for _, ed := range g.edits {
+		hides := ed.Kind != EditRestore && ed.Kind != EditRecall && ed.Kind != EditMask && ed.Kind != EditClip
+		if hides && !slices.ContainsFunc(ed.Messages, held) {
+			for _, id := range ed.Messages {
+				explained[id] = true
+			}
+		}
+	}
+	return !slices.ContainsFunc(a.lacked, func(id ID) bool { return !explained[id] })
+}

@@ -41,7 +41,7 @@ func TestPromiseErasable(t *testing.T) {
 			erased += len(r.words)
 		})
 	}
-	require.Positive(t, erased)
+	require.True(t, erased > 0 || t.Failed(), "nothing was erased")
 }
 
 func (r *eraser) play() {
