@@ -39,6 +39,18 @@ func (g aligner) claimAtEnd(a *alignment, m Message) int {
 	return g.claim(a, m, func(x erasure) bool { return x.Adrift || x.After >= a.last })
 }
 
+// withCallsPassed returns the erasures without the calls that the history has not
+// come to. A result before those answers another call with the same ID.
+func (g aligner) withCallsPassed(a *alignment) []erasure {
+	erasures := slices.Clone(g.erasures)
+	for i, x := range erasures {
+		if x.After >= a.last && !slices.Contains(a.claimed, i) {
+			erasures[i].Calls = nil
+		}
+	}
+	return erasures
+}
+
 // claim returns the index of the erasure of m, whole or as a view shortened it,
 // or -1. Each stands for one message of a history.
 func (g aligner) claim(a *alignment, m Message, eligible func(erasure) bool) int {

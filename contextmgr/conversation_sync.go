@@ -215,6 +215,9 @@ func (s *historySync) setSystem(system []Message) {
 // appendAll adds the new messages and returns the replies to ask the Pruner about.
 func (s *historySync) appendAll(a *alignment, raw, cleaned []Message, displaced displacedReply) (replies []rawReply) {
 	c, scale, lastReply := s.c, s.c.renderer().scale, -1
+	if len(cleaned) > 0 {
+		c.log.setErasures(c.aligner().withCallsPassed(a))
+	}
 	for i, m := range cleaned {
 		if m.Role == RoleAssistant {
 			lastReply = i
