@@ -69,7 +69,7 @@ func (g aligner) align(body []Message) alignment {
 		if complete(a) && a.shared >= best.shared && g.isView(a) {
 			return a
 		}
-		if a.ours && a.shared > best.shared {
+		if a.shared > best.shared && g.isView(a) {
 			best = a
 		}
 	}
