@@ -104,6 +104,14 @@ func TestErasingKeepsCallsAndResultsValid(t *testing.T) {
 		require.NoError(t, s.Erase(2))
 		assert.Equal(t, []cm.ID{1}, shownIDs(s.fit()))
 	})
+	t.Run("a call that the history has yet to reach", func(t *testing.T) {
+		s := newScene(t, cm.Config{Budget: 2000}, step[0], step[1], cm.Assistant("Again.", calling("a").Parts...))
+		again, _ := s.Message(3)
+		require.NoError(t, s.Erase(3))
+		view := s.fitHistory(cm.History{Messages: append(slices.Clone(step), again, cm.ToolResult("a", "Wind."))})
+		assert.Contains(t, shownText(view), iban)
+		assert.NotContains(t, shownText(view), "Wind.")
+	})
 	t.Run("a call whose results are still to come", func(t *testing.T) {
 		s := newScene(t, cm.Config{Budget: 2000}, step[:2]...)
 		require.NoError(t, s.Erase(2))
