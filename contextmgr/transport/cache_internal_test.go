@@ -40,7 +40,8 @@ func TestARequestIsColdOnceTheCacheHasExpired(t *testing.T) {
 			route, _ := apis.Route(req.URL)
 			request, err := provider.ParseRequest(route.Provider, "{"+c.fields+"}")
 			require.NoError(t, err)
-			call := replica.newCall(req, nil, route, request, "")
+			call := replica.newCall(req, nil, route, request)
+			call.locator = replica.newLocator(call.scope, "", request.Messages)
 			_, err = call.prepare()
 			require.NoError(t, err)
 			return call.locator.link.Cold

@@ -38,9 +38,11 @@ type call struct {
 	summarySpending summarySpending
 
 	ctx     context.Context
-	locator *locator
+	locator *locator // nil if the request belongs to no conversation
 
-	sent sending
+	sent  sending
+	meter meter
+	found found
 
 	// What the attempts so far have shown.
 	attempts      int
@@ -54,7 +56,7 @@ type call struct {
 }
 
 func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.Response, error),
-	route provider.Route, request *provider.Request, id string) *call {
+	route provider.Route, request *provider.Request) *call {
 	request.Model = cmp.Or(route.Model, request.Model)
 	c := &call{
 		transport: t, next: next, original: req, route: route, request: request,
@@ -66,14 +68,30 @@ func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.R
 	c.model, known = tokenizer.Lookup(request.Model, t.cfg.Models...)
 	// A local model's template may demand it, even if Models gives its limits.
 	request.Alternate = !known || c.name.Family == modelname.Unknown
-	c.locator = t.newLocator(c.scope, id, request.Messages)
+	c.meter.began = time.Now()
 	return c
+}
+
+// manage runs the call, and reports on it once the reply has ended.
+func (c *call) manage() (*http.Response, error) {
+	resp, err := c.run()
+	switch {
+	case c.transport.cfg.OnRequest == nil:
+	case err != nil:
+		c.finish(0, err)
+	case c.streams(resp):
+		resp.Body = &tap{body: resp.Body, ended: func(_ string, err error) { c.finish(http.StatusOK, err) }}
+	default:
+		c.finish(resp.StatusCode, nil)
+	}
+	return resp, err
 }
 
 func (c *call) run() (*http.Response, error) {
 	for {
 		resp, body, err := c.send()
 		if refusal, ok := errors.AsType[*provider.Refusal](err); ok {
+			c.meter.failure = refusal
 			return refusal.Response(c.route.Provider, c.original), nil
 		}
 		switch {
@@ -109,7 +127,12 @@ func (c *call) send() (resp *http.Response, body string, err error) {
 			return nil, "", err
 		}
 		var read bool
-		if resp, body, read, err = c.attempt(req); !read || !c.cures(resp.StatusCode, body) {
+		resp, body, read, err = c.attempt(req)
+		if err == nil && provider.Unauthorised(resp.StatusCode, body) {
+			c.takeBack()
+			return resp, body, nil
+		}
+		if !read || !c.cures(resp.StatusCode, body) {
 			return resp, body, err
 		}
 	}

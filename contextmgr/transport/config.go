@@ -20,6 +20,17 @@ type Config struct {
 	// through until one overflows.
 	Budget int
 
+	// Budgets take the place of Budget for the models named.
+	Budgets map[string]int
+
+	// WindowShare, from 0 to 1, also holds a request to that share of its model's
+	// window, where that is known. Zero means all of it.
+	WindowShare float64
+
+	// Observe sends every request and reply on untouched, and only works out what
+	// would have been done, for OnRequest. No model is called and no Store is used.
+	Observe bool
+
 	// PassOneShots lets a request that holds no reply of the model's, such as a
 	// client's own prompt for a summary, go whole when it is over Budget but
 	// within the model's window. Otherwise Budget is a hard cap.
@@ -63,6 +74,11 @@ type Config struct {
 	// memory only.
 	Store contextmgr.Store
 
+	// FailOpen fits a request from memory when the Store cannot give or take its
+	// conversation. Otherwise the request fails. Pins, settings and erasures that
+	// only the Store knows of do not apply meanwhile.
+	FailOpen bool
+
 	// MaxLive and MaxBytes bound the conversations and the text in memory, as
 	// in [contextmgr.ChannelsConfig].
 	MaxLive, MaxBytes int
@@ -70,6 +86,11 @@ type Config struct {
 	// OnEvent hears of everything that happens, in conversations and in the
 	// Transport. It must be safe for concurrent use.
 	OnEvent func(contextmgr.Event)
+
+	// OnRequest hears once of each request for a reply, with that request's
+	// context, when the reply has ended or its body is closed. It must be safe for
+	// concurrent use.
+	OnRequest func(context.Context, Report)
 }
 
 // The kinds of event that a Transport adds to those of its conversations.
@@ -91,6 +112,9 @@ const (
 	// EventSetAside is a stored conversation that was damaged. It stays in the
 	// Store, out of the way, and the request starts it afresh. Err is the damage.
 	EventSetAside contextmgr.EventKind = "SET_ASIDE"
+
+	// EventFailedOpen is a request that is fitted from memory. Err is the Store's.
+	EventFailedOpen contextmgr.EventKind = "FAILED_OPEN"
 
 	// EventRefused is a request that cannot fit, and was answered with a 400.
 	EventRefused contextmgr.EventKind = "REFUSED"

@@ -10,7 +10,26 @@ import (
 
 // update runs fn on the request's conversation.
 func (c *call) update(fn func(*contextmgr.Conversation) error) error {
-	return c.despiteDamage(func() error { return c.locator.update(c.ctx, fn) })
+	err := c.despiteStore(func() error { return c.locator.update(c.ctx, fn) })
+	if spare := c.transport.spare; err == nil && spare != nil && !c.failedOpen() {
+		// A copy left by an outage would be out of reach of Delete and Erase.
+		_ = spare.Delete(c.ctx, c.locator.at.key)
+	}
+	return err
+}
+
+func (c *call) failedOpen() bool { return c.locator.channels == c.transport.spare }
+
+// despiteStore runs do again in memory if the Store fails it and the caller allows.
+func (c *call) despiteStore(do func() error) error {
+	err := c.despiteDamage(do)
+	failed := errors.Is(err, contextmgr.ErrUnavailable) || errors.Is(err, contextmgr.ErrDamaged) || errors.Is(err, contextmgr.ErrNewerFormat)
+	if !failed || c.transport.spare == nil || c.failedOpen() {
+		return err
+	}
+	c.report(contextmgr.Event{Kind: EventFailedOpen, Err: err})
+	c.locator.channels = c.transport.spare
+	return do()
 }
 
 // despiteDamage runs do again after setting aside each damaged conversation that

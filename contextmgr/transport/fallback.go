@@ -136,8 +136,8 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 func (c *call) allows(conv *contextmgr.Conversation, size int) bool {
 	undercount, _ := strconv.Atoi(conv.Label(undercountLabel))
 	size += undercount + size/10
-	cfg := c.transport.conversationConfig(c.locator.at.key)
-	return size <= least(conv.Settings().Budget-cfg.ReplyTokens, c.inputLimit(c.learntLimit(conv))) &&
+	cfg, learnt := c.transport.conversationConfig(c.locator.at.key), c.learntLimit(conv)
+	return size <= c.budget(least(conv.Settings().Budget-cfg.ReplyTokens, c.inputLimit(learnt)), learnt) &&
 		(cfg.MaxMessages == 0 || len(c.request.Messages) <= cfg.MaxMessages)
 }
 

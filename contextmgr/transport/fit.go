@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/link"
@@ -18,6 +19,10 @@ type sending struct {
 	managed bool
 	view    contextmgr.View
 	body    []byte
+
+	// For a Report: our count of the client's request, and of the view's system prompt and tools.
+	whole, preamble int
+	counter         messageCounter
 
 	reserve reserve
 	own     bool // the client's body went in place of the view
@@ -34,6 +39,7 @@ func (s sending) counted() bool { return s.reserve < holdAll }
 
 // prepare returns the next request to send, which is never one that was refused.
 func (c *call) prepare() (*http.Request, error) {
+	defer c.meter.addTime(time.Now())
 	for {
 		req, err := c.prepareOnce()
 		if err != nil || !c.repeatsRefused() {
@@ -69,7 +75,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 	var fitErr error
 	var budget int
 	err := c.update(func(conv *contextmgr.Conversation) error {
-		budget = conv.Settings().Budget - cfg.ReplyTokens
+		budget = c.budget(conv.Settings().Budget-cfg.ReplyTokens, c.learntLimit(conv))
 		if next, fitErr = c.fit(conv, history); errors.Is(fitErr, link.ErrElsewhere) {
 			return fitErr
 		}
@@ -98,6 +104,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		next.pruner = cfg.Pruner
 	}
 	c.sent, c.overflow = next, nil
+	c.meter.edits = append(c.meter.edits, next.view.Edits...)
 	req, err := c.encode()
 	if err != nil {
 		return c.passThrough("the fitted request cannot be written", err), nil
@@ -114,7 +121,7 @@ func (c *call) goesWhole(cfg contextmgr.Config) bool {
 	learnt, _ := c.transport.limits.get(c.limitKey())
 	window := c.inputLimit(learnt)
 	// An estimate is held to less than the budget, so one that is near it would be cut too.
-	return size > (cfg.Budget-cfg.ReplyTokens)/10*9 && (window == 0 || size <= window)
+	return size > c.budget(cfg.Budget-cfg.ReplyTokens, learnt)/10*9 && (window == 0 || size <= window)
 }
 
 // mayFitUnaided reports whether only Winnow's caution stands in the way of the
@@ -146,10 +153,10 @@ func (c *call) hasReply() bool {
 // limited reports whether there is any limit to fit the request to.
 func (c *call) limited(cfg contextmgr.Config) (bool, error) {
 	_, learnt := c.transport.limits.get(c.limitKey())
-	if learnt || cfg.Budget != noBudget || cfg.MaxMessages > 0 || c.tableLimit() > 0 || c.overflows > 0 {
+	if learnt || c.budget(cfg.Budget, limit{}) != noBudget || cfg.MaxMessages > 0 || c.tableLimit() > 0 || c.overflows > 0 {
 		return true, nil
 	}
-	err := c.despiteDamage(func() error {
+	err := c.despiteStore(func() error {
 		if err := c.locator.descend(c.ctx); err != nil {
 			return err
 		}
@@ -187,11 +194,14 @@ func (c *call) history(own contextmgr.Tokenizer) contextmgr.History {
 // fit may run more than once for an attempt, if another replica writes first.
 func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (sending, error) {
 	c.locator.link.Cold = c.cacheExpired(conv)
-	next, err := c.fitReserved(conv, history)
+	next, err := c.fitRevocably(conv, history)
 	if err != nil {
 		return sending{}, err
 	}
 	c.noteRequestTime(conv)
+	c.noteModel(conv)
+	c.measure(conv, &next)
+	next.counter = history.Tokenizer.(messageCounter)
 	next.strippedThrough = c.thinkingToStrip(conv, next.view)
 	return next, nil
 }
@@ -228,7 +238,7 @@ func (c *call) heedOverflow(conv *contextmgr.Conversation, history contextmgr.Hi
 func (c *call) fitWithin(conv *contextmgr.Conversation, history contextmgr.History) (contextmgr.View, error) {
 	for {
 		learnt := c.learntLimit(conv)
-		history.Limit = c.inputLimit(learnt)
+		history.Limit = c.budget(c.inputLimit(learnt), learnt)
 		view, err := c.locator.fitHistory(c.ctx, conv, history)
 		if !errors.Is(err, link.ErrElsewhere) {
 			c.saveLimit(conv, learnt)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -15,6 +16,8 @@ import (
 // record saves a reply and its usage. It reports whether to ask again, because
 // the reply held only suggestions.
 func (c *call) record(body string, answered bool) (again bool, err error) {
+	defer c.meter.addTime(time.Now())
+	c.charge(body)
 	if !c.sent.managed || c.request.Resumes || provider.StoppedByWindow(c.route.Provider, body) {
 		return false, nil
 	}
@@ -110,9 +113,11 @@ func (w *wholeText) Flush() string {
 }
 
 // streamEnded is the [provider.EndFunc] of a streamed reply.
-func (c *call) streamEnded(ending provider.Ending) (*provider.Sequel, error) {
+func (c *call) streamEnded(ending provider.Ending) (_ *provider.Sequel, err error) {
+	defer func() { c.meter.failure = cmp.Or(err, c.meter.failure) }()
 	if ending.Answered || !c.cures(http.StatusOK, cmp.Or(ending.Failure, ending.Reply)) {
 		if ending.Failure != "" {
+			c.meter.failure = errors.New(redact(provider.ErrorMessage(ending.Failure), c.original))
 			return nil, nil
 		}
 		if again, err := c.record(ending.Reply, ending.Answered); !again {

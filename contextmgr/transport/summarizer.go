@@ -93,7 +93,9 @@ func (s summarizer) write(ctx context.Context, c *call, span contextmgr.Span, ca
 			Client: cfg.Summarizer, Prompt: cfg.SummaryPrompt, MaxTokens: cfg.SummaryTokens, Timeout: cfg.SummaryTimeout,
 			MaxCalls: calls, MaxWait: max(1, wait-time.Since(began)),
 		}
-		if settings.Client == nil {
+		if cfg.Observe {
+			settings.Client = standIn{span.Tokenizer}
+		} else if settings.Client == nil {
 			settings.Client = model
 		}
 		var compressor contextmgr.Compressor = &settings
@@ -101,6 +103,9 @@ func (s summarizer) write(ctx context.Context, c *call, span contextmgr.Span, ca
 			compressor = (*summarize.WorkingNotes)(&settings)
 		}
 		summary, err := compressor.Compress(ctx, span)
+		if cfg.OnRequest != nil {
+			s.transport.tabs.charge(s.key, model.cacheUse)
+		}
 		summary.InputTokens += spent.InputTokens
 		summary.OutputTokens += spent.OutputTokens
 		if spent = summary; err == nil || model.overflow == nil || attempt == maxOverflows {

@@ -36,6 +36,8 @@ type upstreamModel struct {
 	// overflow is set if a request overflowed, and sent is our count of it.
 	overflow *provider.Overflow
 	sent     int
+
+	cacheUse Bill // a Response has no place for it
 }
 
 // Complete asks again, in another manner, for as long as the answer suggests one.
@@ -71,6 +73,8 @@ func (m *upstreamModel) Complete(ctx context.Context, ask summarize.Request) (re
 			m.retried(m.failure(status, body).Error())
 			continue
 		}
+		read, written := provider.CacheUse(p, body, reply.InputTokens)
+		m.cacheUse.add(Bill{CacheRead: read, CacheWrite: written})
 		response.InputTokens += reply.InputTokens
 		response.OutputTokens += reply.OutputTokens
 		cut := reply.Cut || p.Traits().HidesCut && draft.Limit() > 0 && reply.OutputTokens == draft.Limit()
@@ -116,7 +120,6 @@ func (m *upstreamModel) roomToReason(ask summarize.Request) int {
 	return max(0, room)
 }
 
-// post returns the answer in one piece, even if it came as a stream.
 func (m *upstreamModel) post(ctx context.Context, request []byte, stream bool) (status int, body string, err error) {
 	c := m.call
 	req := withBody(ctx, c.original, request)
@@ -130,18 +133,23 @@ func (m *upstreamModel) post(ctx context.Context, request []byte, stream bool) (
 	if err != nil {
 		return 0, "", cmp.Or(ctx.Err(), errors.New(redact(err.Error(), req)))
 	}
+	body, err = c.readWhole(resp, stream)
+	return resp.StatusCode, body, err
+}
+
+// readWhole returns an answer in one piece, even if it came as a stream, and closes it.
+func (c *call) readWhole(resp *http.Response, stream bool) (body string, err error) {
 	defer resp.Body.Close()
 	provider.Decompress(resp)
 	if !c.holdsEvents(resp, stream) {
-		body, err = provider.ReadBody(resp.Body, resp.ContentLength)
-		return resp.StatusCode, body, err
+		return provider.ReadBody(resp.Body, resp.ContentLength)
 	}
 	events := provider.NewStream(resp.Body, provider.Cleaner{Request: c.request}, func(ending provider.Ending) (*provider.Sequel, error) {
 		body = cmp.Or(ending.Failure, ending.Reply)
 		return nil, io.EOF
 	})
 	if _, err = io.Copy(io.Discard, io.LimitReader(events, provider.MaxBody)); body == "" {
-		return 0, "", cmp.Or(err, errors.New("the stream broke off"))
+		return "", cmp.Or(err, errors.New("the stream broke off"))
 	}
-	return resp.StatusCode, body, nil
+	return body, nil
 }

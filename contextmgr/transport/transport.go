@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ const noBudget = 1_000_000_000
 type Transport struct {
 	cfg      Config
 	channels *contextmgr.Channels
+	spare    *contextmgr.Channels // in memory, for Config.FailOpen
 	forks    forkIndex
 
 	// What has been learnt, by account and model.
@@ -36,7 +38,9 @@ type Transport struct {
 	summaryManners recent[summaryManner]
 	markupRefusals recent[markupRefusals]
 
-	impatience recent[impatience] // by conversation
+	// By conversation.
+	impatience recent[impatience]
+	tabs       tabs
 
 	// clientFaults holds, for each refusal that was not Winnow's doing, a hash of
 	// the request that last met it.
@@ -51,6 +55,9 @@ func New(cfg Config) (*Transport, error) {
 	if cfg.SummaryTokens < 0 {
 		return nil, fmt.Errorf("transport: SummaryTokens cannot be negative, got %d", cfg.SummaryTokens)
 	}
+	if err := checkBudgets(cfg); err != nil {
+		return nil, err
+	}
 	for _, model := range cfg.Models {
 		if _, err := contextmgr.New(contextmgr.Config{Budget: noBudget, Prices: model.Prices}); err != nil {
 			return nil, fmt.Errorf("transport: the model %q: %w", model.Name, err)
@@ -59,12 +66,17 @@ func New(cfg Config) (*Transport, error) {
 	if cfg.Base == nil {
 		cfg.Base = http.DefaultTransport
 	}
-	cfg.Models = slices.Clone(cfg.Models)
+	if cfg.Observe {
+		cfg.Store = nil // A managed run must never find a summary that no model wrote.
+	}
+	cfg.Models, cfg.Budgets = slices.Clone(cfg.Models), maps.Clone(cfg.Budgets)
 	t := &Transport{cfg: cfg, forks: forkIndex{busy: map[string]int{}}}
+	channels := contextmgr.ChannelsConfig{Config: t.conversationConfig, Store: cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes}
 	var err error
-	t.channels, err = contextmgr.NewChannels(contextmgr.ChannelsConfig{
-		Config: t.conversationConfig, Store: cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes,
-	})
+	if t.channels, err = contextmgr.NewChannels(channels); err == nil && cfg.FailOpen && cfg.Store != nil {
+		channels.Store = nil
+		t.spare, err = contextmgr.NewChannels(channels)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +85,7 @@ func New(cfg Config) (*Transport, error) {
 
 func (t *Transport) conversationConfig(key string) contextmgr.Config {
 	cfg := contextmgr.Config{
-		Budget:     cmp.Or(t.cfg.Budget, noBudget),
+		Budget:     t.largestBudget(),
 		Pruner:     &prune.Suggested{},
 		Compressor: summarizer{t, key},
 		AutoRecall: true,
@@ -81,6 +93,12 @@ func (t *Transport) conversationConfig(key string) contextmgr.Config {
 	}
 	if t.cfg.Configure != nil {
 		t.cfg.Configure(key, &cfg)
+	}
+	if cfg.Compressor != nil && t.cfg.Observe {
+		cfg.Compressor = summarizer{t, key}
+	}
+	if cfg.Compressor != nil && t.cfg.OnRequest != nil {
+		cfg.Compressor = t.tabs.charging(key, cfg.Compressor)
 	}
 	return cfg
 }
@@ -107,14 +125,19 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	id = cmp.Or(id, req.Header.Get(ConversationHeader))
 	out := req.Clone(req.Context())
 	out.Header.Del(ConversationHeader)
+	route, ok := apis.Route(req.URL)
+	forReply := ok && req.Method == http.MethodPost && req.Body != nil
+	request := &provider.Request{Provider: route.Provider}
 	passThrough := func(why string, err error) (*http.Response, error) {
 		t.report(contextmgr.Event{Kind: EventPassedThrough, Detail: why, Err: err})
-		return next(out)
+		if !forReply || req.Header.Get(PurposeHeader) != "" || t.cfg.OnRequest == nil {
+			return next(out)
+		}
+		return t.newCall(out, next, route, request).watch()
 	}
 
-	route, ok := apis.Route(req.URL)
 	switch {
-	case !ok || req.Method != http.MethodPost || req.Body == nil:
+	case !forReply:
 		return passThrough("not a request for a reply: "+req.Method+" "+req.URL.Path, nil)
 	case req.Header.Get(PurposeHeader) != "":
 		return passThrough("a summariser's request", nil)
@@ -135,7 +158,10 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 		return nil, err
 	}
 
-	request, err := provider.ParseRequest(route.Provider, body)
+	parsed, err := provider.ParseRequest(route.Provider, body)
+	if err == nil {
+		request = parsed
+	}
 	why := "the request has no messages"
 	switch {
 	case err != nil:
@@ -143,7 +169,13 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	case request.Partial:
 		why = "the provider holds the history"
 	case slices.ContainsFunc(request.Messages, followsPrompt):
-		return t.newCall(out, next, route, request, id).run()
+		c := t.newCall(out, next, route, request)
+		c.locator = t.newLocator(c.scope, id, request.Messages)
+		if t.cfg.Observe {
+			setBody(out, []byte(body))
+			return c.watch()
+		}
+		return c.manage()
 	}
 	setBody(out, []byte(body))
 	return passThrough(why, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -50,4 +51,35 @@ func ParseReply(p Provider, body string) (Reply, error) {
 func EndedNormally(p Provider, body string) bool {
 	normal := []string{"", "stop", "end_turn", "stop_sequence", "completed", "complete", "eos", "eos_token", "end", "normal"}
 	return slices.Contains(normal, strings.ToLower(p.StopReason(rawjson.Of(body))))
+}
+
+// CacheReporter is a [Provider] whose replies say how the prompt cache was used.
+type CacheReporter interface {
+	// CacheUse returns the input tokens that were read from it, and written to it.
+	CacheUse(root rawjson.Value) (read, written int)
+}
+
+// CacheUse returns how many of a reply's input tokens were read from the prompt
+// cache, and how many written to it.
+func CacheUse(p Provider, body string, inputTokens int) (read, written int) {
+	if reporter, ok := p.(CacheReporter); ok {
+		read, written = reporter.CacheUse(rawjson.Of(body))
+	}
+	read = max(0, min(read, inputTokens))
+	return read, max(0, min(written, inputTokens-read))
+}
+
+// Unauthorised reports whether an answer refuses the credentials. Google's
+// servers say so with a 400.
+func Unauthorised(status int, body string) bool {
+	if status != http.StatusBadRequest {
+		return status == http.StatusUnauthorized || status == http.StatusForbidden
+	}
+	root := rawjson.Of(body)
+	for _, detail := range cmp.Or(root.Index(0), root).Get("error", "details").Elements() {
+		if strings.HasPrefix(detail.Get("reason").Str(), "API_KEY_") {
+			return true
+		}
+	}
+	return strings.HasPrefix(ErrorMessage(body), "API key ")
 }

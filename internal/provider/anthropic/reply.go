@@ -9,6 +9,11 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
+func (API) CacheUse(root rawjson.Value) (read, written int) {
+	usage := root.Get("usage")
+	return usage.Get("cache_read_input_tokens").Int(), usage.Get("cache_creation_input_tokens").Int()
+}
+
 func (API) StopReason(root rawjson.Value) string {
 	return root.Get("stop_reason").Str()
 }

@@ -10,6 +10,10 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
+func (API) CacheUse(root rawjson.Value) (read, written int) {
+	return root.Get("usageMetadata", "cachedContentTokenCount").Int(), 0
+}
+
 func (API) StopReason(root rawjson.Value) string {
 	return root.Get("candidates").Index(0).Get("finishReason").Str()
 }

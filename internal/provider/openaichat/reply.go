@@ -6,6 +6,12 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
+func (API) CacheUse(root rawjson.Value) (read, written int) {
+	details := root.Get("usage", "prompt_tokens_details")
+	// DeepSeek has a name of its own.
+	return max(details.Get("cached_tokens").Int(), root.Get("usage", "prompt_cache_hit_tokens").Int()), details.Get("cache_write_tokens").Int()
+}
+
 func (API) StopReason(root rawjson.Value) string {
 	return root.Get("choices").Index(0).Get("finish_reason").Str()
 }

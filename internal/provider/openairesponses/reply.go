@@ -8,6 +8,11 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
+func (API) CacheUse(root rawjson.Value) (read, written int) {
+	details := root.Get("usage", "input_tokens_details")
+	return details.Get("cached_tokens").Int(), details.Get("cache_write_tokens").Int()
+}
+
 func (API) StopReason(root rawjson.Value) string {
 	return cmp.Or(root.Get("incomplete_details", "reason").Str(), root.Get("status").Str())
 }

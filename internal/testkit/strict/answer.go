@@ -13,6 +13,7 @@ type answer struct {
 	Reply
 	binding     *binding
 	streamUsage bool
+	caches      bool
 	chunkRunes  int
 }
 

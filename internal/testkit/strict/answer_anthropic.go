@@ -8,16 +8,19 @@ func toolUse(call Call, input string) object {
 	return object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": json.RawMessage(input)}
 }
 
-// anthropicEnvelope reports half of the input as read from the cache, so that
-// a client which looks at input_tokens alone is found out.
+// anthropicEnvelope reports half of the input as cached if there is no Cache, so
+// that a client which looks at input_tokens alone is found out.
 func anthropicEnvelope(a answer, outputTokens int) object {
 	cached := a.Tokens / 2
+	if a.caches {
+		cached = a.Cached
+	}
 	message := object{
 		"id": a.id("msg"), "type": "message", "role": "assistant", "model": a.Model,
 		"content": []object{}, "stop_reason": nil, "stop_sequence": nil,
 		"usage": object{
-			"input_tokens": a.Tokens - cached, "cache_read_input_tokens": cached,
-			"cache_creation_input_tokens": 0, "output_tokens": outputTokens,
+			"input_tokens": a.Tokens - cached - a.Written, "cache_read_input_tokens": cached,
+			"cache_creation_input_tokens": a.Written, "output_tokens": outputTokens,
 		},
 	}
 	var removals []object

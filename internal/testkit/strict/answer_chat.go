@@ -7,7 +7,7 @@ func chatEnvelope(a answer, kind string, choices ...object) object {
 func chatUsage(a answer) object {
 	return object{
 		"prompt_tokens": a.Tokens, "completion_tokens": a.outputTokens(), "total_tokens": a.Tokens + a.outputTokens(),
-		"prompt_tokens_details": object{"cached_tokens": 0},
+		"prompt_tokens_details": object{"cached_tokens": a.Cached},
 	}
 }
 

@@ -27,6 +27,9 @@ func geminiParts(a answer, split func(string) []string) []object {
 func geminiChunk(a answer, parts []object, last bool) object {
 	candidate := object{"index": 0, "content": object{"role": "model", "parts": parts}}
 	usage := object{"promptTokenCount": a.Tokens, "totalTokenCount": a.Tokens}
+	if a.Cached > 0 {
+		usage["cachedContentTokenCount"] = a.Cached
+	}
 	if last {
 		candidate["finishReason"] = a.stopReason("STOP", "STOP", "MAX_TOKENS")
 		usage["candidatesTokenCount"], usage["totalTokenCount"] = a.outputTokens(), a.Tokens+a.outputTokens()

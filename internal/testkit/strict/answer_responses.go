@@ -41,7 +41,7 @@ func responsesResponse(a answer) object {
 	response["output"] = responsesItems(a)
 	response["usage"] = object{
 		"input_tokens": a.Tokens, "output_tokens": a.outputTokens(), "total_tokens": a.Tokens + a.outputTokens(),
-		"input_tokens_details": object{"cached_tokens": 0},
+		"input_tokens_details": object{"cached_tokens": a.Cached},
 	}
 	if reason := a.stopReason("", "", "max_output_tokens"); reason != "" {
 		response["status"], response["incomplete_details"] = "incomplete", object{"reason": reason}

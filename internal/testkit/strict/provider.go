@@ -2,6 +2,7 @@ package strict
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"net/http"
@@ -47,7 +48,11 @@ type Provider struct {
 	// ForgetBodies leaves Body out of the recorded requests, for long replays.
 	ForgetBodies bool
 
+	// Cache gives the Provider a prompt cache that never expires.
+	Cache bool
+
 	mu       sync.Mutex
+	prefixes map[[sha256.Size]byte]int // the tokens of each that is cached
 	requests []Request
 }
 
@@ -62,6 +67,7 @@ type Request struct {
 	Summary bool // it has the header X-Winnow-Purpose: summary
 
 	Tokens          int      // zero if it is invalid
+	Cached, Written int      // of Tokens, those read from the Cache and written to it
 	Overflow        bool     // it was refused as larger than the window, or than Quirks allow
 	Violation       error    // why it was refused as invalid
 	DroppedThinking []string // the paths of the blocks dropped at its request
@@ -145,6 +151,9 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		quirky = p.Quirks.Overflow
 	}
 	request.Overflow = err == nil && (overWindow || quirky != nil)
+	if a.caches = p.Cache; p.Cache && err == nil && !request.Overflow {
+		p.useCache(&request)
+	}
 	a.Request = p.record(request)
 
 	var invalid *Violation

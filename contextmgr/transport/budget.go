@@ -1,0 +1,36 @@
+package transport
+
+import (
+	"cmp"
+	"fmt"
+)
+
+func checkBudgets(cfg Config) error {
+	for model, budget := range cfg.Budgets {
+		if budget <= 0 {
+			return fmt.Errorf("transport: the budget of the model %q must be above zero, got %d", model, budget)
+		}
+	}
+	if share := cfg.WindowShare; share >= 0 && share <= 1 {
+		return nil
+	}
+	return fmt.Errorf("transport: WindowShare must be from 0 to 1, got %v", cfg.WindowShare)
+}
+
+// largestBudget is a conversation's own, since its model may change.
+func (t *Transport) largestBudget() int {
+	largest := cmp.Or(t.cfg.Budget, noBudget)
+	for _, budget := range t.cfg.Budgets {
+		largest = max(largest, budget)
+	}
+	return largest
+}
+
+// budget lowers a limit, or zero for none, to what is set for the request's model.
+func (c *call) budget(most int, learnt limit) int {
+	cfg := &c.transport.cfg
+	if own := cmp.Or(cfg.Budgets[c.request.Model], cfg.Budgets[c.model.Name], cfg.Budget); own < c.transport.largestBudget() {
+		most = least(most, own)
+	}
+	return least(most, int(cfg.WindowShare*float64(least(c.model.Window, learnt.Stated))))
+}

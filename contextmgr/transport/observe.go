@@ -1,0 +1,90 @@
+package transport
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/summarize"
+)
+
+// watch sends the client's request and returns the reply, both untouched. All
+// else waits until the reply has ended.
+func (c *call) watch() (*http.Response, error) {
+	resp, err := c.next(c.original)
+	if err != nil {
+		c.finish(0, err)
+		return nil, err
+	}
+	seen := http.Response{StatusCode: resp.StatusCode, Header: resp.Header.Clone()}
+	resp.Body = &tap{body: resp.Body, keeps: true, ended: func(kept string, err error) {
+		seen.Body = io.NopCloser(strings.NewReader(kept))
+		c.study(&seen)
+		c.finish(seen.StatusCode, err)
+	}}
+	return resp, nil
+}
+
+// study works out what a copy of the reply shows. Nothing in it can fail the request.
+func (c *call) study(resp *http.Response) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.unobserved(fmt.Errorf("panic: %v", cause))
+		}
+	}()
+	began := time.Now()
+	body, _ := c.readWhole(resp, c.request.Stream || c.route.Stream) // A reply that broke off has no usage.
+	if c.locator != nil && !provider.Unauthorised(resp.StatusCode, body) {
+		// A client may hang up as soon as it has its reply.
+		c.ctx, c.original = context.WithoutCancel(c.ctx), c.original.WithContext(context.WithoutCancel(c.original.Context()))
+		if overflow, ok := c.overflowIn(resp.StatusCode, body); ok {
+			c.learn(overflow, c.locator.at.key)
+		}
+		if _, err := c.prepare(); err != nil {
+			c.unobserved(err)
+		}
+	}
+	if resp.StatusCode == http.StatusOK {
+		c.charge(body)
+		if err := c.judge(body); err != nil {
+			c.unobserved(err)
+		}
+	}
+	c.meter.added = time.Since(began)
+}
+
+func (c *call) unobserved(err error) {
+	c.transport.report(contextmgr.Event{Kind: EventPassedThrough, Detail: "the request could not be observed", Err: err})
+}
+
+// judge holds the real reply against the view that would have been sent.
+func (c *call) judge(body string) error {
+	if !c.sent.managed {
+		return nil
+	}
+	reply, _ := provider.ParseReply(c.route.Provider, body) // An error holds nothing to learn from.
+	return c.transport.channels.Update(c.ctx, c.locator.at.key, func(conv *contextmgr.Conversation) error {
+		if reply.InputTokens > 0 && !c.request.HiddenSize && !c.request.Resumes {
+			conv.Calibrate(c.sent.view, c.meter.unsent.Input)
+		}
+		c.meter.misses = findMisses(reply.Message, c.sent.view, c.request.Root.Get("tools").Raw(), conv.Archive())
+		return nil
+	})
+}
+
+// standIn takes the summariser's place when no model may be called. What it
+// writes has a likely size, and says nothing.
+type standIn struct{ tokenizer contextmgr.Tokenizer }
+
+func (s standIn) Complete(_ context.Context, ask summarize.Request) (summarize.Response, error) {
+	const line, shareOfLimit = "A model would have written a summary here. ", 4
+	text := strings.Repeat(line, max(1, ask.MaxTokens/shareOfLimit/max(1, s.tokenizer.Count(line))))
+	return summarize.Response{
+		Text: text, InputTokens: s.tokenizer.Count(ask.System) + s.tokenizer.Count(ask.Prompt), OutputTokens: s.tokenizer.Count(text),
+	}, nil
+}

@@ -1,0 +1,116 @@
+package transport_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"flag"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/contextmgr/transport"
+	"github.com/winnow/winnow/internal/testkit/corpus"
+	"github.com/winnow/winnow/internal/testkit/strict"
+	"github.com/winnow/winnow/tokenizer"
+)
+
+var full = flag.Bool("full", false, "replay every transcript, not a sample")
+
+// replayed is what the provider charged for some requests, and what Winnow reported of them.
+type replayed struct {
+	tokens, fitted, savedTokens, allTokens int
+	bill, savedMoney                       float64
+}
+
+func TestReportsAgainstTheProvidersBill(t *testing.T) {
+	for _, set := range []struct {
+		name           string
+		budget, sample int
+	}{{"coding", 16_000, 1}, {"support", 3000, 12}, {"chat", 4000, 1}} {
+		t.Run(set.name, func(t *testing.T) {
+			if testing.Short() && set.name != "support" {
+				t.Skip("skipped: long transcripts")
+			}
+			var observed, managed replayed
+			transcripts := corpus.Transcripts(t, set.name)
+			for i, transcript := range transcripts {
+				if *full || i%(len(transcripts)/set.sample) == 0 {
+					observed.replay(t, transcript, transport.Config{Budget: set.budget, Observe: true})
+					managed.replay(t, transcript, transport.Config{Budget: set.budget})
+				}
+			}
+			// An observed run is billed as one without Winnow.
+			t.Logf("tokens: %d predicted, %d sent when managed", observed.fitted, managed.tokens)
+			t.Logf("tokens saved: %d reported, %d true", managed.savedTokens, observed.allTokens-managed.allTokens)
+			t.Logf("money saved: %.4f reported, %.4f true, %.4f predicted, of %.4f", managed.savedMoney, observed.bill-managed.bill, observed.savedMoney, observed.bill)
+			assert.InEpsilon(t, managed.tokens, observed.fitted, 0.05)
+			assert.InEpsilon(t, observed.allTokens-managed.allTokens, managed.savedTokens, 0.02)
+			assert.InEpsilon(t, observed.bill-managed.bill, managed.savedMoney, 0.02)
+		})
+	}
+}
+
+// replay sends the history as it stood before each of the recorded replies.
+func (total *replayed) replay(t *testing.T, transcript corpus.Transcript, cfg transport.Config) {
+	var fields map[string]json.RawMessage
+	var messages []json.RawMessage
+	var model string
+	require.NoError(t, json.Unmarshal(transcript.Request, &fields))
+	require.NoError(t, json.Unmarshal(fields["messages"], &messages))
+	require.NoError(t, json.Unmarshal(fields["model"], &model))
+	delete(fields, "messages")
+	start, err := json.Marshal(fields)
+	require.NoError(t, err)
+	start = append(start[:len(start)-1], `,"messages":[`...)
+
+	var body []byte
+	prices := contextmgr.Prices{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15}
+	provider := &strict.Provider{Cache: true, ForgetBodies: true, Reply: func(req strict.Request) strict.Reply {
+		text := "A scripted reply."
+		if req.Summary {
+			text = strings.Repeat("A scripted summary. ", 20)
+		} else {
+			total.tokens += req.Tokens
+		}
+		assert.True(t, !cfg.Observe || bytes.Equal(body, req.Body), "the provider gets the client's bytes")
+		output := (len(text) + 3) / 4
+		total.allTokens += req.Tokens + output
+		total.bill += (float64(req.Tokens-req.Cached-req.Written)*prices.Input + float64(req.Cached)*prices.CacheRead +
+			float64(req.Written)*prices.CacheWrite + float64(output)*prices.Output) / 1e6
+		return strict.Reply{Text: text}
+	}}
+	cfg.Base, cfg.CacheTTL, cfg.Models = provider, -1, []tokenizer.Model{{Name: model, Prices: prices}}
+	cfg.Configure = func(_ string, cfg *contextmgr.Config) { cfg.ClipRequest = true }
+	cfg.OnRequest = func(_ context.Context, r transport.Report) {
+		total.fitted += r.After.Input
+		total.savedTokens += r.SavedTokens
+		total.savedMoney += r.SavedMoney
+	}
+	winnow, err := transport.New(cfg)
+	require.NoError(t, err)
+	path := map[string]string{strict.Anthropic: "/v1/messages", strict.OpenAIChat: "/v1/chat/completions"}[transcript.API]
+
+	roles := make([]struct{ Role string }, len(messages))
+	for i := range messages {
+		require.NoError(t, json.Unmarshal(messages[i], &roles[i]))
+	}
+	for i, message := range messages {
+		start = append(start, message...)
+		if roles[i].Role != "assistant" && roles[i].Role != "system" && (i == len(messages)-1 || roles[i+1].Role == "assistant") {
+			body = slices.Concat(start, []byte("]}"))
+			resp, err := winnow.Client().Post("http://provider.invalid"+path, "application/json", bytes.NewReader(body))
+			require.NoError(t, err)
+			answer, _ := io.ReadAll(resp.Body)
+			resp.Body.Close()
+			require.Equal(t, http.StatusOK, resp.StatusCode, "%s, message %d: %s", transcript.ID, i, answer)
+		}
+		start = append(start, ',')
+	}
+}

@@ -1,0 +1,46 @@
+package strict
+
+import (
+	"crypto/sha256"
+	"regexp"
+)
+
+// cacheMarker moves from request to request, and is no part of the prompt.
+var cacheMarker = regexp.MustCompile(`"cache_control":\{[^{}]*\},|,"cache_control":\{[^{}]*\}`)
+
+// useCache reads the longest run of whole messages that an earlier request began
+// with, and keeps the rest. Only Anthropic charges for the keeping.
+func (p *Provider) useCache(request *Request) {
+	body, _ := decode(request.Body)
+	pieces := [][]byte{encode(object{"": []any{request.Model, body["tools"], body["system"], body["instructions"], body["systemInstruction"]}})}
+	for _, name := range []string{"messages", "input", "contents"} {
+		for _, item := range body.list(name) {
+			pieces = append(pieces, encode(item))
+		}
+	}
+	total := 0
+	for i, piece := range pieces {
+		pieces[i] = cacheMarker.ReplaceAll(piece, nil)
+		total += len(pieces[i])
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.prefixes == nil {
+		p.prefixes = map[[sha256.Size]byte]int{}
+	}
+	digest, size := sha256.New(), 0
+	for _, piece := range pieces {
+		digest.Write(piece)
+		size += len(piece)
+		prefix := [sha256.Size]byte(digest.Sum(nil))
+		if tokens, cached := p.prefixes[prefix]; cached {
+			request.Cached = min(tokens, request.Tokens)
+		} else {
+			p.prefixes[prefix] = request.Tokens * size / total
+		}
+	}
+	if request.API == Anthropic {
+		request.Written = request.Tokens - request.Cached
+	}
+}
