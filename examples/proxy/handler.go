@@ -17,8 +17,8 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// newHandler forwards every request to upstream, whatever host it names.
-func newHandler(upstream *url.URL, manager http.RoundTripper, logger *log.Logger) http.Handler {
+// newForwarder sends every request to upstream, whatever host it names.
+func newForwarder(upstream *url.URL, manager http.RoundTripper, logger *log.Logger) http.Handler {
 	forward := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			target := *upstream
@@ -37,11 +37,19 @@ func newHandler(upstream *url.URL, manager http.RoundTripper, logger *log.Logger
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Content-Type"] = nil // or net/http would guess one
+		forward.ServeHTTP(w, r)
+	})
+}
+
+// newHandler forwards the requests that are within the limits.
+func newHandler(upstream *url.URL, manager http.RoundTripper, logger *log.Logger) http.Handler {
+	forward := newForwarder(upstream, manager, logger)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body := r.Body
 		r.Body = http.MaxBytesReader(w, body, provider.MaxBody)
 		switch refusal := check(r); refusal {
 		case nil:
-			w.Header()["Content-Type"] = nil // or net/http would guess one
 			forward.ServeHTTP(w, r)
 		case errTooLarge:
 			refuseUnread(w, r, body)

@@ -32,7 +32,7 @@ func newProxy(t *testing.T, args ...string) http.Handler {
 	opts, err := parseOptions(args, io.Discard)
 	require.NoError(t, err)
 	logger := log.New(io.Discard, "", 0)
-	manager, err := opts.newTransport(nil)
+	manager, err := opts.newTransport(t.Context(), nil, nil)
 	require.NoError(t, err)
 	return newHandler(opts.upstream, manager, logger)
 }

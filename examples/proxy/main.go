@@ -20,17 +20,18 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/inspect"
-	"github.com/winnow/winnow/examples/internal/hostguard"
+	"github.com/winnow/winnow/contextmgr/transport"
 )
 
 const (
 	headerTimeout = 30 * time.Second
 	idleTimeout   = 2 * time.Minute
-	drainTimeout  = 10 * time.Second
+	closeTimeout  = 10 * time.Second
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
 	status := run(ctx, os.Args[1:], os.Stderr)
 	stop()
 	os.Exit(status)
@@ -56,39 +57,83 @@ func run(ctx context.Context, args []string, stderr io.Writer) int {
 // serve runs until ctx ends, and then lets the requests in progress finish.
 func serve(ctx context.Context, opts options, logger *log.Logger) error {
 	inspector := &inspect.Inspector{AllowChanges: true}
-	manager, err := opts.newTransport(func(e contextmgr.Event) {
+	counts := newMetrics()
+	manager, err := opts.newTransport(ctx, func(e contextmgr.Event) {
+		counts.onEvent(e)
 		if opts.logEvent(logger, e); opts.inspect != "" {
 			inspector.OnEvent(e)
 		}
+	}, func(_ context.Context, r transport.Report) {
+		counts.onRequest(r)
+		opts.logReport(logger, r)
 	})
 	if err != nil {
 		return err
 	}
 	failed := make(chan error, 2)
-	proxy, err := start(opts.listen, newHandler(opts.upstream, manager, logger), logger, failed)
+	handler := newHandler(opts.upstream, manager, logger)
+	if opts.observe {
+		handler = newForwarder(opts.upstream, manager, logger) // No limit of ours may fail a request.
+	}
+	proxy, err := start(opts.listen, opts.guard(handler), logger, failed)
 	if err != nil {
 		return fmt.Errorf("-listen: %w", err)
 	}
 	defer proxy.Close()
 	banner := fmt.Sprintf("listening on http://%s, forwarding to %s://%s", proxy.Addr, opts.upstream.Scheme, opts.upstream.Host)
 	if opts.inspect != "" {
-		page, err := start(opts.inspect, hostguard.Only(opts.inspect, inspector.Handler(manager.Channels())), logger, failed)
+		routes := http.NewServeMux()
+		routes.Handle("/", inspector.Handler(manager.Channels()))
+		routes.Handle("GET /metrics", counts)
+		routes.Handle("GET /healthz", health(ctx, manager.Channels(), opts.failOpen))
+		page, err := start(opts.inspect, opts.guardInspector(routes), logger, failed)
 		if err != nil {
 			return fmt.Errorf("-inspect: %w", err)
 		}
 		defer page.Close()
 		banner += ", inspector on http://" + page.Addr
 	}
+	if opts.observe {
+		banner += " (observing only, and storing nothing)"
+	}
 	logger.Print(banner)
 
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+	var sweeps <-chan time.Time
+	if opts.expire > 0 {
+		sweeps = time.Tick(min(max(opts.expire/4, 10*time.Millisecond), time.Hour))
+		sweep(ctx, manager.Channels(), opts.expire, logger)
 	}
-	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	for {
+		select {
+		case err := <-failed:
+			return err
+		case <-sweeps:
+			sweep(ctx, manager.Channels(), opts.expire, logger)
+		case <-ctx.Done():
+			return shutDown(proxy, manager.Channels(), opts.drain, logger)
+		}
+	}
+}
+
+func sweep(ctx context.Context, channels *contextmgr.Channels, idle time.Duration, logger *log.Logger) {
+	if keys, err := channels.Sweep(ctx, idle); err != nil && ctx.Err() == nil {
+		logger.Printf("-expire: %v", err)
+	} else if len(keys) > 0 {
+		logger.Printf("EXPIRED conversations=%d", len(keys))
+	}
+}
+
+// shutDown cuts the replies that outlast drain. That was asked for, so it is no failure.
+func shutDown(proxy *http.Server, channels *contextmgr.Channels, drain time.Duration, logger *log.Logger) error {
+	draining, cancel := context.WithTimeout(context.Background(), drain)
 	defer cancel()
-	return errors.Join(proxy.Shutdown(drain), manager.Channels().Close(drain))
+	if proxy.Shutdown(draining) != nil {
+		logger.Printf("cutting the replies that did not finish within -drain %v", drain)
+		proxy.Close()
+	}
+	closing, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	return channels.Close(closing)
 }
 
 // start returns a running server whose Addr has the port that was chosen.

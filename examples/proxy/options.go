@@ -1,14 +1,15 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +26,12 @@ type options struct {
 	inspect  string
 	verbose  bool
 
+	observe, failOpen bool
+	allowedHosts      []string
+	drain, expire     time.Duration
+
+	budgets        map[string]int
+	windowShare    float64
 	keepTools      []string
 	cacheTTL       time.Duration
 	summaryTimeout time.Duration
@@ -34,14 +41,35 @@ type options struct {
 }
 
 func parseOptions(args []string, stderr io.Writer) (options, error) {
-	var o options
+	o := options{budgets: map[string]int{}}
 	flags := flag.NewFlagSet("proxy", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	upstream := flags.String("upstream", "", "the provider's `URL`, such as https://api.openai.com (required)")
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:8787", "the `address` to serve on; with no host, loopback")
 	flags.IntVar(&o.budget, "budget", 0, "the most input `tokens` in a request; 0 means the model's limit")
+	flags.Func("model-budget", "`MODEL=TOKENS` takes the place of -budget for that model; may be repeated", func(text string) error {
+		model, number, _ := strings.Cut(text, "=")
+		tokens, err := strconv.Atoi(number)
+		if model == "" || err != nil || tokens <= 0 {
+			return errors.New("it needs a model and tokens above zero, such as gpt-4o=32000")
+		}
+		o.budgets[model] = tokens
+		return nil
+	})
+	flags.Float64Var(&o.windowShare, "window-share", 0, "also hold a request to this `share` of its model's window, from 0 to 1")
+	flags.BoolVar(&o.observe, "observe", false, "change nothing, and report what would have been sent and saved")
+	flags.BoolVar(&o.failOpen, "fail-open", false, "fit from memory while the store is down, instead of answering 502")
+	flags.DurationVar(&o.expire, "expire", 0, "delete conversations that have been idle for this long; 0 means never")
+	flags.DurationVar(&o.drain, "drain", 5*time.Minute, "how long replies may take to finish after SIGTERM")
+	flags.Func("allow-host", "also answer to this host `name`, and to web pages from it; may be repeated", func(name string) error {
+		if name == "" || strings.Contains(name, "/") {
+			return errors.New("it needs a host name, such as host.docker.internal")
+		}
+		o.allowedHosts = append(o.allowedHosts, name)
+		return nil
+	})
 	flags.StringVar(&o.store, "store", "", "keep conversations in this `folder`, across restarts")
-	flags.StringVar(&o.inspect, "inspect", "", "serve the inspector, which has no password, on this `address`")
+	flags.StringVar(&o.inspect, "inspect", "", "serve the inspector, /healthz and /metrics, with no password, on this `address`")
 	flags.BoolVar(&o.passOneShots, "pass-one-shots", false, "send a request with no reply in it whole, if it is over the budget but within the model's window")
 	flags.DurationVar(&o.cacheTTL, "cache-ttl", 0, "how long the provider caches a prompt; 0 means 5m or what the request asks for, negative means for ever")
 	flags.DurationVar(&o.summaryTimeout, "summary-timeout", 0, "the longest that one request waits for summaries; 0 means 2m, negative means no limit")
@@ -71,6 +99,12 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	}
 	if o.budget < 0 {
 		return o, fmt.Errorf("-budget cannot be negative, got %d", o.budget)
+	}
+	if shareOK := o.windowShare >= 0 && o.windowShare <= 1; !shareOK {
+		return o, fmt.Errorf("-window-share must be from 0 to 1, got %v", o.windowShare)
+	}
+	if o.expire < 0 || o.drain < 0 {
+		return o, errors.New("-expire and -drain cannot be negative")
 	}
 	if o.listen = loopbackByDefault(o.listen); o.inspect != "" {
 		o.inspect = loopbackByDefault(o.inspect)
@@ -103,15 +137,20 @@ func parseUpstream(text string) (*url.URL, error) {
 	return upstream, nil
 }
 
-func (o options) newTransport(onEvent func(contextmgr.Event)) (*transport.Transport, error) {
+func (o options) newTransport(ctx context.Context, onEvent func(contextmgr.Event), onRequest func(context.Context, transport.Report)) (*transport.Transport, error) {
 	base := http.DefaultTransport.(*http.Transport).Clone()
 	base.MaxIdleConnsPerHost = base.MaxIdleConns // there is only one host
+	base.DisableCompression = o.observe
 	cfg := transport.Config{
 		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, CacheTTL: o.cacheTTL, SummaryTimeout: o.summaryTimeout,
-		Configure: o.configure, OnEvent: onEvent,
+		Budgets: o.budgets, WindowShare: o.windowShare, Observe: o.observe, FailOpen: o.failOpen,
+		Configure: o.configure, OnEvent: onEvent, OnRequest: onRequest,
 	}
-	if o.store != "" {
+	if o.store != "" && !o.observe {
 		files, err := store.OpenFiles(o.store)
+		if err == nil {
+			err = checkStore(ctx, files)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("-store: %w", err)
 		}
@@ -129,35 +168,4 @@ func (o options) configure(_ string, cfg *contextmgr.Config) {
 	}
 	cfg.Tools.Keep = o.keepTools
 	cfg.NoMasking, cfg.NoLedger, cfg.AutoRecall, cfg.ClipRequest = o.noMask, o.noLedger, !o.noRecall, !o.noClip
-}
-
-// logEvent always logs what went wrong, or was not managed.
-func (o options) logEvent(logger *log.Logger, e contextmgr.Event) {
-	switch e.Kind {
-	case contextmgr.EventMessageAdded, contextmgr.EventToolCall:
-		return
-	case contextmgr.EventSummaryFailed, contextmgr.EventFIFOFallback, transport.EventPassedThrough, transport.EventOverflow, transport.EventRefused,
-		transport.EventRetried, transport.EventFellBack, transport.EventSetAside:
-	default:
-		if !o.verbose {
-			return
-		}
-	}
-	line := string(e.Kind)
-	if e.Channel != "" {
-		line += fmt.Sprintf(" conversation=%q", e.Channel)
-	}
-	if len(e.Messages) > 0 {
-		line += fmt.Sprintf(" messages=%d", len(e.Messages))
-	}
-	if e.Tokens != 0 {
-		line += fmt.Sprintf(" tokens=%d", e.Tokens)
-	}
-	if e.Detail != "" {
-		line += fmt.Sprintf(" detail=%q", e.Detail)
-	}
-	if e.Err != nil {
-		line += fmt.Sprintf(" error=%q", e.Err)
-	}
-	logger.Print(line)
 }

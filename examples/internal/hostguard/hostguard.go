@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -17,14 +19,35 @@ import (
 // interface, such as ":8080", answers to those and to any IP address, but to no
 // other name. Ports are not compared, so forwarding one works.
 func Only(listen string, next http.Handler) http.Handler {
-	own := hostName(listen)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !answersTo(own, hostName(r.Host)) {
+		if !Answers(listen, r) {
 			http.Error(w, "this server answers only to the host name it listens on", http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// Answers reports whether [Only] would pass r on, or its Host is among allowed.
+func Answers(listen string, r *http.Request, allowed ...string) bool {
+	return answersTo(hostName(listen), hostName(r.Host)) || among(allowed, r.Host)
+}
+
+// CrossSite reports whether a browser sent r for a page that is neither on this
+// machine nor from an allowed host.
+func CrossSite(r *http.Request, allowed ...string) bool {
+	if origin := r.Header.Get("Origin"); origin != "" {
+		page, err := url.Parse(origin)
+		return err != nil || !isLoopback(hostName(page.Host)) && !among(allowed, page.Host)
+	}
+	return r.Header.Get("Sec-Fetch-Site") == "cross-site"
+}
+
+// Loopback reports whether only this machine can reach a server on listen.
+func Loopback(listen string) bool { return isLoopback(hostName(listen)) }
+
+func among(allowed []string, host string) bool {
+	return slices.ContainsFunc(allowed, func(name string) bool { return hostName(name) == hostName(host) })
 }
 
 func answersTo(own, asked string) bool {
