@@ -32,7 +32,7 @@ func TestFieldNames(t *testing.T) {
 	}
 	const message = " message id role pinned parts kind text name call_id"
 	check("conversations", "total items key query writable")
-	check("usage", "revision used budget trigger system tools summary messages estimated saved tokens_saved money_saved")
+	check("usage", "revision used budget trigger system tools summary messages estimated saved tokens_saved money_saved name model currency unpriced")
 	check("view?max_text=20", "total items tokens omitted"+message)
 	check("pending", "total items reason confidence tokens"+message)
 	check("events", "total items number time kind ids count tokens confidence detail")

@@ -13,7 +13,7 @@ const maxBody = 1 << 20
 
 // changing makes an endpoint of a function that changes one conversation. Every
 // change passes through here, and so through the checks on who may make one.
-func changing[Body any](s *server, change func(*contextmgr.Conversation, Body) error) endpoint {
+func changing[Body any](s *server, change func(*contextmgr.Conversation, query, Body) error) endpoint {
 	return func(r *http.Request, q query) (any, error) {
 		if !s.writable {
 			return nil, refuse(http.StatusForbidden, "the inspector is read-only; set AllowChanges to turn changes on")
@@ -29,7 +29,7 @@ func changing[Body any](s *server, change func(*contextmgr.Conversation, Body) e
 		if err := s.source.Read(r.Context(), q.key, func(*contextmgr.Conversation) error { return nil }); err != nil {
 			return nil, err
 		}
-		return nil, s.source.Update(r.Context(), q.key, func(conv *contextmgr.Conversation) error { return change(conv, body) })
+		return nil, s.source.Update(r.Context(), q.key, func(conv *contextmgr.Conversation) error { return change(conv, q, body) })
 	}
 }
 
@@ -40,6 +40,9 @@ func decode[Body any](from io.Reader) (Body, error) {
 	err := decoder.Decode(&body)
 	if _, tooBig := errors.AsType[*http.MaxBytesError](err); tooBig {
 		return body, refuse(http.StatusRequestEntityTooLarge, "the body may be at most %d bytes long", maxBody)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return body, refuse(http.StatusBadRequest, "%s cannot take this %.40s", wrong.Field, wrong.Value)
 	}
 	if err != nil {
 		return body, refuse(http.StatusBadRequest, "the body is not the JSON object that this route takes: %v", err)
@@ -56,8 +59,8 @@ type selection struct {
 
 type action func(*contextmgr.Conversation, ...contextmgr.ID) error
 
-func onMessages(act action) func(*contextmgr.Conversation, selection) error {
-	return func(conv *contextmgr.Conversation, selected selection) error {
+func onMessages(act action) func(*contextmgr.Conversation, query, selection) error {
+	return func(conv *contextmgr.Conversation, _ query, selected selection) error {
 		if len(selected.IDs) == 0 {
 			return refuse(http.StatusBadRequest, "ids must name at least one message")
 		}
@@ -66,11 +69,17 @@ func onMessages(act action) func(*contextmgr.Conversation, selection) error {
 				return refuse(http.StatusNotFound, "there is no message %d", int(id))
 			}
 		}
-		if err := act(conv, selected.IDs...); err != nil {
-			return refuse(http.StatusConflict, "%v", err)
-		}
-		return nil
+		return refusedBy(http.StatusConflict, act(conv, selected.IDs...))
 	}
+}
+
+// erase does not count on hearing of it through OnEvent.
+func (s *server) erase(conv *contextmgr.Conversation, q query, selected selection) error {
+	err := onMessages((*contextmgr.Conversation).Erase)(conv, q, selected)
+	if err == nil {
+		s.events.change(q.key, (*event).forgetText)
+	}
+	return err
 }
 
 func each(act func(*contextmgr.Conversation, contextmgr.ID) error) action {

@@ -21,12 +21,34 @@ const (
 )
 
 // OnEvent records an event for the page. Set it as [contextmgr.Config.OnEvent],
-// or call it from your own. Without it only the list of events stays empty.
+// or call it from your own. Without it the list of events stays empty, and the
+// page cannot say that an approval was overruled.
+//
+// On [contextmgr.EventErased], that conversation's earlier events lose whatever
+// text might quote a message.
 func (in *Inspector) OnEvent(e contextmgr.Event) {
+	switch {
+	case e.Kind == contextmgr.EventErased || e.Kind == contextmgr.EventRewound:
+		gone := slices.Sorted(slices.Values(e.Messages))
+		in.events.change(e.Channel, func(old *event) {
+			if _, is := slices.BinarySearch(gone, old.added()); is {
+				old.gone = true
+			}
+			if e.Kind == contextmgr.EventErased {
+				old.forgetText()
+			}
+		})
+	case e.Kind == contextmgr.EventMessageAdded && slices.Contains(e.Messages, 1):
+		in.events.dropPredecessor(e.Channel)
+	}
+	in.events.add(newEvent(e), in.MaxEvents)
+}
+
+func newEvent(e contextmgr.Event) *event {
 	kept := &event{
 		Time:       time.Now().UTC(),
 		Kind:       string(e.Kind),
-		IDs:        append([]contextmgr.ID{}, e.Messages[:min(len(e.Messages), maxEventIDs)]...),
+		IDs:        firstIDs(e.Messages),
 		Count:      len(e.Messages),
 		Tokens:     e.Tokens,
 		Confidence: finite(e.Confidence),
@@ -36,7 +58,11 @@ func (in *Inspector) OnEvent(e contextmgr.Event) {
 	if e.Err != nil {
 		kept.Error = eventText(e.Err.Error())
 	}
-	in.events.add(kept, cmp.Or(in.MaxEvents, defaultMaxEvents))
+	return kept
+}
+
+func firstIDs(ids []contextmgr.ID) []contextmgr.ID {
+	return append([]contextmgr.ID{}, ids[:min(len(ids), maxEventIDs)]...)
 }
 
 // eventText copies, because text may be a slice of a whole reply.
@@ -57,9 +83,35 @@ type event struct {
 	Confidence float64         `json:"confidence,omitempty"`
 	Detail     string          `json:"detail,omitempty"`
 	Error      string          `json:"error,omitempty"`
+	Redacted   bool            `json:"redacted,omitempty"`
 
 	// channel is a digest, since a key may be of any length.
 	channel [sha256.Size]byte
+
+	// gone says that the message which it added is known to have left the log.
+	gone bool
+
+	// lastEdit is, for an approval, the number of the newest edit at the time.
+	lastEdit int
+}
+
+// added returns the message whose arrival e reports, or zero.
+func (e *event) added() contextmgr.ID {
+	if e.Kind != string(contextmgr.EventMessageAdded) || len(e.IDs) == 0 {
+		return 0
+	}
+	return e.IDs[0]
+}
+
+// forgetText keeps only details that are known to be in Winnow's own words. A
+// model's reason, a query or an error may quote any message.
+func (e *event) forgetText() {
+	switch contextmgr.EventKind(e.Kind) {
+	case contextmgr.EventMessageAdded, contextmgr.EventPruneRejected, contextmgr.EventErased:
+	default:
+		e.Redacted = e.Redacted || e.Detail != "" || e.Error != ""
+		e.Detail, e.Error = "", ""
+	}
 }
 
 // mentions reports whether the event, as the page words it, holds the text,
@@ -70,7 +122,7 @@ func (e *event) mentions(text string) bool {
 		slices.ContainsFunc(e.IDs, func(id contextmgr.ID) bool { return holds(id.String()) })
 }
 
-// eventLog is a ring of the newest events, which never change once added.
+// eventLog is a ring of the newest events.
 type eventLog struct {
 	mu    sync.Mutex
 	ring  []*event
@@ -78,7 +130,7 @@ type eventLog struct {
 }
 
 func (l *eventLog) add(e *event, capacity int) {
-	if capacity < 0 {
+	if capacity = cmp.Or(capacity, defaultMaxEvents); capacity < 0 {
 		return
 	}
 	l.mu.Lock()
@@ -92,16 +144,53 @@ func (l *eventLog) add(e *event, capacity int) {
 	l.added++
 }
 
-// of returns a conversation's events, newest first.
-func (l *eventLog) of(key string) []*event {
+// change visits a conversation's events, newest first.
+func (l *eventLog) change(key string, visit func(*event)) {
 	channel := sha256.Sum256([]byte(key))
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var events []*event
 	for back := range len(l.ring) {
 		if e := l.ring[(l.added-1-back)%len(l.ring)]; e.channel == channel {
-			events = append(events, e)
+			visit(e)
 		}
 	}
+}
+
+// of returns copies of a conversation's events, newest first.
+func (l *eventLog) of(key string) (events []event) {
+	l.change(key, func(e *event) { events = append(events, *e) })
 	return events
+}
+
+// dropPredecessor is for a key that has a new conversation. Of the old one's events
+// it keeps the last few that name no message, which may say why it went.
+func (l *eventLog) dropPredecessor(key string) {
+	old := false
+	l.change(key, func(e *event) {
+		if old = old || e.Count > 0; old {
+			*e = event{}
+		}
+	})
+}
+
+// noticeErasures looks for messages that have gone with no event to say so, as
+// when another replica erased them.
+func (l *eventLog) noticeErasures(key string, conv *contextmgr.Conversation) {
+	gone := map[int]bool{}
+	for _, e := range l.of(key) {
+		// System prompts come and go unannounced.
+		if e.added() == 0 || e.gone || e.Detail == string(contextmgr.RoleSystem) {
+			continue
+		}
+		// Only what stands for an erased message is an edited original.
+		if m, ok := conv.Message(e.added()); !ok || m.Edited {
+			gone[e.Number] = true
+		}
+	}
+	if len(gone) > 0 {
+		l.change(key, func(e *event) {
+			e.gone = e.gone || gone[e.Number]
+			e.forgetText()
+		})
+	}
 }

@@ -10,6 +10,7 @@ package inspect
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 )
@@ -18,8 +19,9 @@ import (
 // and read-only. Set its fields before its first use, and do not copy it after.
 // Its methods are safe for concurrent use, and it starts no goroutine.
 type Inspector struct {
-	// AllowChanges lets whoever reaches the page pin, restore, approve, reject
-	// and change settings. Changes from another origin are always refused.
+	// AllowChanges lets whoever reaches the page pin, restore, undo, erase,
+	// approve, reject and change settings. Changes from another origin are always
+	// refused.
 	AllowChanges bool
 
 	// Middleware wraps every route. It is the place for authentication.
@@ -28,6 +30,10 @@ type Inspector struct {
 	// MaxEvents is how many events are kept, over all conversations. Each takes
 	// at most 1.5 KiB. Zero means 10,000; negative means none.
 	MaxEvents int
+
+	// Currency is that of [contextmgr.Config.Prices], such as "EUR". One that the
+	// transport knows comes first. With neither, amounts are shown without one.
+	Currency string
 
 	events eventLog
 }
@@ -45,7 +51,7 @@ func (in *Inspector) ConversationHandler(conv *contextmgr.Conversation) http.Han
 }
 
 func (in *Inspector) handler(from source) http.Handler {
-	var h http.Handler = newServer(from, &in.events, in.AllowChanges)
+	var h http.Handler = newServer(from, in)
 	if in.Middleware != nil {
 		h = in.Middleware(h)
 	}
@@ -55,6 +61,7 @@ func (in *Inspector) handler(from source) http.Handler {
 // source is the part of [contextmgr.Channels] that the inspector uses.
 type source interface {
 	Keys(ctx context.Context) ([]string, error)
+	LastWrites(ctx context.Context) (map[string]time.Time, error)
 	Read(ctx context.Context, key string, fn func(*contextmgr.Conversation) error) error
 	Update(ctx context.Context, key string, fn func(*contextmgr.Conversation) error) error
 }
@@ -63,6 +70,10 @@ type source interface {
 type single struct{ conv *contextmgr.Conversation }
 
 func (single) Keys(context.Context) ([]string, error) { return []string{""}, nil }
+
+func (single) LastWrites(context.Context) (map[string]time.Time, error) {
+	return map[string]time.Time{"": {}}, nil
+}
 
 func (s single) Read(_ context.Context, key string, fn func(*contextmgr.Conversation) error) error {
 	if key != "" {

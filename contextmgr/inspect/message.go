@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/view/clip"
@@ -11,10 +12,12 @@ import (
 
 // message leaves out Native, which may hold megabytes of media.
 type message struct {
-	ID     contextmgr.ID `json:"id"`
-	Role   string        `json:"role"`
-	Pinned bool          `json:"pinned"`
-	Parts  []part        `json:"parts"`
+	ID      contextmgr.ID `json:"id"`
+	Role    string        `json:"role"`
+	Speaker string        `json:"speaker,omitempty"`
+	Time    time.Time     `json:"time,omitzero"`
+	Pinned  bool          `json:"pinned"`
+	Parts   []part        `json:"parts"`
 }
 
 type part struct {
@@ -34,7 +37,11 @@ func newMessage(m contextmgr.Message, maxText int) message {
 		text := clip.Head(p.Text, maxText)
 		parts[i] = part{Kind: string(p.Kind), Text: text, Omitted: len(p.Text) - len(text), Name: p.Name, CallID: p.CallID}
 	}
-	return message{ID: m.ID, Role: string(m.Role), Pinned: m.Pinned, Parts: parts}
+	at := m.Time.UTC()
+	if year := at.Year(); year < 0 || year > 9999 {
+		at = time.Time{} // JSON cannot hold it
+	}
+	return message{ID: m.ID, Role: string(m.Role), Speaker: m.Speaker, Time: at, Pinned: m.Pinned, Parts: parts}
 }
 
 func describeMedia(m contextmgr.Media) string {

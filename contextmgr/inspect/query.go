@@ -16,8 +16,8 @@ const (
 
 // query holds the URL parameters that the routes share.
 type query struct {
-	key, search, kind      string
-	offset, limit, maxText int
+	key, search, kind          string
+	offset, limit, maxText, id int
 }
 
 func parseQuery(raw string) (query, error) {
@@ -39,7 +39,7 @@ func parseQuery(raw string) (query, error) {
 		name  string
 		value *int
 		most  int
-	}{{"offset", &q.offset, math.MaxInt32}, {"limit", &q.limit, maxLimit}, {"max_text", &q.maxText, math.MaxInt32}} {
+	}{{"offset", &q.offset, math.MaxInt32}, {"limit", &q.limit, maxLimit}, {"max_text", &q.maxText, math.MaxInt32}, {"id", &q.id, math.MaxInt32}} {
 		if !values.Has(number.name) {
 			continue
 		}

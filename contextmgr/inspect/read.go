@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -21,51 +20,27 @@ func reading[Answer any](s *server, read func(*contextmgr.Conversation, query) A
 	}
 }
 
-type conversations struct {
-	page[conversation]
-	Writable bool `json:"writable"`
-}
-
-type conversation struct {
-	Key string `json:"key"`
-
-	// Query names the conversation exactly, even if its key is not UTF-8.
-	Query string `json:"query"`
-}
-
-func (s *server) listConversations(r *http.Request, q query) (any, error) {
-	keys, err := s.source.Keys(r.Context())
-	if err != nil {
-		return nil, err
-	}
-	search := strings.ToLower(q.search)
-	keys = slices.DeleteFunc(keys, func(key string) bool { return !strings.Contains(strings.ToLower(key), search) })
-	return conversations{Writable: s.writable, page: paginate(q, len(keys), func(i int) conversation {
-		return conversation{Key: keys[i], Query: "key=" + url.QueryEscape(keys[i])}
-	})}, nil
-}
-
 type usage struct {
-	Revision    int64   `json:"revision"`
-	Used        int     `json:"used"`
-	Budget      int     `json:"budget"`
-	Trigger     int     `json:"trigger"`
-	System      int     `json:"system"`
-	Tools       int     `json:"tools"`
-	Summary     int     `json:"summary"`
-	Messages    int     `json:"messages"`
-	Estimated   bool    `json:"estimated"`
-	Saved       int     `json:"saved"`
-	TokensSaved int     `json:"tokens_saved"`
-	MoneySaved  float64 `json:"money_saved"`
+	Revision  int64  `json:"revision"`
+	Used      int    `json:"used"`
+	Budget    int    `json:"budget"`
+	Trigger   int    `json:"trigger"`
+	System    int    `json:"system"`
+	Tools     int    `json:"tools"`
+	Summary   int    `json:"summary"`
+	Messages  int    `json:"messages"`
+	Estimated bool   `json:"estimated"`
+	Saved     int    `json:"saved"`
+	Name      string `json:"name"`
+	savings
 }
 
-func readUsage(conv *contextmgr.Conversation, _ query) usage {
+func (s *server) readUsage(conv *contextmgr.Conversation, q query) usage {
 	u := conv.Usage()
 	return usage{
 		Revision: u.Revision, Used: u.Used, Budget: u.Budget, Trigger: u.Trigger,
 		System: u.System, Tools: u.Tools, Summary: u.Summary, Messages: u.Messages, Estimated: u.Estimated,
-		Saved: u.Saved, TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
+		Saved: u.Saved, Name: nameOf(q.key), savings: s.savings(conv, u),
 	}
 }
 
@@ -83,15 +58,6 @@ type turn struct {
 	Unmanaged int           `json:"unmanaged"`
 }
 
-type edit struct {
-	Number int           `json:"number"`
-	Kind   string        `json:"kind"`
-	After  contextmgr.ID `json:"after"`
-	Count  int           `json:"count"`
-	Saved  int           `json:"saved"`
-	Undone bool          `json:"undone"`
-}
-
 func readHistory(conv *contextmgr.Conversation, _ query) history {
 	h := history{Turns: []turn{}, Edits: []edit{}}
 	for _, t := range conv.Usage().Turns {
@@ -99,9 +65,7 @@ func readHistory(conv *contextmgr.Conversation, _ query) history {
 	}
 	edits := conv.Edits()
 	for _, e := range edits[max(0, len(edits)-maxEdits):] {
-		h.Edits = append(h.Edits, edit{
-			Number: e.Number, Kind: string(e.Kind), After: e.After, Count: len(e.Messages), Saved: e.Saved, Undone: e.Undone,
-		})
+		h.Edits = append(h.Edits, newEdit(e))
 	}
 	return h
 }
@@ -146,6 +110,7 @@ type archived struct {
 	Confidence float64 `json:"confidence,omitempty"`
 	Saved      int     `json:"saved"`
 	Shortened  bool    `json:"shortened"`
+	Match      *match  `json:"match,omitempty"`
 }
 
 // maxMatches bounds a search of the archive, which ranks its matches.
@@ -153,42 +118,30 @@ const maxMatches = 1_000
 
 func readArchive(conv *contextmgr.Conversation, q query) page[archived] {
 	var all []contextmgr.Archived
+	var view []sentText
 	if q.search == "" {
 		all = conv.Archive()
 	} else {
-		all = conv.Search(q.search, maxMatches)
+		all, view = conv.Search(q.search, maxMatches), sentTexts(conv.Peek())
 	}
 	return paginate(q, len(all), func(i int) archived {
 		a := all[i]
-		return archived{
+		item := archived{
 			Message: newMessage(a.Message, q.maxText), Edit: a.Edit, Kind: string(a.Kind), Reason: a.Reason,
 			Confidence: finite(a.Confidence), Saved: a.Saved, Shortened: a.Shortened,
 		}
+		if q.search != "" {
+			item.Match = newMatch(a.Message, q.search, view)
+		}
+		return item
 	})
 }
 
-type suggestion struct {
-	Message    message `json:"message"`
-	Reason     string  `json:"reason"`
-	Confidence float64 `json:"confidence"`
-	Tokens     int     `json:"tokens"`
-}
-
-func readPending(conv *contextmgr.Conversation, q query) page[suggestion] {
-	all := conv.Pending()
-	return paginate(q, len(all), func(i int) suggestion {
-		s := all[i]
-		// If a rewind has just taken the message, the next answer will lack it too.
-		m, _ := conv.Message(s.Message)
-		m.ID = s.Message
-		return suggestion{Message: newMessage(m, q.maxText), Reason: s.Reason, Confidence: finite(s.Confidence), Tokens: s.Tokens}
-	})
-}
-
-func (s *server) readEvents(_ *contextmgr.Conversation, q query) page[event] {
+func (s *server) readEvents(conv *contextmgr.Conversation, q query) page[event] {
+	s.events.noticeErasures(q.key, conv)
 	kinds, search := strings.Split(q.kind, ","), strings.ToLower(q.search)
-	events := slices.DeleteFunc(s.events.of(q.key), func(e *event) bool {
+	events := slices.DeleteFunc(s.events.of(q.key), func(e event) bool {
 		return q.kind != "" && !slices.Contains(kinds, e.Kind) || search != "" && !e.mentions(search)
 	})
-	return paginate(q, len(events), func(i int) event { return *events[i] })
+	return paginate(q, len(events), func(i int) event { return events[i] })
 }

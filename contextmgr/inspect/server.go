@@ -18,11 +18,14 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'self'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 type server struct {
-	source   source
-	events   *eventLog
-	writable bool
-	origins  *http.CrossOriginProtection
-	routes   map[string]methods
+	source    source
+	events    *eventLog
+	maxEvents int
+	writable  bool
+	currency  string
+	tally     tally
+	origins   *http.CrossOriginProtection
+	routes    map[string]methods
 }
 
 // An endpoint returns what to send as JSON.
@@ -30,12 +33,20 @@ type endpoint func(*http.Request, query) (any, error)
 
 type methods map[string]endpoint
 
-func newServer(from source, events *eventLog, writable bool) *server {
-	s := &server{source: from, events: events, writable: writable, origins: http.NewCrossOriginProtection()}
+func newServer(from source, in *Inspector) *server {
+	s := &server{
+		source: from, events: &in.events, maxEvents: in.MaxEvents, writable: in.AllowChanges, currency: in.Currency,
+		origins: http.NewCrossOriginProtection(),
+	}
 	const get, post = http.MethodGet, http.MethodPost
 	s.routes = map[string]methods{
 		"conversations": {get: s.listConversations},
-		"usage":         {get: reading(s, readUsage)},
+		"overview":      {get: s.readOverview},
+		"search":        {get: s.search},
+		"usage":         {get: reading(s, s.readUsage)},
+		"edits":         {get: reading(s, readEdits)},
+		"approved":      {get: reading(s, s.readApproved)},
+		"room":          {get: s.readRoom},
 		"history":       {get: reading(s, readHistory)},
 		"view":          {get: reading(s, readView)},
 		"archive":       {get: reading(s, readArchive)},
@@ -45,7 +56,9 @@ func newServer(from source, events *eventLog, writable bool) *server {
 		"pin":           {post: changing(s, onMessages(each((*contextmgr.Conversation).Pin)))},
 		"unpin":         {post: changing(s, onMessages(each((*contextmgr.Conversation).Unpin)))},
 		"restore":       {post: changing(s, onMessages((*contextmgr.Conversation).Restore))},
-		"approve":       {post: changing(s, onMessages((*contextmgr.Conversation).Approve))},
+		"approve":       {post: changing(s, s.approve)},
+		"undo":          {post: changing(s, undo)},
+		"erase":         {post: changing(s, s.erase)},
 		"reject":        {post: changing(s, onMessages((*contextmgr.Conversation).Reject))},
 	}
 	return s
@@ -113,6 +126,14 @@ func (r *refusal) Error() string { return r.reason }
 
 func refuse(status int, format string, args ...any) error {
 	return &refusal{status, fmt.Sprintf(format, args...)}
+}
+
+// refusedBy passes on a Conversation's error, if any, in words for a person.
+func refusedBy(status int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return refuse(status, "%s", strings.TrimPrefix(err.Error(), "contextmgr: "))
 }
 
 func refuseMethod(w http.ResponseWriter, r *http.Request, allowed ...string) {

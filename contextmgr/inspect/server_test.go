@@ -15,7 +15,7 @@ import (
 )
 
 func TestEveryChangeIsGuarded(t *testing.T) {
-	for name, route := range newServer(nil, nil, false).routes {
+	for name, route := range newServer(nil, &Inspector{}).routes {
 		if route[http.MethodPost] == nil {
 			continue
 		}
@@ -71,7 +71,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"POST approve", `{"ids":[` + strings.Repeat("4,", maxBody), 413, "at most"},
 		{"POST approve", `{"ids":[2]}`, 409, "msg:002"},
 		{"POST restore", `{"ids":[99]}`, 404, "no message 99"},
-		{"POST settings", `{"budget":0}`, 400, "Budget must be positive"},
+		{"POST settings", `{"budget":0}`, 400, "budget must be at least"},
 		{"POST settings", `{"thresholds":{"user":0}}`, 400, "above 0"},
 	} {
 		method, route, _ := strings.Cut(tc.request, " ")
@@ -119,6 +119,9 @@ func TestScriptsNeverWriteMarkup(t *testing.T) {
 func FuzzAPI(f *testing.F) {
 	f.Add("view", "offset=1&limit=2&max_text=7", "")
 	f.Add("archive", "q=%ff", "")
+	f.Add("search", "q=(%ff+oslo", "")
+	f.Add("undo", "", `{"edit":1}`)
+	f.Add("erase", "", `{"ids":[4]}`)
 	f.Add("restore", "key=", `{"ids":[4,4,-1]}`)
 	f.Add("settings", "", `{"budget":1,"thresholds":{"tool":1e9}}`)
 	f.Fuzz(func(t *testing.T, route, rawQuery, body string) {

@@ -1,17 +1,30 @@
 package inspect
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
 	"net/http"
+	"strconv"
+	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 )
 
+const (
+	maxBudget = 1_000_000_000
+
+	// A threshold over 1 means never. One far over is a percentage by mistake.
+	maxThreshold = 2
+)
+
 // settings has pointers so that a change can leave fields as they are.
 type settings struct {
-	Budget         *int       `json:"budget"`
-	Pruning        *bool      `json:"pruning"`
-	ManualApproval *bool      `json:"manual_approval"`
-	Thresholds     thresholds `json:"thresholds"`
+	Budget         *json.Number `json:"budget"`
+	Pruning        *bool        `json:"pruning"`
+	ManualApproval *bool        `json:"manual_approval"`
+	Thresholds     thresholds   `json:"thresholds"`
 }
 
 type thresholds struct {
@@ -23,37 +36,73 @@ type thresholds struct {
 func readSettings(conv *contextmgr.Conversation, _ query) settings {
 	s := conv.Settings()
 	return settings{
-		Budget:         &s.Budget,
+		Budget:         new(json.Number(strconv.Itoa(s.Budget))),
 		Pruning:        new(!s.PausePruning),
 		ManualApproval: &s.ManualApproval,
 		Thresholds:     thresholds{User: &s.Thresholds.User, Assistant: &s.Thresholds.Assistant, Tool: &s.Thresholds.Tool},
 	}
 }
 
-func changeSettings(conv *contextmgr.Conversation, change settings) error {
-	for _, t := range []*float64{change.Thresholds.User, change.Thresholds.Assistant, change.Thresholds.Tool} {
-		// The Conversation would take zero for its default, not for "always".
-		if t != nil && *t <= 0 {
-			return refuse(http.StatusBadRequest, "a threshold must be above 0, got %v", *t)
+// changeSettings checks only what changes, so that what was read can be sent back.
+func changeSettings(conv *contextmgr.Conversation, _ query, change settings) error {
+	s := conv.Settings()
+	err := cmp.Or(
+		changeThreshold("user", &s.Thresholds.User, change.Thresholds.User),
+		changeThreshold("assistant", &s.Thresholds.Assistant, change.Thresholds.Assistant),
+		changeThreshold("tool", &s.Thresholds.Tool, change.Thresholds.Tool))
+	if err != nil {
+		return err
+	}
+	if change.Budget != nil && change.Budget.String() != strconv.Itoa(s.Budget) {
+		if s.Budget, err = workableBudget(conv, *change.Budget); err != nil {
+			return err
 		}
 	}
-	s := conv.Settings()
-	assign(&s.Budget, change.Budget)
-	assign(&s.ManualApproval, change.ManualApproval)
-	assign(&s.Thresholds.User, change.Thresholds.User)
-	assign(&s.Thresholds.Assistant, change.Thresholds.Assistant)
-	assign(&s.Thresholds.Tool, change.Thresholds.Tool)
+	if change.ManualApproval != nil {
+		s.ManualApproval = *change.ManualApproval
+	}
 	if change.Pruning != nil {
 		s.PausePruning = !*change.Pruning
 	}
-	if err := conv.SetSettings(s); err != nil {
-		return refuse(http.StatusBadRequest, "%v", err)
+	return refusedBy(http.StatusBadRequest, conv.SetSettings(s))
+}
+
+func changeThreshold(name string, field, value *float64) error {
+	if value == nil || *value == *field {
+		return nil
 	}
+	// The Conversation would take zero for its default, not for "always".
+	if *value <= 0 || *value > maxThreshold {
+		return refuse(http.StatusBadRequest,
+			"the %s threshold must be above 0 and at most 1, as 0.8 is for 80%%, or up to %d for never; it cannot be %v", name, maxThreshold, *value)
+	}
+	*field = *value
 	return nil
 }
 
-func assign[T any](field, value *T) {
-	if value != nil {
-		*field = *value
+func workableBudget(conv *contextmgr.Conversation, number json.Number) (int, error) {
+	budget, err := number.Float64()
+	if err != nil || budget > maxBudget || budget != math.Trunc(budget) {
+		return 0, refuse(http.StatusBadRequest, "the budget must be a whole number of tokens, at most %d", maxBudget)
 	}
+	reply, err := replyTokens(conv)
+	if err != nil {
+		return 0, err
+	}
+	h, _ := heldIn(conv)
+	least := reply + withMargin(h.preamble+h.pinned) + leastRoom
+	if budget >= float64(least) {
+		return int(budget), nil
+	}
+	var parts []string
+	note := func(tokens int, what string) {
+		if tokens > 0 {
+			parts = append(parts, fmt.Sprintf("%d for %s", tokens, what))
+		}
+	}
+	note(reply, "the reply")
+	note(h.preamble, "the system prompt and tools")
+	note(h.pinned, "pinned messages")
+	note(least-reply-h.preamble-h.pinned, "the conversation")
+	return 0, refuse(http.StatusBadRequest, "the budget must be at least %d tokens: %s", least, strings.Join(parts, ", "))
 }

@@ -42,7 +42,7 @@ type listener interface {
 }
 
 func newAgent(ctx context.Context, model weather.Model, modelName string, budget int, kept contextmgr.Store) (*agent, error) {
-	if least := replyTokens + weather.ToolTokens; budget <= least {
+	if least := replyTokens + toolTokens; budget <= least {
 		return nil, fmt.Errorf("a budget of %d leaves nothing after the %d tokens kept for tools and the reply", budget, least)
 	}
 	inspector := &inspect.Inspector{AllowChanges: true}
@@ -52,7 +52,7 @@ func newAgent(ctx context.Context, model weather.Model, modelName string, budget
 			return contextmgr.Config{
 				Budget:      budget,
 				ReplyTokens: replyTokens,
-				ToolTokens:  weather.ToolTokens,
+				ToolTokens:  toolTokens,
 				Tokenizer:   tokenizer.O200K(),
 				Pruner:      &prune.Suggested{},
 				Compressor:  &summarize.OldestHalf{Client: model},
@@ -79,11 +79,30 @@ func (a *agent) begin(ctx context.Context) error {
 	})
 }
 
+// clear deletes the conversation, since Channels.Clear would keep its savings.
+// Only settings that a person has changed carry over.
 func (a *agent) clear(ctx context.Context) error {
-	if err := a.channels.Clear(ctx, key); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	var settings contextmgr.Settings
+	err := a.channels.Read(ctx, key, func(conv *contextmgr.Conversation) error {
+		settings = conv.Settings()
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	return a.begin(ctx)
+	if err := a.channels.Delete(ctx, key); err != nil {
+		return err
+	}
+	if err := a.begin(ctx); err != nil {
+		return err
+	}
+	return a.channels.Update(ctx, key, func(conv *contextmgr.Conversation) error {
+		if conv.Settings() == settings {
+			return nil
+		}
+		return conv.SetSettings(settings)
+	})
 }
 
 // turn answers the user's text. With none, it takes up an unfinished turn.
@@ -138,7 +157,7 @@ func (a *agent) step(ctx context.Context, to listener) (shown contextmgr.Message
 	var filter prune.Filter
 	reply, err := a.model.Chat(ctx, openai.Request{
 		Messages:  view.Messages,
-		Tools:     weather.Tools(),
+		Tools:     tools(),
 		MaxTokens: replyTokens,
 		OnText:    func(chunk string) { to.text(filter.Write(chunk)) },
 	})
@@ -156,7 +175,7 @@ func (a *agent) step(ctx context.Context, to listener) (shown contextmgr.Message
 			return err
 		}
 		for _, call := range calls(shown) {
-			if _, err := conv.Add(weather.Call(call)); err != nil {
+			if _, err := conv.Add(a.answer(conv, call)); err != nil {
 				return err
 			}
 		}

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 //go:embed page
@@ -14,11 +18,16 @@ var page embed.FS
 
 const maxMessageBytes = 1 << 20
 
+var errStartedAgain = errors.New("the conversation was started again")
+
 type handler struct {
 	agent *agent
 
 	// busy is held for a whole turn, so that two tabs cannot interleave theirs.
 	busy sync.Mutex
+
+	// stop ends the latest turn, whichever tab began it.
+	stop atomic.Pointer[context.CancelCauseFunc]
 }
 
 func newHandler(a *agent) http.Handler {
@@ -36,8 +45,8 @@ func newHandler(a *agent) http.Handler {
 		inspector.ServeHTTP(w, r)
 	})
 	mux.HandleFunc("GET /api/chat", h.show)
-	mux.HandleFunc("POST /api/chat", h.alone(h.send))
-	mux.HandleFunc("DELETE /api/chat", h.alone(h.clear))
+	mux.HandleFunc("POST /api/chat", h.send)
+	mux.HandleFunc("DELETE /api/chat", h.clear)
 	return http.NewCrossOriginProtection().Handler(mux)
 }
 
@@ -48,17 +57,6 @@ func file(name, mediaType string) http.HandlerFunc {
 			"default-src 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'")
 		data, _ := page.ReadFile("page/" + name)
 		_, _ = w.Write(data)
-	}
-}
-
-func (h *handler) alone(next http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if !h.busy.TryLock() {
-			http.Error(w, "the model is still answering another message", http.StatusConflict)
-			return
-		}
-		defer h.busy.Unlock()
-		next(w, r)
 	}
 }
 
@@ -74,6 +72,17 @@ func (h *handler) show(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *handler) clear(w http.ResponseWriter, r *http.Request) {
+	for !h.busy.TryLock() {
+		if stop := h.stop.Load(); stop != nil {
+			(*stop)(errStartedAgain)
+		}
+		select {
+		case <-r.Context().Done():
+			return
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	defer h.busy.Unlock()
 	if err := h.agent.clear(r.Context()); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
@@ -83,6 +92,11 @@ func (h *handler) clear(w http.ResponseWriter, r *http.Request) {
 
 // send takes {"text": …} and answers with a line of JSON for each update.
 func (h *handler) send(w http.ResponseWriter, r *http.Request) {
+	if !h.busy.TryLock() {
+		http.Error(w, "the model is still answering another message", http.StatusConflict)
+		return
+	}
+	defer h.busy.Unlock()
 	var message struct{ Text string }
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxMessageBytes))
 	decoder.DisallowUnknownFields()
@@ -92,8 +106,11 @@ func (h *handler) send(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	out := stream{r.Context(), h.agent, w}
-	if err := h.agent.turn(r.Context(), strings.TrimSpace(message.Text), out); err != nil {
-		out.write(update{Error: err.Error()})
+	ctx, stop := context.WithCancelCause(r.Context())
+	defer stop(nil)
+	h.stop.Store(&stop)
+	if err := h.agent.turn(ctx, strings.TrimSpace(message.Text), out); err != nil {
+		out.write(update{Error: cmp.Or(context.Cause(ctx), err).Error()})
 	}
 }
 

@@ -55,7 +55,7 @@ func run(listen, dir string, budget int) error {
 		}
 		kept = files
 	}
-	var model weather.Model = weather.Scripted{Pause: 30 * time.Millisecond}
+	var model weather.Model = scripted{weather.Scripted{Pause: 30 * time.Millisecond}}
 	modelName := scriptedName
 	if client, ok := openai.FromEnv(os.Getenv); ok {
 		model, modelName = client, client.Model

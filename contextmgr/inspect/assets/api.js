@@ -3,7 +3,8 @@ import { toast } from "./dom.js";
 const root = new URL("../api/", import.meta.url);
 
 // The address holds the chosen conversation as "#key=…", so it can be shared.
-export const chosen = () => location.hash.slice(1);
+// Anything else asks for the list.
+export const chosen = () => (location.hash.startsWith("#key=") ? location.hash.slice(1) : "");
 
 async function request(route, parameters, options) {
   const query = [chosen(), new URLSearchParams(parameters).toString()].filter(Boolean).join("&");
@@ -16,19 +17,19 @@ async function request(route, parameters, options) {
 export const get = (route, parameters = {}) => request(route, parameters);
 
 // attempt runs something a person asked for, and tells them if it fails.
-export async function attempt(work) {
+export async function attempt(work, report = (cause) => toast(`That did not work: ${cause}`, true)) {
   try {
     await work();
     return true;
   } catch (error) {
-    toast(`That did not work: ${error.message}`, true);
+    report(error.status ? error.message : "no answer from the server");
     return false;
   }
 }
 
-export async function change(route, body, confirmation) {
+export async function change(route, body, confirmation, report) {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const done = await attempt(() => request(route, {}, options));
+  const done = await attempt(() => request(route, {}, options), report);
   if (done) toast(confirmation);
   dispatchEvent(new Event("changed"));
   return done;

@@ -1,9 +1,11 @@
-import { $, number, plural, setText } from "./dom.js";
+import { $, netTokens, number, plural, setNote, setText } from "./dom.js";
+import { aboutMoney, moneySaved } from "./money.js";
 
 const segments = ["system", "tools", "summary", "messages"];
 
 export function showBudget(usage) {
-  const { used, budget, trigger } = usage;
+  const { used, trigger } = usage;
+  const budget = Math.max(0, usage.budget);
   const about = usage.estimated ? "≈" : "";
   setText($("#budget-used"), about + number(used));
   $("#budget-used").title = usage.estimated ? "An estimate" : "";
@@ -25,10 +27,9 @@ export function showBudget(usage) {
   showSavings(usage);
 }
 
-function showSavings({ saved, tokens_saved: tokens, money_saved: money }) {
-  setText($("#saved-now"), plural(saved, "token"));
-  setText($("#saved-ever"), `${number(Math.abs(tokens))} ${tokens < 0 ? "extra" : "saved"}`);
-  const digits = Math.abs(money) < 1 ? { maximumSignificantDigits: 2 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
-  setText($("#saved-money"), money.toLocaleString("en", digits));
-  $("#saved-money").parentElement.hidden = money === 0;
+function showSavings(usage) {
+  setText($("#saved-now"), plural(usage.saved, "token"));
+  setText($("#saved-ever"), netTokens(usage.tokens_saved));
+  setText($("#saved-money"), moneySaved(usage));
+  setNote($("#about-money"), aboutMoney(usage));
 }

@@ -28,6 +28,31 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+export function setNote(node, text) {
+  setText(node, text);
+  node.hidden = !text;
+}
+
+// ignoreDoubleClicks drops the second click of a pair on these controls: by then
+// something else may be under the pointer. Some phones do not count taps.
+export function ignoreDoubleClicks(selector) {
+  let last = { timeStamp: -Infinity };
+  addEventListener("click", (event) => {
+    const near = Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < 24;
+    const second = event.detail > 1 || (event.pointerType === "touch" && near && event.timeStamp - last.timeStamp < 500);
+    last = event;
+    if (!second || !event.target.closest(selector)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+}
+
+export function excerpt(spans) {
+  const node = el("p", "excerpt", ...spans.map(({ text, marked }) => (marked ? el("mark", "", text) : text)));
+  node.dir = "auto";
+  return node;
+}
+
 // A button that is truly disabled would drop the keyboard's focus.
 export function setEnabled(node, enabled) {
   node.setAttribute("aria-disabled", !enabled);
@@ -54,11 +79,20 @@ const whole = new Intl.NumberFormat("en");
 export const number = (n) => whole.format(n);
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const messageName = (id) => `msg:${String(id).padStart(3, "0")}`;
+export const netTokens = (n) => `${number(Math.abs(n))} ${n < 0 ? "extra" : "saved"}`;
 export const confidence = (c) => `confidence ${Number(c.toFixed(2))}`;
 export const saving = (n) => (n < 0 ? `added ${plural(-n, "token")}` : `saved ${plural(n, "token")}`);
 
+export function messageNames({ ids, count }) {
+  const listed = count > 3 ? ids.slice(0, 2) : ids;
+  return listed.map(messageName).join(", ") + (count > 3 ? ` and ${number(count - 2)} more` : "");
+}
+
+const calendar = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const moment = (time) => calendar.format(new Date(time));
+
 const editNames = {
   prune: "Pruned", mask: "Masked", summary: "Summarised", drop: "Dropped",
-  clip: "Clipped", recall: "Recalled", restore: "Restored",
+  clip: "Clipped", recall: "Recalled", restore: "Restored", record: "Recorded", notes: "Notes",
 };
 export const editName = (kind) => editNames[kind] ?? kind;

@@ -1,7 +1,8 @@
-import { $, confidence, el, messageName, number, onTyped, plural, saving } from "./dom.js";
+import { get } from "./api.js";
+import { $, confidence, el, messageNames, onTyped, plural, saving, setNote } from "./dom.js";
 import { List } from "./list.js";
 
-const edits = ["PRUNE_EXECUTED", "MASKED", "SUMMARIZED", "FIFO_FALLBACK", "CLIPPED"];
+const edits = ["PRUNE_EXECUTED", "MASKED", "RECORDED", "SUMMARIZED", "FIFO_FALLBACK", "CLIPPED"];
 const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 
 export function eventsPanel() {
@@ -11,7 +12,7 @@ export function eventsPanel() {
     size: 100,
     parameters: () => ({ kind: kind.value, q: search.value }),
     // Numbers start again when the program does.
-    identify: (event) => `${event.number} ${event.time}`,
+    identify: (event) => `${event.number} ${event.time} ${event.redacted}`,
     emptyText: () => kind.value || search.value.trim() ? "No event matches that."
       : "No events since the program started. They arrive through the inspector’s OnEvent.",
     createRow() {
@@ -27,16 +28,25 @@ export function eventsPanel() {
 function draw(node, event) {
   const time = el("time", "", clock.format(new Date(event.time)));
   time.dateTime = event.time;
-  const tokens = edits.includes(event.kind) ? saving(event.tokens) : event.tokens && plural(event.tokens, "token");
+  const tokens = edits.includes(event.kind) || event.tokens < 0 ? saving(event.tokens) : event.tokens && plural(event.tokens, "token");
   const facts = [event.confidence && confidence(event.confidence), tokens].filter(Boolean).join(" · ");
   const error = event.error && !event.detail?.includes(event.error) && el("span", "error", event.error);
   node.dataset.kind = event.kind;
+  const detail = isLookUp(event) ? [el("span", "", lookUp(event))]
+    : [event.count > 0 && el("span", "name", messageNames(event)), event.detail && el("span", "", event.detail)];
   node.append(time, el("span", "kind", event.kind),
-    el("span", "detail", event.count > 0 && el("span", "name", names(event)), event.detail && el("span", "", event.detail), error),
+    el("span", "detail", ...detail, error, event.redacted && el("span", "note", "Text removed after an erasure")),
     el("span", "facts", facts));
 }
 
-function names({ ids, count }) {
-  const listed = count > 3 ? ids.slice(0, 2) : ids;
-  return listed.map(messageName).join(", ") + (count > 3 ? ` and ${number(count - 2)} more` : "");
+// An automatic recall is an edit, which adds tokens. Any other is the model's call.
+const isLookUp = (event) => event.kind === "RECALLED" && event.tokens >= 0;
+
+const lookUp = (event) => `Looked up ${event.detail ? `“${event.detail}”` : "hidden text"} and found ${messageNames(event) || "nothing"}`;
+
+// showRecall keeps the model's latest look-up in sight, whichever panel is open.
+export async function showRecall() {
+  const event = (await get("events", { kind: "RECALLED", limit: 20 })).items.find(isLookUp);
+  $("#recall").hidden = !event;
+  setNote($("#recall .why"), event ? `${lookUp(event)}, at ${clock.format(new Date(event.time))}.` : "");
 }

@@ -12,14 +12,14 @@ export class List {
   #rows = new Map();
   #latestLoad = 0;
 
-  constructor(panel, { route, size = 50, parameters = () => ({}), identify, createRow, emptyText, onLoad }) {
+  constructor(panel, { route, toolbar = panel.querySelector(".toolbar"), size = 50, parameters = () => ({}), identify, createRow, emptyText, onLoad }) {
     Object.assign(this, { panel, route, size, parameters, identify, createRow, emptyText, onLoad });
     this.node = el("ol", "sheet rows");
     this.empty = el("p", "empty");
     this.empty.tabIndex = -1;
     this.node.hidden = this.empty.hidden = true;
     this.pagers = [new Pager(this, "above"), new Pager(this, "below")];
-    panel.querySelector(".toolbar").append(this.pagers[0].node);
+    toolbar.append(this.pagers[0].node);
     panel.append(this.node, this.empty, this.pagers[1].node);
   }
 
@@ -36,7 +36,8 @@ export class List {
       this.offset = this.lastOffset;
       return this.load();
     }
-    this.#show(page.items);
+    this.#show(page.items, page);
+    return page;
   }
 
   // whole fetches an item with none of its text left out, unless it has moved.
@@ -57,7 +58,7 @@ export class List {
     this.empty.hidden = true;
   }
 
-  #show(items) {
+  #show(items, page) {
     this.items = items;
     const focusedAt = [...this.node.children].findIndex((node) => node.contains(document.activeElement));
     const rows = new Map();
@@ -80,7 +81,7 @@ export class List {
     this.empty.hidden = items.length > 0;
     setText(this.empty, this.emptyText());
     for (const pager of this.pagers) pager.update();
-    this.onLoad?.();
+    this.onLoad?.(page);
 
     // Focus goes to the row itself, so that a second Enter decides nothing.
     if (focusedAt >= 0 && !this.panel.contains(document.activeElement)) {

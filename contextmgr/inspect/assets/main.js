@@ -1,45 +1,64 @@
-import { chosen, get } from "./api.js";
+import { attempt, chosen, get } from "./api.js";
 import { showBudget } from "./budget.js";
 import { Chart } from "./chart.js";
-import { $, number, setText } from "./dom.js";
-import { eventsPanel } from "./events.js";
+import { $, ignoreDoubleClicks, number, setNote, setText } from "./dom.js";
+import { editsPanel } from "./edits.js";
+import { eventsPanel, showRecall } from "./events.js";
+import { Overview } from "./overview.js";
 import { archivePanel, pendingPanel, viewPanel } from "./panels.js";
-import { Picker } from "./picker.js";
 import { SettingsPanel } from "./settings.js";
 
 const pollInterval = 1000;
-const pickerInterval = 5000;
+const overviewInterval = 5000;
 
-const picker = new Picker();
+const overview = new Overview();
 const chart = new Chart();
 const panels = {
-  view: viewPanel(), events: eventsPanel(), archive: archivePanel(), pending: pendingPanel(), settings: new SettingsPanel(),
+  view: viewPanel(), events: eventsPanel(), edits: editsPanel(), archive: archivePanel(), pending: pendingPanel(),
+  settings: new SettingsPanel(),
 };
 const names = Object.keys(panels);
 
 let open = "view";
+let begun = false;
 let shownUsage = "";
-let pickerLoaded = -Infinity;
+let overviewLoaded = -Infinity;
 
-// refresh asks for the usage, which is cheap, and for the rest only if it changed.
+// begin learns whether changes are allowed, and opens a lone conversation.
+async function begin() {
+  const { items, total, writable } = await get("conversations", { limit: 1 });
+  document.body.classList.toggle("writable", writable);
+  $("#read-only").hidden = writable;
+  if (!location.hash && total === 1) history.replaceState(null, "", `#${items[0].query}`);
+  document.body.classList.toggle("single", total === 1 && items[0].key === "");
+  begun = total > 0;
+}
+
 async function refresh() {
-  if (!chosen() || performance.now() - pickerLoaded > pickerInterval) {
-    await picker.load();
-    pickerLoaded = performance.now();
-  }
-  if (!chosen()) return showNothing("No conversations yet. The first will appear here.");
+  if (!begun) await begin();
+  $("#back").hidden = !chosen();
+  if (chosen()) return refreshConversation();
+  if (!begun) return show("#nothing", "No conversations yet. The first will appear here.");
+  if (performance.now() - overviewLoaded < overviewInterval) return;
+  if (await overview.load()) overviewLoaded = performance.now();
+  else wanted = true;
+  show("#all");
+}
 
-  const usage = await get("usage");
+// refreshConversation asks for the usage, which is cheap, and for the rest only if it changed.
+async function refreshConversation() {
+  const [usage] = await Promise.all([get("usage"), showRecall()]);
   const current = JSON.stringify([chosen(), open, usage]);
   if (current !== shownUsage) {
     const [history] = await Promise.all([get("history"), panels[open].load(), ...["view", "archive", "pending"].map(count)]);
-    showNothing("");
+    show("#one");
+    setNote($("#title"), [usage.name, usage.model].filter(Boolean).join(" · "));
     showBudget(usage);
-    chart.show(history, usage.budget);
+    chart.show(history, Math.max(0, usage.budget));
     shownUsage = current;
-  } else if (open === "events") {
+  } else if (open === "events" || open === "pending") {
     // Some events, such as a failed summary, change nothing.
-    await panels.events.load();
+    await panels[open].load();
   }
 }
 
@@ -48,10 +67,10 @@ async function count(name) {
   setText($(`#tab-${name} .count`), total ? number(total) : "");
 }
 
-function showNothing(why) {
-  setText($("#nothing"), why);
-  $("#nothing").hidden = !why;
-  $("main").hidden = Boolean(why);
+function show(screen, whyNothing = "") {
+  setText($("#nothing"), whyNothing);
+  for (const other of ["#nothing", "#all", "#one"]) $(other).hidden = other !== screen;
+  $("#title").hidden ||= screen !== "#one";
 }
 
 function showConnection(problem) {
@@ -75,7 +94,8 @@ async function poll() {
       showConnection("");
     } catch (error) {
       shownUsage = "";
-      if (error.status === 404) showNothing("There is no such conversation. It may have been deleted.");
+      begun = false;
+      if (error.status === 404) show("#nothing", "There is no such conversation. It may have been deleted.");
       showConnection(error.status === 404 ? "" : error.status ? error.message : "no answer from the server");
     }
     if (wanted) continue;
@@ -92,7 +112,7 @@ function openPanel(name) {
     $(`#${other}`).hidden = other !== name;
     Object.assign($(`#tab-${other}`), { ariaSelected: other === name, tabIndex: other === name ? 0 : -1 });
   }
-  if (scrollY > 0 && $(`#${name}`).getBoundingClientRect().top < 0) $(`#${name}`).scrollIntoView();
+  if ($(`#${name}`).getBoundingClientRect().top < 0) $(`#${name}`).scrollIntoView();
   refreshSoon();
 }
 
@@ -109,11 +129,15 @@ $(".tabs").addEventListener("keydown", (event) => {
 addEventListener("hashchange", () => {
   for (const panel of Object.values(panels)) panel.reset();
   shownUsage = "";
-  pickerLoaded = -Infinity;
+  overviewLoaded = -Infinity;
+  $("#confirm").close();
+  if (!chosen()) attempt(() => overview.reset());
   refreshSoon();
 });
 addEventListener("changed", refreshSoon);
 document.addEventListener("visibilitychange", refreshSoon);
 
+$("#back").href = "#all";
+ignoreDoubleClicks(".changes, .pin, dialog");
 openPanel(open);
 poll();

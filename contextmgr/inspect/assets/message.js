@@ -1,5 +1,5 @@
 import { attempt } from "./api.js";
-import { button, el, messageName, setText } from "./dom.js";
+import { button, el, excerpt, messageName, moment, setNote, setText } from "./dom.js";
 
 const leadingTags = /^(?:\[msg:\d+\]\[tokens:\d+\]\[tally:\d+\]\n)+/;
 
@@ -23,6 +23,8 @@ export class MessageRow {
     this.list = list;
     this.role = el("span", "role");
     this.name = el("span", "name");
+    this.byline = el("p", "byline");
+    this.match = el("div", "match");
     this.reason = el("p", "reason");
     this.parts = el("div", "parts");
     this.more = button("link", "", () => {
@@ -32,19 +34,20 @@ export class MessageRow {
     this.node = el("li", "message",
       el("div", "who", this.role, this.name),
       el("div", "actions", ...controls),
-      el("div", "body", this.reason, this.parts, this.more));
+      el("div", "body", this.byline, this.reason, this.match, this.parts, this.more));
   }
 
   show(item, index) {
     Object.assign(this, { item, index });
-    const { id, role, parts } = item.message;
+    const { id, role, parts, speaker, time } = item.message;
     this.node.dataset.id = id;
     const sort = sortOf(item.message);
     this.node.dataset.sort = sort;
     setText(this.role, sort === "tool" ? "tool result" : role);
     this.role.title = `Role: ${role}`;
     setText(this.name, id ? messageName(id) : "by Winnow");
-    const content = JSON.stringify(parts);
+    setNote(this.byline, [speaker, time && moment(time)].filter(Boolean).join(" · "));
+    const content = JSON.stringify([parts, item.match]);
     if (content === this.#shown) return;
     this.#shown = content;
     attempt(() => this.#draw());
@@ -57,17 +60,30 @@ export class MessageRow {
   }
 
   async #draw() {
-    let { message } = this.item;
+    let { message, match } = this.item;
     if (this.#expanded && message.parts.some((part) => part.omitted)) {
       ({ message } = await this.list.whole(this.item, this.index));
     }
     const limit = this.#expanded ? null : glances[sortOf(message)] ?? glances.other;
     const parts = message.parts.map((part) => drawPart(part, limit));
     this.parts.replaceChildren(...parts.map((part) => part.node));
-    this.more.hidden = !this.#expanded && !parts.some((part) => part.cut);
+    this.match.replaceChildren(...(match ? drawMatch(match) : []));
+    // The matching part takes the place of the message's beginning.
+    this.parts.hidden = Boolean(match) && !this.#expanded;
+    this.more.hidden = !this.#expanded && !match && !parts.some((part) => part.cut);
     this.more.ariaExpanded = this.#expanded;
     setText(this.more, this.#expanded ? "Show less" : "Show all");
   }
+}
+
+function drawMatch({ excerpt: found, sent, sent_in: id, sent_excerpt: there, missing }) {
+  const place = id ? messageName(id) : "Winnow’s notes";
+  const [verdict, why] = {
+    all: () => ["Still sent", `It is in ${place}:`],
+    part: () => ["Partly sent", `Without “${missing.join("”, “")}”, it is in ${place}:`],
+    none: () => ["No longer sent", "These words are nowhere in the view."],
+  }[sent]();
+  return [excerpt(found), el("div", `fate ${sent}`, el("p", "", el("strong", "", verdict), why), there && excerpt(there))];
 }
 
 function drawPart(part, limit) {

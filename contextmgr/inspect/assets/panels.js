@@ -1,9 +1,27 @@
-import { change } from "./api.js";
+import { attempt, change, get } from "./api.js";
+import { confirmed } from "./confirm.js";
 import { $, button, confidence, editName, el, messageName, number, onTyped, plural, saving, setText, svg } from "./dom.js";
 import { List } from "./list.js";
 import { MessageRow } from "./message.js";
 
 const byMessage = (item) => String(item.message.id);
+
+function eraseButton(message) {
+  return button("icon changes erase", icon("M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9M7 7v4M9 7v4"), async () => {
+    const { id } = message();
+    const explanation = "Its text leaves the conversation and the store, with any summary that may repeat it. "
+      + "A tool call takes its results with it. This cannot be undone.";
+    if (await confirmed(`Erase ${messageName(id)} for good?`, explanation, "Erase")) change("erase", { ids: [id] }, `Erased ${messageName(id)}.`);
+  });
+}
+
+async function pinWithCare(id) {
+  const { fits, need, budget } = await get("room", { id });
+  const explanation = `What may never be hidden would then need about ${plural(need, "token")}, and a request may take ${number(budget)}. `
+    + "Requests may fail until you unpin something or raise the budget.";
+  if (!fits && !(await confirmed(`A pin on ${messageName(id)} will not fit`, explanation, "Pin anyway"))) return;
+  await change("pin", { ids: [id] }, `Pinned ${messageName(id)}. It will not be hidden or shortened.`);
+}
 
 export function viewPanel() {
   return new List($("#view"), {
@@ -11,13 +29,14 @@ export function viewPanel() {
     identify: byMessage,
     emptyText: () => "No messages yet.",
     createRow(list) {
-      const pin = button("pin", pinIcon(), () => {
+      const pin = button("icon pin", icon("M5 2h6M6 2v4.5L4 9.5h8L10 6.5V2M8 9.5V14"), () => {
         const { id, pinned } = row.item.message;
         if (pinned) change("unpin", { ids: [id] }, `Unpinned ${messageName(id)}.`);
-        else change("pin", { ids: [id] }, `Pinned ${messageName(id)}. It will not be hidden or shortened.`);
+        else attempt(() => pinWithCare(id));
       });
       const size = el("span", "facts");
-      const row = new MessageRow(list, size, pin);
+      const erase = eraseButton(() => row.item.message);
+      const row = new MessageRow(list, size, pin, erase);
       return {
         node: row.node,
         update(item, index) {
@@ -29,6 +48,8 @@ export function viewPanel() {
           pin.disabled = !document.body.classList.contains("writable");
           pin.ariaPressed = pinned;
           pin.ariaLabel = `Pin ${messageName(id)}`;
+          erase.classList.toggle("absent", !id);
+          erase.ariaLabel = erase.title = `Erase ${messageName(id)}`;
           pin.title = pinned ? "Pinned" : "Pin";
         },
       };
@@ -36,8 +57,7 @@ export function viewPanel() {
   });
 }
 
-const pinIcon = () => svg("svg", { viewBox: "0 0 16 16", "aria-hidden": true },
-  svg("path", { d: "M5 2h6M6 2v4.5L4 9.5h8L10 6.5V2M8 9.5V14" }));
+const icon = (d) => svg("svg", { viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d }));
 
 export function archivePanel() {
   const search = $("#archive-search");
@@ -52,11 +72,13 @@ export function archivePanel() {
         const { id } = row.item.message;
         change("restore", { ids: [id] }, `Restored ${messageName(id)} to the view.`);
       });
-      const row = new MessageRow(list, restore);
+      const erase = eraseButton(() => row.item.message);
+      const row = new MessageRow(list, restore, erase);
       return {
         node: row.node,
         update(item, index) {
           row.show(item, index);
+          erase.ariaLabel = erase.title = `Erase ${messageName(item.message.id)}`;
           restore.ariaLabel = `Restore ${messageName(item.message.id)}`;
           row.explain(editName(item.kind), item.reason, item.confidence && confidence(item.confidence), saving(item.saved));
         },
@@ -73,7 +95,7 @@ const reject = (ids) => change("reject", { ids }, `Rejected ${plural(ids.length,
 
 export function pendingPanel() {
   const [approveAll, rejectAll, both] = [$("#approve-all"), $("#reject-all"), $("#decide-all")];
-  const list = new List($("#pending"), {
+  const list = new List($("#suggested"), {
     route: "pending",
     size: 200,
     identify: byMessage,
@@ -105,5 +127,34 @@ export function pendingPanel() {
   const listed = () => list.items.map((item) => item.message.id);
   approveAll.addEventListener("click", () => approve(listed()));
   rejectAll.addEventListener("click", () => reject(listed()));
+
+  const approved = approvedList();
+  return {
+    load: () => Promise.all([list.load(), approved.load()]),
+    reset: () => [list, approved].forEach((one) => one.reset()),
+  };
+}
+
+// approvedList shows the approvals that have not taken effect, and why.
+function approvedList() {
+  const section = $("#approved");
+  const list = new List(section, {
+    route: "approved",
+    identify: byMessage,
+    emptyText: () => "",
+    onLoad: () => (section.hidden = list.total === 0),
+    createRow() {
+      const row = new MessageRow(list);
+      return {
+        node: row.node,
+        update(item, index) {
+          row.show(item, index);
+          row.node.classList.toggle("overruled", item.overruled);
+          if (item.overruled) row.explain("Overruled", `It stays in the view: ${item.cause}.`);
+          else row.explain("Approved", "It waits for a request.");
+        },
+      };
+    },
+  });
   return list;
 }

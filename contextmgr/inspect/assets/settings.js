@@ -1,7 +1,13 @@
 import { attempt, change, get } from "./api.js";
-import { $, setEnabled } from "./dom.js";
+import { $, setEnabled, setNote } from "./dom.js";
 
 const kinds = ["user", "assistant", "tool"];
+
+// The server knows the limits. Its refusal stays by the form until that changes.
+function refuse(cause) {
+  setNote($("#refusal"), cause && `Not saved: ${cause}.`);
+  if (cause) $("#settings .actions").scrollIntoView({ block: "nearest" });
+}
 
 // SettingsPanel follows the server, except in the fields that a person has
 // touched. Only those are saved, so another person's changes survive too.
@@ -13,10 +19,14 @@ export class SettingsPanel {
     this.#form.addEventListener("input", (event) => {
       this.#touched.add(event.target.name);
       this.#markUnsaved();
+      this.#markNever();
     });
     this.#form.addEventListener("submit", (event) => {
       event.preventDefault();
-      if (this.#touched.size > 0 && [...this.#touched].every((name) => this.#check(name))) this.#save();
+      if (this.#touched.size === 0) return;
+      const blank = [...this.#touched].map((name) => this.#form.elements[name]).find((field) => field.value === "");
+      if (blank) refuse(`${blank.name === "budget" ? "the budget" : `the ${blank.name} threshold`} must be a number`);
+      else this.#save();
     });
     $("#discard").addEventListener("click", () => this.#discard());
     this.reset();
@@ -31,6 +41,7 @@ export class SettingsPanel {
     for (const [name, value] of Object.entries(values)) {
       if (!this.#touched.has(name) && fields[name].value !== String(value)) fields[name].value = value;
     }
+    this.#markNever();
   }
 
   reset() {
@@ -38,10 +49,11 @@ export class SettingsPanel {
     this.#markUnsaved();
   }
 
-  // A threshold's step is for the arrow keys; values in between are fine.
-  #check(name) {
-    const field = this.#form.elements[name];
-    return (kinds.includes(name) && field.validity.stepMismatch) || field.reportValidity();
+  #markNever() {
+    for (const kind of kinds) {
+      const field = this.#form.elements[kind];
+      field.nextElementSibling.hidden = !(field.valueAsNumber > 1 && field.valueAsNumber <= Number(field.max));
+    }
   }
 
   #discard() {
@@ -51,7 +63,7 @@ export class SettingsPanel {
 
   async #save() {
     const body = this.#changes();
-    const saved = await change("settings", body, "Settings saved.");
+    const saved = await change("settings", body, "Settings saved.", refuse);
     // What was typed while the request was on its way is still to be saved.
     if (saved && JSON.stringify(body) === JSON.stringify(this.#changes())) this.#discard();
   }
@@ -69,6 +81,7 @@ export class SettingsPanel {
 
   #markUnsaved() {
     const unsaved = this.#touched.size > 0;
+    refuse("");
     $("#unsaved").hidden = !unsaved;
     for (const node of this.#form.querySelectorAll("button")) setEnabled(node, unsaved);
   }

@@ -1,23 +1,22 @@
-const $ = (selector) => document.querySelector(selector);
+import { $, el, ignoreDoubleClicks } from "./inspector/assets/dom.js";
+
+const unreachable = "The chat server cannot be reached.";
 const [scroller, entries, streaming, input] = [$("#scroller"), $("#entries"), $("#streaming"), $("textarea")];
 
 // turn is the AbortController of the reply that is on its way, if any.
 let turn = null;
+let turnEnded = Promise.resolve();
 let turnsBegun = 0;
 let problem = "";
-
-// Text only ever goes into text nodes.
-function el(tag, className, ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children.filter(Boolean));
-  return node;
-}
 
 async function call(method, options) {
   const response = await fetch("api/chat", { method, ...options });
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
+
+// A fetch that the network cuts short fails with a TypeError.
+const explain = (error) => (error instanceof TypeError ? unreachable : `The chat server failed: ${error.message}`);
 
 // following keeps the newest text in sight, unless the person has scrolled up.
 function following(change) {
@@ -40,19 +39,22 @@ function show(transcript) {
 
 function showEntries(all) {
   all.forEach((entry, i) => {
-    const content = JSON.stringify([entry.id, entry.text, entry.calls]);
+    const content = JSON.stringify([entry.id, entry.text, entry.calls, entry.recalls]);
     const there = entries.children[i];
     if (!there) entries.append(drawEntry(entry, content));
     else if (there.drawnFrom !== content) there.replaceWith(drawEntry(entry, content));
     entries.children[i].classList.toggle("hidden", entry.hidden);
+    entries.children[i].classList.toggle("clipped", entry.clipped);
   });
   while (entries.children.length > all.length) entries.lastChild.remove();
 }
 
-function drawEntry({ role, text, calls }, drawnFrom) {
+function drawEntry({ role, text, calls, recalls }, drawnFrom) {
   const node = el("li", role,
     text && Object.assign(el("p", "said", text), { dir: "auto" }),
     calls.length > 0 && el("p", "calls", calls.join("\n")),
+    ...recalls.map(({ query, answer }) => el("div", "recall", el("p", "query", `Recalled “${query}”`), el("p", "answer", answer))),
+    el("p", "shortened", "Clipped: the model gets only part of this"),
     el("p", "forgotten", "No longer sent to the model"));
   return Object.assign(node, { drawnFrom });
 }
@@ -96,8 +98,11 @@ async function* lines(response) {
 }
 
 // send asks for a reply. With no text, the server takes up the unfinished turn.
-async function send(text) {
-  if (turn) return;
+function send(text) {
+  if (!turn) turnEnded = takeTurn(text);
+}
+
+async function takeTurn(text) {
   turnsBegun++;
   setTurn(new AbortController());
   scroller.scrollTop = scroller.scrollHeight;
@@ -116,7 +121,7 @@ async function send(text) {
       });
     }
   } catch (error) {
-    problem = error.name === "AbortError" ? "Stopped." : `The chat server failed: ${error.message}`;
+    problem = error.name === "AbortError" ? "Stopped." : explain(error);
   }
   following(() => setTurn(null));
 }
@@ -127,7 +132,10 @@ async function poll() {
   if (!turn && !document.hidden) {
     // The inspector beside the chat says when the server is away.
     const transcript = await call("GET").then((response) => response.json()).catch(() => null);
-    if (transcript && before === turnsBegun) following(() => show(transcript));
+    if (transcript && before === turnsBegun) {
+      if (problem === unreachable) problem = "";
+      following(() => show(transcript));
+    }
   }
   setTimeout(poll, 1000);
 }
@@ -147,15 +155,19 @@ $("#retry").addEventListener("click", () => {
   send("");
 });
 $("#clear").addEventListener("click", async () => {
-  if (turn || !entries.hasChildNodes() || !confirm("Erase this conversation and start again?")) return;
+  if (!(turn || entries.hasChildNodes()) || !confirm("Erase this conversation and start again?")) return;
+  turn?.abort();
+  await turnEnded;
   turnsBegun++;
   streaming.textContent = problem = "";
   try {
     show(await (await call("DELETE")).json());
   } catch (error) {
-    problem = `The chat server failed: ${error.message}`;
+    problem = explain(error);
     showProblem();
   }
 });
 
+// Send turns into Stop under the pointer.
+ignoreDoubleClicks("button");
 poll();

@@ -1,0 +1,144 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/winnow/winnow/contextmgr"
+)
+
+// dated is a source with set times of last use, which counts its loads.
+type dated struct {
+	*contextmgr.Channels
+	times  map[string]time.Time
+	loads  int
+	broken string
+}
+
+func (d *dated) LastWrites(context.Context) (map[string]time.Time, error) { return d.times, nil }
+
+func (d *dated) Read(ctx context.Context, key string, look func(*contextmgr.Conversation) error) error {
+	if d.loads++; key == d.broken {
+		return errors.New("it is damaged")
+	}
+	return d.Channels.Read(ctx, key, look)
+}
+
+// say makes the key the most recently used.
+func (d *dated) say(t *testing.T, key, text string, labels ...string) {
+	require.NoError(t, d.Update(t.Context(), key, func(conv *contextmgr.Conversation) error {
+		for i := 0; i < len(labels); i += 2 {
+			conv.SetLabel(labels[i], labels[i+1])
+		}
+		if _, err := conv.Add(contextmgr.User(text)); err != nil {
+			return err
+		}
+		_, err := conv.Fit(t.Context())
+		return err
+	}))
+	d.times[key] = time.Unix(int64(1e9+len(d.times)+len(labels)), 0)
+}
+
+func newDated(t *testing.T, in *Inspector) (*dated, client) {
+	channels, err := contextmgr.NewChannels(contextmgr.ChannelsConfig{MaxLive: 2000, Config: func(key string) contextmgr.Config {
+		cfg := config(in)
+		if !strings.HasPrefix(key, "free") {
+			cfg.Prices.Input = 1e6
+		}
+		return cfg
+	}})
+	require.NoError(t, err)
+	d := &dated{Channels: channels, times: map[string]time.Time{}}
+	return d, client{t, in.handler(d)}
+}
+
+func marked(spans []span) (text string) {
+	for _, s := range spans {
+		if s.Marked {
+			s.Text = "«" + s.Text + "»"
+		}
+		text += s.Text
+	}
+	return text
+}
+
+func TestAKeyGivesAName(t *testing.T) {
+	const account, start = "65btmda65zliwjks4egg", "~tetxwqcpv3kbreph6sri"
+	for key, name := range map[string]string{
+		account + "/team/Åse 1": "team/Åse 1", account + start: "", account + "/job" + start: "job (branch)",
+		"team/general": "team/general", "a~b": "a~b", account: account,
+	} {
+		assert.Equal(t, name, nameOf(key))
+	}
+}
+
+func TestTheOverviewKeepsCurrenciesApartAndSurvivesDamage(t *testing.T) {
+	d, api := newDated(t, &Inspector{Currency: "EUR"})
+	d.say(t, "damaged", "Hello.")
+	d.say(t, "free", "Hello.")
+	d.say(t, "own", "Hello.")
+	d.say(t, "proxied", "Where is\n my parcel?", modelLabel, "small-1", currencyLabel, "USD")
+	d.broken = "damaged"
+
+	got := get[overview](api, "overview")
+	require.Len(t, got.Items, 4)
+	u := get[usage](api, "usage?key=proxied")
+	require.Negative(t, u.TokensSaved, "the instructions cost tokens")
+	assert.Equal(t, profile{
+		conversation: conversation{"proxied", "key=proxied"}, Name: "proxied", Request: "Where is my parcel?",
+		LastUsed: d.times["proxied"].UTC(), Used: u.Used, Budget: 10_000,
+		savings: savings{Model: "small-1", TokensSaved: u.TokensSaved, MoneySaved: float64(u.TokensSaved), Currency: "USD"},
+	}, got.Items[0])
+	own, free := got.Items[1], got.Items[2]
+	assert.True(t, free.Unpriced)
+	assert.Equal(t, "it is damaged", got.Items[3].Error)
+	assert.Equal(t, totals{
+		Counted: 3, Unpriced: 1, Used: u.Used + own.Used + free.Used, TokensSaved: u.TokensSaved + own.TokensSaved + free.TokensSaved,
+		Money: []amount{{"EUR", own.MoneySaved}, {"USD", u.MoneySaved}},
+	}, got.Totals)
+}
+
+func TestEachRequestLoadsFewOfManyConversations(t *testing.T) {
+	d, api := newDated(t, &Inspector{})
+	for n := range maxTotalled + 1 {
+		d.say(t, fmt.Sprint("c", n), fmt.Sprintf("Order %d.", n))
+	}
+	for counted := maxLoads; counted <= maxTotalled; counted += maxLoads {
+		d.loads = 0
+		got := get[overview](api, "overview?limit=5").Totals
+		assert.Equal(t, []int{counted, maxTotalled - counted, maxLoads + 5}, []int{got.Counted, got.Uncounted, d.loads})
+	}
+	before := get[overview](api, "overview?limit=0").Totals
+	d.say(t, "c500", "One more thing.")
+	d.loads = 0
+	assert.Greater(t, get[overview](api, "overview?limit=0").Totals.Used, before.Used)
+	assert.Equal(t, 1, d.loads, "only what changed is loaded again")
+
+	var found []profile
+	for next := 0; next < len(d.times); {
+		d.loads = 0
+		got := get[searched](api, fmt.Sprint("search?q=order+c0&offset=", next))
+		assert.LessOrEqual(t, d.loads, maxLoads)
+		found, next = append(found, got.Items...), got.Next
+	}
+	require.Len(t, found, 1, "the search reaches the oldest")
+	assert.Equal(t, "«Order» 0.", marked(found[0].Match))
+	assert.Equal(t, http.StatusBadRequest, api.call(http.MethodGet, "/api/search", "").Code)
+}
+
+func TestASearchShowsTheMatchingPartAsText(t *testing.T) {
+	d, api := newDated(t, &Inspector{})
+	d.say(t, "a", strings.Repeat("Éé ", 500)+"needs C++ (v2) ÜBER all")
+	got := get[searched](api, "search?q="+url.QueryEscape("c++ (v2 über")).Items
+	require.Len(t, got, 1)
+	assert.Regexp(t, `^…[Éé ]+ needs «C\+\+» «\(v2»\) «ÜBER» all$`, marked(got[0].Match))
+}

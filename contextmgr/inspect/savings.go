@@ -1,0 +1,127 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/winnow/winnow/contextmgr"
+)
+
+// The transport keeps these labels.
+const (
+	modelLabel    = "transport/model"
+	currencyLabel = "transport/currency"
+)
+
+type savings struct {
+	Model       string  `json:"model"`
+	TokensSaved int     `json:"tokens_saved"`
+	MoneySaved  float64 `json:"money_saved"`
+	Currency    string  `json:"currency"`
+
+	// Unpriced says that tokens were saved or spent, and no price was put on them.
+	Unpriced bool `json:"unpriced"`
+}
+
+func (s *server) savings(conv *contextmgr.Conversation, u contextmgr.Usage) savings {
+	return savings{
+		Model: conv.Label(modelLabel), TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
+		Currency: cmp.Or(conv.Label(currencyLabel), s.currency), Unpriced: u.MoneySaved == 0 && u.TokensSaved != 0,
+	}
+}
+
+const (
+	// maxTotalled is how many of the newest conversations the totals cover.
+	maxTotalled = 1_000
+
+	// undatedLife is how long figures stand if the store cannot say when it wrote.
+	undatedLife = 5 * time.Minute
+)
+
+type totals struct {
+	// Counted is how many conversations are in the totals, and Uncounted how many
+	// more will be if they are asked for again.
+	Counted     int      `json:"counted"`
+	Uncounted   int      `json:"uncounted"`
+	Used        int      `json:"used"`
+	TokensSaved int      `json:"tokens_saved"`
+	Money       []amount `json:"money"`
+	Unpriced    int      `json:"unpriced"`
+}
+
+type amount struct {
+	Currency   string  `json:"currency"`
+	MoneySaved float64 `json:"money_saved"`
+}
+
+// figures are one conversation's share of the totals. They hold none of its text.
+type figures struct {
+	savings
+	used          int
+	unreadable    bool
+	written, read time.Time
+}
+
+func (f figures) standFor(w written) bool {
+	return !f.read.IsZero() && f.written.Equal(w.at) && (!w.at.IsZero() && !f.unreadable || time.Since(f.read) < undatedLife)
+}
+
+// tally remembers figures, so that a conversation is loaded again only once it
+// has changed. Its map is replaced and never written to.
+type tally struct {
+	mu    sync.Mutex
+	byKey map[string]figures
+}
+
+func (s *server) addUp(ctx context.Context, newestFirst []written) totals {
+	s.tally.mu.Lock()
+	known := s.tally.byKey
+	s.tally.mu.Unlock()
+
+	t := totals{Money: []amount{}}
+	kept, money, loads := map[string]figures{}, map[string]float64{}, 0
+	// Reading counts as use, so the oldest go first and stay the first to leave memory.
+	for _, w := range slices.Backward(newestFirst[:min(len(newestFirst), maxTotalled)]) {
+		f := known[w.key]
+		if !f.standFor(w) && loads < maxLoads {
+			f, loads = s.figures(ctx, w), loads+1
+		}
+		if f.read.IsZero() {
+			t.Uncounted++
+			continue
+		}
+		if kept[w.key] = f; f.unreadable {
+			continue
+		}
+		t.Counted, t.Used, t.TokensSaved = t.Counted+1, t.Used+f.used, t.TokensSaved+f.TokensSaved
+		if f.Unpriced {
+			t.Unpriced++
+		} else if f.MoneySaved != 0 {
+			money[f.Currency] += f.MoneySaved
+		}
+	}
+	for _, currency := range slices.Sorted(maps.Keys(money)) {
+		t.Money = append(t.Money, amount{currency, finite(money[currency])})
+	}
+	if ctx.Err() == nil {
+		s.tally.mu.Lock()
+		defer s.tally.mu.Unlock()
+		s.tally.byKey = kept
+	}
+	return t
+}
+
+func (s *server) figures(ctx context.Context, w written) figures {
+	f := figures{written: w.at, read: time.Now()}
+	err := s.source.Read(ctx, w.key, func(conv *contextmgr.Conversation) error {
+		u := conv.Usage()
+		f.savings, f.used = s.savings(conv, u), u.Used
+		return nil
+	})
+	f.unreadable = err != nil
+	return f
+}
