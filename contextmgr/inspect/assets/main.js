@@ -135,6 +135,10 @@ addEventListener("hashchange", () => {
   refreshSoon();
 });
 addEventListener("changed", refreshSoon);
+addEventListener("erased", () => {
+  // The closed panels still hold what they last showed.
+  for (const name of names) if (name !== open && name !== "settings") panels[name].reset();
+});
 document.addEventListener("visibilitychange", refreshSoon);
 
 $("#back").href = "#all";

@@ -11,7 +11,8 @@ function eraseButton(message) {
     const { id } = message();
     const explanation = "Its text leaves the conversation and the store, with any summary that may repeat it. "
       + "A tool call takes its results with it. This cannot be undone.";
-    if (await confirmed(`Erase ${messageName(id)} for good?`, explanation, "Erase")) change("erase", { ids: [id] }, `Erased ${messageName(id)}.`);
+    if (!(await confirmed(`Erase ${messageName(id)} for good?`, explanation, "Erase"))) return;
+    if (await change("erase", { ids: [id] }, `Erased ${messageName(id)}.`)) dispatchEvent(new Event("erased"));
   });
 }
 

@@ -22,7 +22,7 @@ const markup = `<script>top.ran = true</script><img src=x onerror="top.ran = tru
 
 // startChat runs the real program: with the scripted model if baseURL is empty.
 func startChat(t *testing.T, baseURL string, args ...string) (url string, kill func()) {
-	chat := exec.Command(chatProgram(t), append(args, "-listen", "127.0.0.1:0")...)
+	chat := exec.Command(chatProgram(t), append([]string{"-listen", "127.0.0.1:0"}, args...)...)
 	chat.Env = append(os.Environ(), "OPENAI_API_KEY=", "OPENAI_BASE_URL="+baseURL)
 	chat.Stderr = os.Stderr
 	stdout, err := chat.StdoutPipe()
@@ -122,23 +122,23 @@ func TestWeatherConversation(t *testing.T) {
 	chat.say("What is the weather in Tokyo?")
 	chat.playPrompt(3)
 	inspector.click("#tab-pending")
-	inspector.waitForText("#pending .message", "Raw weather data")
-	waiting := inspector.count("#pending .message")
-	inspector.click("#pending .message .reject")
-	inspector.waitUntil(fmt.Sprintf(`$$("#pending .message").length < %d`, waiting))
+	inspector.waitForText("#suggested .message", "Raw weather data")
+	waiting := inspector.count("#suggested .message")
+	inspector.click("#suggested .message .reject")
+	inspector.waitUntil(fmt.Sprintf(`$$("#suggested .message").length < %d`, waiting))
 	inspector.click("#reject-all")
-	inspector.waitForText("#pending .empty", "Nothing is waiting")
+	inspector.waitForText("#suggested .empty", "Nothing is waiting")
 	chat.playPrompt(4)
 	assert.Zero(t, chat.count(".forgotten"), "what was rejected stays")
 
 	chat.say("What is the weather in London?")
 	chat.playPrompt(3)
-	inspector.waitForText("#pending .message", `"city":"London"`)
-	inspector.click("#pending .message:last-child .approve")
+	inspector.waitForText("#suggested .message", `"city":"London"`)
+	inspector.click("#suggested .message:last-child .approve")
 	inspector.waitForText("#toast", "Approved 1 suggestion.")
-	inspector.waitUntil(`!$$("#pending .message").at(-1).innerText.includes("light rain")`)
+	inspector.waitUntil(`!$$("#suggested .message").at(-1).innerText.includes("light rain")`)
 	inspector.click("#approve-all")
-	inspector.waitForText("#pending .empty", "Nothing is waiting")
+	inspector.waitForText("#suggested .empty", "Nothing is waiting")
 	chat.playPrompt(4)
 	chat.waitForText("#entries .hidden", `get_weather {"city":"London"}`)
 
@@ -191,11 +191,86 @@ func TestAnErrorAndARestartLoseNothing(t *testing.T) {
 	chat.waitForText("#problem", "<b>overloaded</b>")
 	kill()
 	chat.frame().waitForText("#connection", "Retrying")
+	chat.click("#retry")
+	chat.waitForText("#problem", "cannot be reached")
 
-	url, _ = startChat(t, model.URL, "-store", dir)
-	chat.visit(url)
+	startChat(t, model.URL, "-store", dir, "-listen", strings.TrimPrefix(url, "http://"))
+	chat.waitForText("#problem", "no reply yet")
 	chat.click("#retry")
 	chat.waitForText("#entries", "Hello again.")
 	assert.Equal(t, []string{"Are you there?", "Hello again."}, eval[[]string](chat, `$$("#entries .said").map(node => node.innerText)`))
 	chat.waitUntil(`$("#problem").hidden`)
+}
+
+func TestARecallShowsAsItHappensAndStartingAgainForgetsAll(t *testing.T) {
+	chat := newPage(t)
+	inspector := chat.frame()
+	url, _ := startChat(t, "")
+	chat.visit(url)
+	for n := range 5 {
+		chat.playPrompt(n + 1)
+	}
+	chat.waitForText(".recall .query", "“Paris”")
+	chat.waitForText(".recall .answer", "wind_kph")
+	chat.waitForText("#entries", "9 km/h")
+	inspector.waitForText("#recall", "Looked up “Paris” and found msg:")
+	inspector.click("#tab-events")
+	inspector.waitForText(`.event[data-kind="RECALLED"]`, "msg:008")
+	chat.show("chat-recall")
+	chat.resize(phoneWidth, phoneHeight)
+	chat.centre(".recall")
+	chat.suitsAPhone("chat")
+	chat.resize(1440, 900)
+
+	inspector.openSettings()
+	inspector.fill("#set-budget", "4000")
+	inspector.saveSettings()
+	require.NotEqual(t, "0 saved", inspector.text("#saved-ever"))
+	chat.startAgain()
+	inspector.waitUntil(`$("#saved-ever").innerText === "0 saved" && $("#recall").hidden`)
+	inspector.waitForText("#budget-of", "3,400")
+}
+
+func (p page) startAgain() {
+	p.t.Helper()
+	eval[chromedp.Void](p, "void (top.confirm = () => true)")
+	p.click("#clear")
+	p.waitForText("#welcome", "Watch a conversation forget")
+	p.waitUntil(`$("#send").innerText === "Send" && $("#problem").hidden && !$("#streaming").textContent`)
+}
+
+func TestAReplyOutlivesADoubleClickButNotStartingAgain(t *testing.T) {
+	chat := newPage(t)
+	finish := make(chan struct{}, 1)
+	model := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		select {
+		case <-finish:
+			_, _ = io.WriteString(w, `{"choices":[{"message":{"content":"All of the reply."}}]}`)
+		case <-r.Context().Done():
+		}
+	}))
+	url, _ := startChat(t, model)
+	chat.visit(url)
+	chat.fill("textarea", "Hello")
+	chat.doubleClick("#send", `$("#send").innerText === "Stop"`)
+	finish <- struct{}{}
+	chat.waitForText("#entries", "All of the reply.")
+
+	chat.waitForText("#send", "Send")
+	chat.fill("textarea", "Go on"+kb.Enter)
+	chat.waitForText("#entries", "Go on")
+	chat.startAgain()
+	assert.Zero(t, chat.count("#entries > li"))
+}
+
+func TestAClippedMessageIsMarked(t *testing.T) {
+	chat := newPage(t)
+	url, _ := startChat(t, "")
+	chat.visit(url)
+	chat.say("Hello")
+	assert.Zero(t, chat.count(".shortened"))
+	eval[chromedp.Void](chat, `void ($("textarea").value = "word ".repeat(5000))`)
+	chat.answered(func() { chat.click("#send") })
+	chat.waitForText(".user .shortened", "Clipped")
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // patience is long because it is only ever used up by a test that fails.
-const patience = 45 * time.Second
+const patience = 12 * time.Second
 
 // page drives a document as a person would, with real mouse and key events.
 type page struct {
@@ -120,13 +120,27 @@ func (p page) waitForCount(selector string, n int) {
 
 func (p page) click(selector string) {
 	p.t.Helper()
+	p.do(chromedp.MouseClickXY(p.centre(selector)))
+}
+
+// doubleClick lets the page react between the two clicks, as a hand does.
+func (p page) doubleClick(selector, reacted string) {
+	p.t.Helper()
+	x, y := p.centre(selector)
+	p.do(chromedp.MouseClickXY(x, y))
+	p.waitUntil(reacted)
+	p.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+}
+
+func (p page) centre(selector string) (x, y float64) {
+	p.t.Helper()
 	p.waitUntil("$(" + quote(selector) + ").checkVisibility()")
 	at := eval[[2]float64](p, `(node => {
 		node.scrollIntoView({block: "nearest"});
 		const box = node.getBoundingClientRect(), frame = doc.defaultView.frameElement?.getBoundingClientRect() ?? {x: 0, y: 0};
 		return [frame.x + box.x + box.width / 2, frame.y + box.y + box.height / 2];
 	})($(`+quote(selector)+`))`)
-	p.do(chromedp.MouseClickXY(at[0], at[1]))
+	return at[0], at[1]
 }
 
 // fill types over whatever the field holds.

@@ -64,7 +64,7 @@ func TestAnyPrefixAndReadOnlyByDefault(t *testing.T) {
 	p.waitForText("#read-only", "Read-only")
 	assert.Zero(t, p.count(".pin"))
 	p.click("#tab-pending")
-	p.waitForText("#pending .message", "Finished")
+	p.waitForText("#suggested .message", "Finished")
 	assert.Zero(t, p.count("#pending .button"))
 	p.openSettings()
 	assert.Zero(t, p.count("#settings :is(input, select, button):enabled"))
@@ -86,11 +86,14 @@ func TestKeysOfAnyKind(t *testing.T) {
 			return err
 		}))
 	}
-	p.waitForCount("#picker-keys option", len(keys))
-	eval[chromedp.Void](p, `$("#picker-keys").focus()`)
 	for i := range keys {
+		p.waitUntil(`$("#nothing").hidden`)
+		if p.count("#back") > 0 {
+			p.click("#back")
+		}
+		p.waitForCount("#recent .conversation", len(keys))
+		p.click(fmt.Sprintf("#recent li:nth-child(%d) a", len(keys)-i))
 		p.waitForText("#view", fmt.Sprint("conversation ", i))
-		p.press(kb.ArrowDown)
 	}
 	require.NoError(t, channels.Delete(context.Background(), keys[2]))
 	p.waitForText("#nothing", "no such conversation")
@@ -124,10 +127,10 @@ func TestKeyboardAlone(t *testing.T) {
 	tabTo("tab-view", chromedp.ModifierShift)
 	p.press(kb.End + kb.ArrowLeft)
 	require.Equal(t, "tab-pending", focused())
-	p.waitForText("#pending .message", "Finished")
+	p.waitForText("#suggested .message", "Finished")
 	tabTo("Reject pruning msg:004")
 	p.press(kb.Enter)
-	p.waitUntil(`doc.activeElement === $("#pending .empty")`)
+	p.waitUntil(`doc.activeElement === $("#suggested .empty")`)
 	assert.Empty(t, conv.Pending())
 }
 
@@ -155,24 +158,6 @@ func TestLiveUpdatesLeaveThePersonAlone(t *testing.T) {
 	p.press("456" + kb.Enter)
 	p.waitForText("#budget-of", "123,456")
 	assert.InDelta(t, 0.5, conv.Settings().Thresholds.User, 1e-9)
-}
-
-func TestNothingOverflowsANarrowScreen(t *testing.T) {
-	p := newPage(t)
-	conv, handler := inspected(t, 120, &inspect.Inspector{AllowChanges: true})
-	unbroken := strings.Repeat("unbroken", 20)
-	suggest(t, conv, 4, unbroken)
-	require.NoError(t, conv.Approve(4))
-	_, err := conv.Fit(context.Background())
-	require.NoError(t, err)
-	suggest(t, conv, 6, unbroken)
-	p.resize(340, 700)
-	p.visit(serve(t, handler))
-	for tab, content := range map[string]string{"view": "Question", "events": unbroken, "archive": unbroken, "pending": unbroken, "settings": "Budget"} {
-		p.click("#tab-" + tab)
-		p.waitForText("#"+tab, content)
-		assert.Empty(t, eval[[]string](p, `$$("main section *").filter(node => node.getBoundingClientRect().right > 340).map(node => node.outerHTML)`), tab)
-	}
 }
 
 func TestTenThousandMessagesComeAPageAtATime(t *testing.T) {

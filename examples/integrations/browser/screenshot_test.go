@@ -10,7 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var update = flag.Bool("update", false, "take docs/inspector.png again")
+var (
+	update      = flag.Bool("update", false, "take docs/inspector.png again")
+	screenshots = flag.String("screenshots", "", "a `folder` for pictures of what the tests see")
+)
 
 func TestScreenshot(t *testing.T) {
 	if !*update {
@@ -21,12 +24,23 @@ func TestScreenshot(t *testing.T) {
 	chat.do(chromedp.EmulateViewport(1360, 900, chromedp.EmulateScale(1.5)))
 	url, _ := startChat(t, "")
 	chat.visit(url)
-	for n := range 4 {
+	for n := range 5 {
 		chat.playPrompt(n + 1)
 	}
 	chat.frame().barLength()
 	chat.do(chromedp.MouseClickXY(1, 1))
 	chat.screenshot(filepath.Join("..", "..", "..", "docs", "inspector.png"))
+}
+
+// show takes pictures for a person to look at, if they are asked for.
+func (p page) show(name string) {
+	if *screenshots == "" {
+		return
+	}
+	for _, scheme := range []string{"dark", "light"} {
+		p.prefer(scheme)
+		p.screenshot(filepath.Join(*screenshots, name+"-"+scheme+".png"))
+	}
 }
 
 func (p page) screenshot(path string) {
