@@ -85,6 +85,19 @@ func TestNoAnswerHoldsErasedText(t *testing.T) {
 	}
 }
 
+func TestAToolResultErasedUnannouncedIsNoticed(t *testing.T) {
+	in := &Inspector{}
+	conv, _ := weather(t, in)
+	saved, err := conv.Save()
+	require.NoError(t, err)
+	elsewhere, err := contextmgr.Load(config(&Inspector{}), saved)
+	require.NoError(t, err)
+	api := client{t, in.ConversationHandler(elsewhere)}
+	require.Contains(t, api.raw("events"), "Raw data")
+	require.NoError(t, elsewhere.Erase(4))
+	assert.NotContains(t, api.raw("events"), "Raw data")
+}
+
 func TestARewindKeepsTheEventsAndANewConversationDoesNot(t *testing.T) {
 	in := &Inspector{}
 	d, api := newDated(t, in)

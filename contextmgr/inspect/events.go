@@ -182,8 +182,7 @@ func (l *eventLog) noticeErasures(key string, conv *contextmgr.Conversation) {
 		if e.added() == 0 || e.gone || e.Detail == string(contextmgr.RoleSystem) {
 			continue
 		}
-		// Only what stands for an erased message is an edited original.
-		if m, ok := conv.Message(e.added()); !ok || m.Edited {
+		if m, ok := conv.Message(e.added()); !ok || isBlank(m) {
 			gone[e.Number] = true
 		}
 	}
@@ -193,4 +192,9 @@ func (l *eventLog) noticeErasures(key string, conv *contextmgr.Conversation) {
 			e.forgetText()
 		})
 	}
+}
+
+// isBlank reports whether m only holds the place of an erased message.
+func isBlank(m contextmgr.Message) bool {
+	return m.Edited && len(m.Parts) > 0 && m.Parts[0].Text == "[erased]"
 }

@@ -25,7 +25,7 @@ func fit(t testing.TB, conv *contextmgr.Conversation) {
 type fixedSummary string
 
 func (s fixedSummary) Compress(context.Context, contextmgr.Span) (contextmgr.Summary, error) {
-	return contextmgr.Summary{Text: string(s)}, nil
+	return contextmgr.Summary{Text: string(s), InputTokens: 2000, OutputTokens: 10}, nil
 }
 
 // summarised returns a conversation whose first replies have given way to a summary.
@@ -175,7 +175,7 @@ func TestTheArchiveShowsAMatchAndWhetherItIsSent(t *testing.T) {
 	p.show("archive")
 	p.fill("#archive-search", "parking")
 	p.waitForText("#archive .fate", "No longer sent")
-	assert.Contains(t, p.text(".match"), "Parking costs 12 euros")
+	p.waitForText("#archive .match", "Parking costs 12 euros")
 	p.click("#archive .link")
 	p.waitUntil(`$("#archive .parts").innerText.length > 2000`)
 }
