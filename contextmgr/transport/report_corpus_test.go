@@ -25,11 +25,56 @@ var full = flag.Bool("full", false, "replay every transcript, not a sample")
 
 // replayed is what the provider charged for some requests, and what Winnow reported of them.
 type replayed struct {
+	count func(api string, body []byte) int
+
 	tokens, fitted, savedTokens, allTokens int
 	bill, savedMoney                       float64
 }
 
 func TestReportsAgainstTheProvidersBill(t *testing.T) {
+	t.Run("bytes", func(t *testing.T) { compareWithBill(t, nil, tolerance{predicted: 0.05, tokens: 0.02, money: 0.02}) })
+	// A harder case: the provider counts with another vocabulary than the model's.
+	t.Run("tokens", func(t *testing.T) {
+		compareWithBill(t, countTexts(), tolerance{predicted: 0.2, tokens: 0.05, money: 0.1})
+	})
+}
+
+// countTexts counts each string of a request with a real vocabulary, and one more
+// token for its framing.
+func countTexts() func(string, []byte) int {
+	model, _ := tokenizer.Lookup("gpt-4o")
+	known := map[string]int{}
+	var count func(v any) int
+	count = func(v any) (tokens int) {
+		switch v := v.(type) {
+		case string:
+			if known[v] == 0 {
+				known[v] = model.Tokenizer.Count(v) + 1
+			}
+			return known[v]
+		case []any:
+			for _, element := range v {
+				tokens += count(element)
+			}
+		case map[string]any:
+			for name, member := range v {
+				if name != "signature" { // It is not text that a model reads.
+					tokens += count(member)
+				}
+			}
+		}
+		return tokens
+	}
+	return func(_ string, body []byte) int {
+		var request any
+		_ = json.Unmarshal(body, &request) // The provider has validated it.
+		return count(request)
+	}
+}
+
+type tolerance struct{ predicted, tokens, money float64 }
+
+func compareWithBill(t *testing.T, count func(string, []byte) int, within tolerance) {
 	for _, set := range []struct {
 		name           string
 		budget, sample int
@@ -38,7 +83,7 @@ func TestReportsAgainstTheProvidersBill(t *testing.T) {
 			if testing.Short() && set.name != "support" {
 				t.Skip("skipped: long transcripts")
 			}
-			var observed, managed replayed
+			observed, managed := replayed{count: count}, replayed{count: count}
 			transcripts := corpus.Transcripts(t, set.name)
 			for i, transcript := range transcripts {
 				if *full || i%(len(transcripts)/set.sample) == 0 {
@@ -50,9 +95,9 @@ func TestReportsAgainstTheProvidersBill(t *testing.T) {
 			t.Logf("tokens: %d predicted, %d sent when managed", observed.fitted, managed.tokens)
 			t.Logf("tokens saved: %d reported, %d true", managed.savedTokens, observed.allTokens-managed.allTokens)
 			t.Logf("money saved: %.4f reported, %.4f true, %.4f predicted, of %.4f", managed.savedMoney, observed.bill-managed.bill, observed.savedMoney, observed.bill)
-			assert.InEpsilon(t, managed.tokens, observed.fitted, 0.05)
-			assert.InEpsilon(t, observed.allTokens-managed.allTokens, managed.savedTokens, 0.02)
-			assert.InEpsilon(t, observed.bill-managed.bill, managed.savedMoney, 0.02)
+			assert.InEpsilon(t, managed.tokens, observed.fitted, within.predicted)
+			assert.InEpsilon(t, observed.allTokens-managed.allTokens, managed.savedTokens, within.tokens)
+			assert.InEpsilon(t, observed.bill-managed.bill, managed.savedMoney, within.money)
 		})
 	}
 }
@@ -72,7 +117,7 @@ func (total *replayed) replay(t *testing.T, transcript corpus.Transcript, cfg tr
 
 	var body []byte
 	prices := contextmgr.Prices{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15}
-	provider := &strict.Provider{Cache: true, ForgetBodies: true, Reply: func(req strict.Request) strict.Reply {
+	provider := &strict.Provider{Cache: true, Count: total.count, ForgetBodies: true, Reply: func(req strict.Request) strict.Reply {
 		text := "A scripted reply."
 		if req.Summary {
 			text = strings.Repeat("A scripted summary. ", 20)
