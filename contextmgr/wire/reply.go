@@ -28,12 +28,19 @@ type Reply struct {
 }
 
 // ParseReply reads the body of a successful reply that was not streamed.
+//
+// For Chat, the body may also be an SDK's completion, or what it accumulated from
+// a stream, marshalled again. The empty fields that this adds are left out.
 func ParseReply(api API, body []byte) (Reply, error) {
 	p, err := apis.Named(string(api))
 	if err != nil {
 		return Reply{}, fmt.Errorf("wire: %w", err)
 	}
-	reply, err := provider.ParseReply(p, string(body))
+	text := string(body)
+	if trimmer, ok := p.(interface{ TrimUnset(reply string) string }); ok {
+		text = trimmer.TrimUnset(text)
+	}
+	reply, err := provider.ParseReply(p, text)
 	if err != nil {
 		return Reply{}, fmt.Errorf("wire: %s reply: %w", api, err)
 	}

@@ -78,7 +78,7 @@ func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {
 	}
 	rd.Content(message.Get("content"), openai.ReadBlock)
 	rd.Text(message.Get("refusal"), message.Get("refusal"), true)
-	if audio := message.Get("audio"); audio.Present() {
+	if audio := message.Get("audio"); !unset(audio) {
 		rd.Attach(audio, provider.Attachment{MIMEType: "audio", Ref: audio.Get("id").Str()})
 	}
 	calls := message.Get("tool_calls")
@@ -87,12 +87,15 @@ func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {
 	}
 	for _, call := range calls.Elements() {
 		rd.Expect(call, "a tool call", rawjson.Object)
-		tool := cmp.Or(call.Get("function"), call.Get("custom"))
+		tool := call.Get("function")
+		if custom := call.Get("custom"); !tool.Present() || unset(tool) && !unset(custom) {
+			tool = custom
+		}
 		signed := call.Get("extra_content", "google", "thought_signature").Present()
 		part := contextmgr.Part{CallID: call.Get("id").Str(), Name: tool.Get("name").Str(), Sealed: signed}
 		rd.Call(part, call, cmp.Or(tool.Get("arguments"), tool.Get("input")))
 	}
-	if call := message.Get("function_call"); call.Present() {
+	if call := message.Get("function_call"); !unset(call) {
 		name := call.Get("name").Str()
 		rd.Call(contextmgr.Part{CallID: name, Name: name}, call, call.Get("arguments"))
 	}
