@@ -40,6 +40,11 @@ func TestFieldNames(t *testing.T) {
 	api.post("approve", `{"ids":[3,4]}`)
 	nextRequest(t, conv)
 	check("archive", "total items edit reason confidence saved shortened"+message)
+	check("edits", "total items number kind after count saved undone ids reason text")
+	check("room?id=4", "fits need budget")
+	const profile = " items key query name request model used budget tokens_saved money_saved currency unpriced"
+	check("overview", "total totals counted uncounted money"+profile)
+	check("search?q=sleet", "next conversations match text marked"+profile)
 	check("history", "turns after sent unmanaged edits number kind count saved undone")
 }
 

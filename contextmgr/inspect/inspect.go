@@ -1,7 +1,8 @@
 // Package inspect serves a page on which people can see what a conversation
 // has forgotten, and steer it: the budget, the view that the model gets, the
-// events, the archive, pending suggestions and the settings. The same is
-// offered as a JSON API, which docs/inspector.md describes.
+// events, the edits, the archive, pending suggestions and the settings. It lists
+// and searches many conversations. The same is offered as a JSON API, which
+// docs/inspector.md describes.
 //
 // The page shows private text and asks for no password. Serve it on a loopback
 // address, or set [Inspector.Middleware].

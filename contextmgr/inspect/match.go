@@ -19,6 +19,8 @@ var (
 	// In a script without spaces, each letter counts as a word.
 	wordPattern = regexp.MustCompile(`(?:[^\P{L}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\pN\pM_])+|\pL`)
 
+	cutWord = regexp.MustCompile(`^…\w{1,20}\b|\b\w{1,20}…$`)
+
 	// clauseEnd ends a line, a clause or a field of JSON.
 	clauseEnd = regexp.MustCompile(`[\n;。，]|[.,!?]\s|,"`)
 )
@@ -64,7 +66,7 @@ func (t sentText) holds(word string) bool {
 }
 
 func newMatch(m contextmgr.Message, query string, view []sentText) *match {
-	excerpt := recall.Excerpt(textOf(m), query, excerptBytes)
+	excerpt := wholeWords(recall.Excerpt(textOf(m), query, excerptBytes))
 	marked := matchingWords(excerpt, query)
 	found := &match{Excerpt: markWords(excerpt, marked), Sent: "none"}
 
@@ -91,12 +93,15 @@ func newMatch(m contextmgr.Message, query string, view []sentText) *match {
 		return found
 	}
 	found.Sent, found.SentIn = "all", best.id
-	found.SentExcerpt = markWords(recall.Excerpt(best.text, clause, excerptBytes/2), fact)
+	found.SentExcerpt = markWords(wholeWords(recall.Excerpt(best.text, clause, excerptBytes/2)), fact)
 	if found.Missing = slices.DeleteFunc(fact, best.holds); len(found.Missing) > 0 {
 		found.Sent = "part"
 	}
 	return found
 }
+
+// wholeWords keeps the stump of a word from counting as part of a fact.
+func wholeWords(excerpt string) string { return cutWord.ReplaceAllString(excerpt, "…") }
 
 // matchingWords asks the archive's own search which words of text match, so that
 // what is marked is what was found.

@@ -16,6 +16,7 @@ func TestAMatchSaysWhetherItsFactIsSent(t *testing.T) {
 		missing                           []string
 	}{
 		{filler + "The gate code is 4471. " + filler, "codes", "Gate code: 4471", "gate «code» is", "all", nil},
+		{strings.Repeat("lengthy ", 99) + "code 4471", "code", "lengthy code 4471", "«code»", "all", nil},
 		{"The gate code is 4471.", "code", "They gave a gate code, 44712.", "«code»", "part", []string{"4471"}},
 		{"The gate code is 4471.", "code", "Decode 4471 at the gate.", "«code»", "none", nil},
 		{`{"city":"Oslo","wind_kph":19}`, "wind", "Oslo: wind_kph 19", `"«wind_kph»":19`, "all", nil},

@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/contextmgr/transport"
+	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
 // dated is a source with set times of last use, which counts its loads.
@@ -141,4 +143,22 @@ func TestASearchShowsTheMatchingPartAsText(t *testing.T) {
 	got := get[searched](api, "search?q="+url.QueryEscape("c++ (v2 über")).Items
 	require.Len(t, got, 1)
 	assert.Regexp(t, `^…[Éé ]+ needs «C\+\+» «\(v2»\) «ÜBER» all$`, marked(got[0].Match))
+}
+
+func TestTheTransportsConversationsHaveANameAModelAndACurrency(t *testing.T) {
+	managed, err := transport.New(transport.Config{Base: &strict.Provider{}, Budget: 50_000})
+	require.NoError(t, err)
+	for _, ctx := range []context.Context{t.Context(), transport.WithConversation(t.Context(), "job")} {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://provider.invalid/v1/chat/completions",
+			strings.NewReader(`{"model":"gpt-4o","messages":[{"role":"user","content":"Hello."}]}`))
+		require.NoError(t, err)
+		response, err := managed.RoundTrip(request)
+		require.NoError(t, err)
+		require.NoError(t, response.Body.Close())
+	}
+	var listed []string
+	for _, p := range get[overview](client{t, new(Inspector).Handler(managed.Channels())}, "overview").Items {
+		listed = append(listed, strings.Join([]string{p.Name, p.Request, p.Model, p.Currency}, "|"))
+	}
+	assert.ElementsMatch(t, []string{"job|Hello.|gpt-4o|USD", "|Hello.|gpt-4o|USD"}, listed)
 }

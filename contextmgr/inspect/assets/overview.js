@@ -54,7 +54,7 @@ export class Overview {
     const progress = this.#progress;
     const wanted = progress.seen.size + pageSize;
     this.#further.hidden = true;
-    setText($("#found .note"), "Searching…");
+    setText($("#searched"), "Searching…");
     for (let more = true; more && progress.seen.size < wanted; ) {
       const { items, next, conversations } = await get("search", { q: progress.q, offset: progress.next, limit: wanted - progress.seen.size });
       if (progress !== this.#progress) return;
@@ -64,7 +64,7 @@ export class Overview {
       }
       progress.next = next;
       more = next < conversations;
-      setText($("#found .note"), `${number(progress.seen.size)} found in ${more ? `the newest ${number(next)} of` : "all"} ${plural(conversations, "conversation")}`);
+      setText($("#searched"), `${number(progress.seen.size)} found in ${more ? `the newest ${number(next)} of` : "all"} ${plural(conversations, "conversation")}`);
       this.#further.hidden = !more || progress.seen.size < wanted;
     }
   }

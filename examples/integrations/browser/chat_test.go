@@ -220,6 +220,7 @@ func TestARecallShowsAsItHappensAndStartingAgainForgetsAll(t *testing.T) {
 	chat.resize(phoneWidth, phoneHeight)
 	chat.centre(".recall")
 	chat.suitsAPhone("chat")
+	assert.Greater(t, eval[int](chat, `$("#scroller").clientHeight`), phoneHeight/2)
 	chat.resize(1440, 900)
 
 	inspector.openSettings()

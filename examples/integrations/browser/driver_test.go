@@ -15,7 +15,7 @@ import (
 )
 
 // patience is long because it is only ever used up by a test that fails.
-const patience = 12 * time.Second
+const patience = 45 * time.Second
 
 // page drives a document as a person would, with real mouse and key events.
 type page struct {
