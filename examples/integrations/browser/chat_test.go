@@ -256,9 +256,10 @@ func TestAReplyOutlivesADoubleClickButNotStartingAgain(t *testing.T) {
 	chat.fill("textarea", "Hello")
 	chat.doubleClick("#send", `$("#send").innerText === "Stop"`)
 	finish <- struct{}{}
+	chat.waitUntil(`$("#send").innerText === "Send"`)
+	require.Zero(t, chat.count("#problem"), "the reply was stopped")
 	chat.waitForText("#entries", "All of the reply.")
 
-	chat.waitForText("#send", "Send")
 	chat.fill("textarea", "Go on"+kb.Enter)
 	chat.waitForText("#entries", "Go on")
 	chat.startAgain()
