@@ -1,0 +1,72 @@
+// Package brief tells, from their form, what part a user's messages play in what an
+// agent has been told to do.
+package brief
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/winnow/winnow/internal/view/clip"
+)
+
+// longestOpening is how many bytes of a text are looked at.
+const longestOpening = 200
+
+var (
+	element      = regexp.MustCompile(`^<([A-Za-z][\w -]*?)(?: \w+=[^>]*)?>`)
+	usersElement = regexp.MustCompile(`(?i)task$|query|request|prompt|question|feedback|answer|user.message|command-`)
+	harnessLine  = regexp.MustCompile(`^(?:\[[^\]\n]*\]$|\[(?i:system|reminder)\b|(?i:system|reminder):|# \S+ instructions for |Base directory for this skill:|Caveat: )`)
+	skill        = regexp.MustCompile(`^(?:<skill\b|<activated_skill\b|Base directory for this skill:)`)
+	assent       = regexp.MustCompile(`^(?i:(?:y|ye[sap]h?|yup|no|nope|ok|okay|sure|fine|correct|right|agreed|confirm(?:ed)?|go ahead|do it|please do|proceed|` +
+		`sounds good|both|neither|option \w|the (?:first|second|third|last|former|latter)|ja|nein|oui|non|s[ií]|да|нет)(?:\PL|$)|\w[.)]|是|好|不|はい|いいえ)`)
+)
+
+func opening(text string) string { return clip.Head(strings.TrimSpace(text), longestOpening) }
+
+// IsOwn reports whether the user wrote the text. A harness writes in the user's
+// role too: reminders, the state of the machine, rules and skills.
+func IsOwn(text string) bool {
+	start := opening(text)
+	name := element.FindStringSubmatch(start)
+	if name == nil {
+		return !harnessLine.MatchString(start)
+	}
+	// A user may write after a harness's element, or after a pasted one.
+	end := strings.TrimSpace(text)
+	return usersElement.MatchString(name[1]) || !strings.HasSuffix(end, ">")
+}
+
+// IsSkill reports whether a message in the user's role holds a skill.
+func IsSkill(text string) bool { return skill.MatchString(opening(text)) }
+
+// LoadsSkill reports whether a call's result is a skill.
+func LoadsSkill(tool, arguments string) bool {
+	tool = strings.ToLower(tool)
+	return strings.HasSuffix(tool, "skill") || tool == "skill_view" || len(arguments) < 2*longestOpening && strings.Contains(arguments, "SKILL.md")
+}
+
+// IsAnswer reports whether the text means little without the reply before it, which
+// is empty if unknown.
+func IsAnswer(text, reply string) bool {
+	const fewWords, shortReply = 24, 80
+	text = opening(text)
+	asked := strings.ContainsAny(reply[len(clip.Head(reply, max(0, len(reply)-longestOpening))):], "?？")
+	return text != "" && len(text) <= fewWords && asked || len(text) <= shortReply && assent.MatchString(text) && !SoundsLikeRule(text)
+}
+
+// SoundsLikeRule reports whether the text says what must or must not be done.
+func SoundsLikeRule(text string) bool {
+	text = strings.ToLower(strings.ReplaceAll(text, "’", "'"))
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' }) {
+		switch word {
+		case "never", "always", "must", "mustn't", "don't", "avoid", "rule", "forbidden",
+			"nie", "niemals", "immer", "jamais", "toujours", "nunca", "siempre", "sempre", "никогда", "всегда":
+			return true
+		}
+	}
+	return slices.ContainsFunc(
+		[]string{"do not ", "from now on", "only use", "use only", "不要", "必须", "禁止", "必ず", "絶対", "절대", "항상"},
+		func(phrase string) bool { return strings.Contains(text, phrase) })
+}
