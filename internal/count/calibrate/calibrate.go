@@ -79,6 +79,10 @@ func (m Model) Predict(local int) int {
 // Ceiling returns Predict plus a safety margin. It never falls as local grows.
 // Estimated says that local comes from an estimator, not an exact tokenizer.
 func (m Model) Ceiling(local int, estimated bool) int {
+	// An exact count that the provider has found too high is its own margin.
+	if !estimated && 0 < m.Reported && m.Reported <= m.Local && m.Surprise <= 0 && m.Ratio() <= 1 && m.Odd <= 1 {
+		return max(local, m.Predict(local))
+	}
 	local = max(0, local)
 	m.Reported -= min(0, m.Surprise)
 	ceiling := int(math.Round(m.line(local, max(0, m.Surprise)) + m.margin(local, estimated)))
