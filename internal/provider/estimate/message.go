@@ -143,6 +143,11 @@ func (c *Counter) arguments(text string) int {
 		}
 		total += c.argument + c.Count(key) + c.Count(shown)
 	}
+	// A count that is given as exact gets no margin, so it must cover a server that
+	// shows the model the JSON, escapes and all.
+	if !c.Estimated() {
+		return max(total, c.Count(text)-c.call)
+	}
 	return total
 }
 
