@@ -25,7 +25,7 @@ func matchView(m Message, entries []*entry, skipHidden bool) (used int, ours boo
 				break
 			}
 		}
-		if n == 0 && (m.Role != RoleUser || parts[0].Kind != PartText || !markup.IsNote(parts[0].Text)) {
+		if n == 0 && (m.Role != RoleUser && parts[0].Text != markup.Gap || parts[0].Kind != PartText || !markup.IsNote(parts[0].Text)) {
 			return -1, false
 		}
 		parts, ours = parts[max(n, 1):], ours || n == 0
@@ -57,7 +57,7 @@ func (e *entry) matchParts(role Role, parts []Part) int {
 			return 0
 		}
 	}
-	for n < len(parts) && parts[n].Text == markup.MediaStub(int(e.msg.ID)) {
+	for n < len(parts) && markup.IsMediaStub(parts[n].Text, int(e.msg.ID)) {
 		n++
 	}
 	if !slices.ContainsFunc(parts[:n], points) {

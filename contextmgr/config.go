@@ -20,11 +20,11 @@ type Config struct {
 	// within 4 of it, unless that would mean one on every turn. Zero means no cap.
 	MaxMessages int
 
-	// Trigger is the share of the room at which Fit starts to edit, and
-	// LowWater the share that it then goes down to. The room is what the budget
-	// leaves after the system prompt, the tokens kept free and, where they are
-	// large, the pinned messages and the request being worked on. Zero means 0.9
-	// and 0.4.
+	// Trigger is the share of the room at which Fit starts to edit. The room is
+	// what the budget leaves after the system prompt, the tokens kept free and,
+	// where they are large, the pinned messages and the request being worked on.
+	// LowWater is the share that Fit then goes down to, once it has also set aside
+	// the brief and the notes. Zero means 0.95 and 0.45.
 	Trigger, LowWater float64
 
 	// Tokenizer counts tokens. Nil means a rough estimate that errs high.
@@ -68,6 +68,12 @@ type Config struct {
 
 	// Tools adds to what is known of the common agents' tools.
 	Tools ToolRoles
+
+	// Redact is applied to all text that the Conversation derives from messages:
+	// the record, stubs, quotes and summaries. What looks like a credential is
+	// taken out even without it. It must be quick and repeatable, and must not
+	// call the Conversation.
+	Redact func(text string) string
 
 	// AutoRecall quotes, in each new user message, the hidden messages that
 	// match it best.
@@ -131,9 +137,9 @@ type Settings struct {
 	Thresholds     Thresholds
 }
 
-// The trigger leaves time for a summary before the budget forces a drop. The
+// The trigger leaves a little time for a summary before the budget forces a drop. The
 // low-water mark is far enough down that the view then stays put, and cached.
-const defaultTrigger, defaultLowWater = 0.9, 0.4
+const defaultTrigger, defaultLowWater = 0.95, 0.45
 
 func (cfg Config) withDefaults() (Config, error) {
 	cfg.Trigger = cmp.Or(cfg.Trigger, max(defaultTrigger, cfg.LowWater))

@@ -46,7 +46,7 @@ func (c *Conversation) aligner() aligner {
 	return aligner{snapshot: &c.log.snapshot, cleaner: cleaner{&c.cfg}}
 }
 func (c *Conversation) planner() planner {
-	return planner{c.renderer(), c.prices, summaryState{possible: c.cfg.Compressor != nil, running: c.job != nil}}
+	return planner{renderer: c.renderer(), prices: c.prices, summaries: summaryState{possible: c.cfg.Compressor != nil, running: c.job != nil}}
 }
 
 // Add appends messages and returns the ID of the last. System messages that

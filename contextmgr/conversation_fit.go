@@ -15,10 +15,15 @@ import (
 // [*BudgetError]. Its only other error is that of ctx.
 func (c *Conversation) Fit(ctx context.Context) (View, error) { return c.fit(ctx, nil) }
 
+// fitState is what one Fit knows beyond the log.
+type fitState struct {
+	cold, tried bool
+	failure     error // of the summary that it tried
+}
+
 // fit plans and commits under the lock, and has summaries written outside it.
 func (c *Conversation) fit(ctx context.Context, history *historySync) (View, error) {
-	var tried bool
-	var failure error
+	state := fitState{cold: history != nil && history.link.Cold}
 	for ctx.Err() == nil {
 		if err := history.run(); err != nil {
 			return View{}, err
@@ -30,11 +35,11 @@ func (c *Conversation) fit(ctx context.Context, history *historySync) (View, err
 		c.locked(func() {
 			// Callbacks run between locks, and may change the log meanwhile.
 			if overtaken = !history.stillAgrees(); !overtaken {
-				view, job, err = c.fitOnce(ctx, tried, failure)
+				view, job, err = c.fitOnce(ctx, state)
 			}
 		})
 		if job != nil {
-			tried, failure = true, job.run(c)
+			state.tried, state.failure = true, job.run(c)
 			history.expire()
 		} else if !overtaken {
 			return view, err
@@ -44,8 +49,8 @@ func (c *Conversation) fit(ctx context.Context, history *historySync) (View, err
 }
 
 // fitOnce returns a view, or else a job to run before trying again.
-func (c *Conversation) fitOnce(ctx context.Context, tried bool, failure error) (View, *summaryJob, error) {
-	p, err := c.plan(tried, failure)
+func (c *Conversation) fitOnce(ctx context.Context, state fitState) (View, *summaryJob, error) {
+	p, err := c.plan(state)
 	if err != nil {
 		return View{}, nil, err
 	}
@@ -58,15 +63,15 @@ func (c *Conversation) fitOnce(ctx context.Context, tried bool, failure error) (
 		}
 		go func() { _ = job.run(c) }()
 	}
-	return c.commit(p, failure), nil, nil
+	return c.commit(p, state.failure), nil, nil
 }
 
 // plan leaves the log as it was if there is no view that fits.
-func (c *Conversation) plan(tried bool, failure error) (p plan, err error) {
+func (c *Conversation) plan(state fitState) (p plan, err error) {
 	c.attempt(func() bool {
 		c.restore(c.planner().mustShow(), "the newest messages are never hidden")
 		planner := c.planner()
-		planner.summaries.tried, planner.summaries.failure = tried, failure
+		planner.summaries.tried, planner.summaries.failure, planner.cold = state.tried, state.failure, state.cold
 		p, err = planner.plan()
 		return err == nil
 	})

@@ -1,6 +1,10 @@
 package contextmgr
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/winnow/winnow/internal/view/markup"
+)
 
 // rawReply is a reply as the model wrote it, and its place in the log. A reply
 // that held nothing but suggestions has no id.
@@ -15,6 +19,11 @@ func (c *Conversation) readSuggestions(reply rawReply) {
 	var visible []Message
 	var pruning bool
 	c.locked(func() {
+		for _, p := range reply.msg.Parts {
+			if p.Kind == PartToolCall && markup.HoldsMarker(p.Text) {
+				c.emit(Event{Kind: EventMarkerCopied, Messages: []ID{reply.id}, Detail: p.Name})
+			}
+		}
 		r := c.renderer()
 		if pruning = r.pruning(); pruning {
 			visible = r.visibleUpTo(reply.after)

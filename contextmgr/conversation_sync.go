@@ -87,7 +87,7 @@ func (s *historySync) run() (err error) {
 			s.keepCounts(counter, before)
 			// Once callbacks have been told of all this, it cannot be taken back.
 			if changed := c.log.revision != revision || c.counter.probe != counter.probe; changed && !c.planner().canSurelyFit() {
-				_, err = c.plan(false, nil)
+				_, err = c.plan(fitState{})
 			}
 			return err == nil
 		})
@@ -169,7 +169,7 @@ func (s *historySync) replace(messages []Message) {
 		e.size = c.counter.entry(e)
 		r := replacement{Message: e.stored()}
 		if !sameButForCallIDs(m, old.msg) {
-			r.Stubs, reworded = outputCuts(e), reworded || m.ID <= c.log.lastTurn().After
+			r.Stubs, reworded = c.planner().outputCuts(e, nil, nil), reworded || m.ID <= c.log.lastTurn().After
 		}
 		replacements = append(replacements, r)
 	}

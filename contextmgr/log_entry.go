@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // entry is a message in the log, and what the edits have made of it. A short
@@ -136,10 +134,8 @@ func (e *entry) current() Message {
 }
 
 func (e *entry) cutOf(part int) (string, bool) {
-	for _, c := range e.cuts() {
-		if c.Part == part {
-			return string(c.Text), true
-		}
+	if i, ok := slices.BinarySearchFunc(e.cuts(), part, func(c cut, part int) int { return c.Part - part }); ok {
+		return string(e.cuts()[i].Text), true
 	}
 	return "", false
 }
@@ -155,9 +151,11 @@ func (e *entry) cuts() []cut      { return e.reworded().cuts }
 func (e *entry) cutBy() *edit     { return e.reworded().cutBy }
 func (e *entry) recalled() string { return e.reworded().recalled }
 
-func (e *entry) setCut(c cut, by *edit) {
-	others := slices.DeleteFunc(slices.Clone(e.cuts()), func(old cut) bool { return old.Part == c.Part })
-	e.rewording = &rewording{append(others, c), by, e.recalled()}
+// setCuts adds cuts, which take the place of any earlier ones of the same parts.
+func (e *entry) setCuts(cuts []cut, by *edit) {
+	all := slices.Concat(cuts, e.cuts())
+	slices.SortStableFunc(all, func(a, b cut) int { return a.Part - b.Part })
+	e.rewording = &rewording{slices.CompactFunc(all, func(a, b cut) bool { return a.Part == b.Part }), by, e.recalled()}
 }
 
 func (e *entry) setRecalled(text string) {
@@ -195,12 +193,6 @@ func (e *entry) bytes() int {
 }
 
 func (e *entry) archived() bool { return e.hidden() || len(e.cuts()) > 0 }
-
-// stubbed reports whether the entry holds nothing but stubs for tool output.
-func (e *entry) stubbed() bool {
-	stub := markup.OutputStub(int(e.msg.ID))
-	return len(e.cuts()) > 0 && !slices.ContainsFunc(e.current().Parts, func(p Part) bool { return p.Text != stub })
-}
 
 type countCache struct {
 	probe  digest

@@ -4,12 +4,11 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 const (
-	// erasedText is all that a blank entry says.
-	erasedText = "[erased]"
-
 	// reasonSummaryErased marks the drop that is left of a summary.
 	reasonSummaryErased = "their summary may have held erased text"
 )
@@ -61,11 +60,11 @@ func blankEntry(m Message, scale scale) *entry {
 	blank := Message{ID: m.ID, Role: m.Role, Pinned: m.Pinned, Edited: true}
 	for _, p := range m.Parts {
 		if p.Kind == PartToolResult {
-			blank.Parts = append(blank.Parts, Part{Kind: p.Kind, Text: erasedText, CallID: p.CallID, Name: p.Name, Open: p.Open, Failed: p.Failed})
+			blank.Parts = append(blank.Parts, Part{Kind: p.Kind, Text: markup.Erased, CallID: p.CallID, Name: p.Name, Open: p.Open, Failed: p.Failed})
 		}
 	}
 	if blank.Parts == nil {
-		blank.Parts = []Part{{Kind: PartText, Text: erasedText}}
+		blank.Parts = []Part{{Kind: PartText, Text: markup.Erased}}
 	}
 	return &entry{msg: blank, scale: scale, standing: standing{Blank: true, Optional: !m.answersCall()}}
 }

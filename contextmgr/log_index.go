@@ -3,13 +3,14 @@ package contextmgr
 import (
 	"strings"
 
-	"github.com/winnow/winnow/internal/view/ledger"
+	"github.com/winnow/winnow/internal/view/markup"
 	"github.com/winnow/winnow/internal/view/recall"
+	records "github.com/winnow/winnow/internal/view/record"
 )
 
 // indexes cover the first entries of the log, and catch up when they are needed.
 type indexes struct {
-	facts *ledger.Index
+	facts *records.Index
 	words *recall.Index
 }
 
@@ -23,31 +24,38 @@ func (x *indexes) keepFirst(n int) {
 	}
 }
 
-// facts returns the index that the ledger is chosen from.
-func (s *snapshot) facts(capacity int) *ledger.Index {
-	if s.indexes.facts == nil || s.indexes.facts.Capacity() != capacity {
-		s.indexes.facts = ledger.NewIndex(capacity)
+// facts returns the index that the record is written from.
+func (s *snapshot) facts(options records.Options) *records.Index {
+	if s.indexes.facts == nil || s.indexes.facts.Capacity != options.Capacity {
+		s.indexes.facts = records.NewIndex(options)
 	}
 	index := s.indexes.facts
 	for _, e := range s.entries[index.Len():] {
-		index.Add(ledgerTexts(e.msg))
+		index.Add(records.Message{ID: int(e.msg.ID), Speaker: speakerOf(e.msg), Texts: recordTexts(e.msg)})
 	}
 	return index
 }
 
-func ledgerTexts(m Message) []ledger.Text {
-	texts := make([]ledger.Text, 0, len(m.Parts))
+func speakerOf(m Message) string {
+	if m.answersCall() && !m.has(PartText) {
+		m.Role = RoleTool
+	}
+	return markup.Speaker(string(m.Role), m.Speaker, m.Time)
+}
+
+func recordTexts(m Message) []records.Text {
+	texts := make([]records.Text, 0, len(m.Parts))
 	for _, p := range m.Parts {
-		t := ledger.Text{Body: p.Text, CallID: p.CallID, Tool: p.Name}
+		t := records.Text{Body: p.Text, CallID: p.CallID, Tool: p.Name, Failed: p.Failed}
 		switch {
 		case p.Kind == PartToolCall:
-			t.Author = ledger.Call
-		case p.Kind == PartToolResult || p.Kind == PartOpaque:
-			t.Author = ledger.Tool
+			t.Author = records.Call
+		case p.Kind == PartToolResult || p.Kind == PartOpaque || m.Role == RoleTool:
+			t.Author = records.Tool
 		case m.Role == RoleAssistant:
-			t.Author = ledger.Agent
+			t.Author = records.Agent
 		default:
-			t.Author = ledger.User
+			t.Author = records.User
 		}
 		texts = append(texts, t)
 	}

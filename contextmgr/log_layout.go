@@ -35,9 +35,13 @@ func (y *layout) apply(ed *edit, entries []*entry) {
 	case ed.ShedsSummaries:
 		y.summaryShed, y.breadcrumbShed = true, true
 	}
+	cuts := map[ID][]cut{}
 	for _, c := range ed.Cuts {
-		if e := find(entries, c.Message); e != nil {
-			e.setCut(c, ed)
+		cuts[c.Message] = append(cuts[c.Message], c)
+	}
+	for id, own := range cuts {
+		if e := find(entries, id); e != nil {
+			e.setCuts(own, ed)
 		}
 	}
 	for _, id := range ed.Messages {

@@ -10,6 +10,7 @@ type step struct {
 	// These are set by the planner. Of kept steps, the highest rank goes first.
 	hold  hold
 	rank  int
+	brief bool   // it tells the agent what to do, and is clipped before it is dropped
 	inUse string // why it may not even be shortened, if so
 }
 
@@ -64,48 +65,41 @@ func groupSteps(entries []*entry) []*step {
 
 // open reports whether a call of the step still awaits results.
 func (s *step) open() bool {
-	var waiting []string
+	waiting := map[string]bool{}
 	for _, e := range s.entries {
-		for _, p := range e.msg.Parts {
-			if p.Kind != PartToolCall && p.Kind != PartToolResult {
-				continue
-			}
-			waiting = slices.DeleteFunc(waiting, func(id string) bool { return id == p.CallID })
-			if p.Open {
-				waiting = append(waiting, p.CallID)
+		for i := range e.msg.Parts {
+			if p := &e.msg.Parts[i]; p.Open && (p.Kind == PartToolCall || p.Kind == PartToolResult) {
+				waiting[p.CallID] = true
+			} else if p.Kind == PartToolCall || p.Kind == PartToolResult {
+				delete(waiting, p.CallID)
 			}
 		}
 	}
 	return len(waiting) > 0
 }
 
-// toolOf returns the name of the tool that a part of one of the step's entries
-// calls or answers. Calls that share an ID are answered in their order.
-func (s *step) toolOf(of *entry, part int) string {
-	target := of.msg.Parts[part]
-	if target.Kind == PartToolCall {
-		return target.Name
-	}
-	var names []string
-	answers := 0
+func (s *step) has(kind PartKind) bool { return s.any(func(e *entry) bool { return e.msg.has(kind) }) }
+
+// tools returns the name of the tool behind each of the step's results. Calls that
+// share an ID are answered in their order.
+func (s *step) tools() map[*Part]string {
+	tools, names := map[*Part]string{}, map[string][]string{}
 	for _, e := range s.entries {
-		for i, p := range e.msg.Parts {
-			switch {
-			case p.CallID != target.CallID:
+		for i := range e.msg.Parts {
+			p := &e.msg.Parts[i]
+			switch queue := names[p.CallID]; {
 			case p.Kind == PartToolCall:
-				names = append(names, p.Name)
-			case p.Kind == PartToolResult && (e.index < of.index || e == of && i <= part):
-				answers++
+				names[p.CallID] = append(queue, p.Name)
+			case len(queue) == 0 || p.Name != "":
+				tools[p] = p.Name
+			default:
+				if tools[p] = queue[0]; len(queue) > 1 && p.Kind == PartToolResult {
+					names[p.CallID] = queue[1:]
+				}
 			}
 		}
 	}
-	if len(names) == 0 {
-		return target.Name
-	}
-	if target.Kind == PartToolResult && slices.Contains(names, target.Name) {
-		return target.Name
-	}
-	return names[min(max(answers, 1), len(names))-1]
+	return tools
 }
 
 // spoken reports whether the user wrote something in the message.

@@ -2,6 +2,7 @@ package contextmgr_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,8 +34,9 @@ func TestMaskingComesBeforeAnySummary(t *testing.T) {
 	r.fill(11)
 
 	_, text := r.sent()
-	assert.Contains(t, text, "[output hidden, see "+old.String()+"]")
-	assert.NotContains(t, text, "old output")
+	assert.Contains(t, text, "[hidden read output, 1010 bytes, such as: old output and so on")
+	assert.Contains(t, text, " …from "+old.String()+"]")
+	assert.NotContains(t, text, "old output"+strings.Repeat(" and so on", 20))
 	assert.Contains(t, text, "the plan and so on")
 	assert.Zero(t, summaries)
 }
@@ -58,14 +60,14 @@ func TestUnmaskedToolsTellsApartCallsThatShareAnID(t *testing.T) {
 		cm.ToolResult("", wordy("seen", 1200)), cm.ToolResult("", wordy("planned", 300)),
 		cm.Assistant("Done."), cm.User("Next."))
 	text := shownText(s.fit())
-	assert.NotContains(t, text, "seen")
-	assert.Contains(t, text, "planned")
+	assert.Contains(t, text, "[hidden look output")
+	assert.Contains(t, text, wordy("planned", 300))
 
 	s = newScene(t, s.cfg, cm.User("Go."),
 		cm.Assistant("", cm.ToolCall("", "plan", "{}"), cm.ToolCall("", "look", "{}")),
 		cm.ToolResult("", wordy("planned", 300)), cm.ToolResult("", wordy("seen", 1200)),
 		cm.Assistant("Done."), cm.User("Next."))
 	text = shownText(s.fit())
-	assert.NotContains(t, text, "seen")
-	assert.Contains(t, text, "planned")
+	assert.Contains(t, text, "[hidden look output")
+	assert.Contains(t, text, wordy("planned", 300))
 }

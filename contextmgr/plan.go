@@ -7,6 +7,9 @@ type planner struct {
 	*renderer
 	prices    Prices
 	summaries summaryState
+
+	// cold says that the provider's cache has expired, so that an edit breaks nothing.
+	cold bool
 }
 
 // summaryState is what the planner is told of the Compressor.

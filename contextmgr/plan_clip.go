@@ -9,33 +9,66 @@ import (
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
-func (k *compaction) shouldClip() bool { return k.over && !k.fits() }
+func (k *compaction) shouldClip() bool {
+	return k.over && (!k.fits() || k.size > k.hard-k.planTokens())
+}
 
-// clip is the last resort, when every free step has gone. It clips what is
-// left, and sheds the summaries and the kept steps if even that is too little.
+// clip is the last resort, when every free step has gone. It cuts the newest output,
+// then the newest calls, then the brief. If even that is too little, it sheds the
+// summaries and the kept steps.
 func (k *compaction) clip() {
 	yielding := slices.DeleteFunc(k.steps(), func(s *step) bool { return !s.yieldsToNewest() })
 	k.draft = k.dropFewest(yielding, k.dropReason(), (*draft).fits)
-	if k.fits() {
+	if !k.shouldClip() {
 		return
 	}
-	mayClipRequest := []bool{false}
+	useful := portion(k.room(), tuning.usefulClipBytes)
+	for _, r := range []reach{outputs, calls} {
+		if k.clipped(useful, r).fits() && (r == outputs || !k.fits()) && !k.requestCrowdsOut() {
+			k.draft = k.clipToFit(r)
+			return
+		}
+	}
+	reaches := []reach{theBrief}
 	switch {
+	case k.fits():
+		return
 	case k.in.cfg.ClipRequest && k.requestCrowdsOut():
-		mayClipRequest = []bool{true}
+		reaches = []reach{theRequest}
 	case k.in.cfg.ClipRequest:
-		mayClipRequest = []bool{false, true}
+		reaches = []reach{theBrief, theRequest}
 	}
 	var smallest *draft
-	for _, request := range mayClipRequest {
-		shed := k.shedUntil(k.dropReason(), func(d *draft) bool { return d.clipped(0, request).fits() })
-		smallest = shed.clipped(0, request)
-		if smallest.fits() {
-			k.draft = shed.clipToFit(request)
+	for _, r := range reaches {
+		shed := k.shedUntil(k.dropReason(), func(d *draft) bool { return d.clipped(0, r).fits() })
+		if smallest = shed.clipped(0, r); smallest.fits() {
+			if k.draft = shed; !shed.fits() {
+				k.draft = shed.clipToFit(r)
+			}
 			return
 		}
 	}
 	k.err = smallest.budgetError()
+}
+
+// trimBrief clips a brief that takes over its share of the room, the longest parts
+// first. The task is spared, and so is all that is protected.
+func (d *draft) trimBrief() {
+	steps := d.steps()
+	var others []*step
+	allowance, task := portion(d.room(), tuning.briefRoom), d.taskSteps(steps)
+	for i, s := range steps {
+		if len(task) > 0 && i == task[0] {
+			allowance = max(allowance-d.stepCost(s), allowance/2)
+		} else if s.brief && s.hold == kept {
+			others = append(others, s)
+		}
+	}
+	if excess := d.cost(others) - allowance; excess > 0 {
+		*d = *d.clipDownTo(d.size-excess, tuning.shortBytes, func(keep int) *draft {
+			return d.clipSteps(others, keep, theBrief, "the brief is over a third of the room")
+		})
+	}
 }
 
 // requestCrowdsOut reports whether a request that was clipped to fill the view
@@ -75,25 +108,29 @@ func (d *draft) dropFewest(steps []*step, reason string, enough func(*draft) boo
 	return without(1 + sort.Search(len(steps)-1, func(i int) bool { return enough(without(i + 1)) }))
 }
 
-// clipToFit keeps as much as it can of each part. The clipped text is about to
-// be lost to the model, so the ledger gets its share of what room there is.
-func (d *draft) clipToFit(request bool) *draft {
-	if d.fits() {
-		return d
+// clipToFit keeps as much as it can of each part. The record gets little of the room,
+// and only as much as it can use.
+func (d *draft) clipToFit(r reach) *draft {
+	smallest := d.clipped(0, r)
+	spare := d.hard - smallest.size
+	target := d.hard - max(min(d.planTokens(), spare/2), min(smallest.expectedRecord(0), portion(spare, tuning.recordClipped)))
+	if r == theRequest && d.requestCrowdsOut() {
+		target = d.hard - spare/2
 	}
-	best := d.clipped(0, request)
-	target := max(best.size, d.hard-min(d.ledgerAllowance(), portion(d.hard-best.size, tuning.ledgerClipped)))
-	if request && d.requestCrowdsOut() {
-		target = (best.size + d.hard) / 2
-	}
-	longest := 0
+	return d.clipDownTo(target, 0, func(keep int) *draft { return d.clipped(keep, r) })
+}
+
+// clipDownTo returns the clip that keeps the most bytes of each part, and at least
+// least, within target.
+func (d *draft) clipDownTo(target, least int, clipped func(keep int) *draft) *draft {
+	best, longest := clipped(least), 0
 	for _, e := range d.visible {
 		for _, p := range e.msg.Parts {
 			longest = max(longest, len(p.Text), mediaBytes(d.in.counter, p))
 		}
 	}
-	sort.Search(min(longest, d.room()*bytesPerToken), func(keep int) bool {
-		trial := d.clipped(keep, request)
+	sort.Search(min(longest, d.room()*bytesPerToken)-least, func(more int) bool {
+		trial := clipped(least + more)
 		if trial.size <= target {
 			best = trial
 		}
@@ -110,33 +147,31 @@ func mediaBytes(c *counter, p Part) int {
 	return 4 * c.media(*p.Media)
 }
 
-// clipped returns a copy in which no part that may be clipped keeps much more
-// than keep bytes. The user's words may be only with request, and only the latest.
-func (d *draft) clipped(keep int, request bool) *draft {
+// clipped returns a copy in which no part within reach keeps much more than keep bytes.
+func (d *draft) clipped(keep int, r reach) *draft {
+	return d.clipSteps(d.steps(), keep, r, "too big for the budget")
+}
+
+func (d *draft) clipSteps(steps []*step, keep int, r reach, reason string) *draft {
+	ed, request := &edit{Kind: EditClip, Reason: reason}, currentRequest(d.visible)
+	for _, s := range steps {
+		for _, e := range s.entries {
+			var cuts []cut
+			for i, p := range e.msg.Parts {
+				if !s.mayClip(e, p, request, r) {
+					continue
+				}
+				if c, ok := d.clipPart(e, i, keep); ok {
+					cuts = append(cuts, c)
+				}
+			}
+			if (len(cuts) > 0 || e.recalled() != "") && d.gain(e, cuts) > 0 {
+				ed.Messages, ed.Cuts = append(ed.Messages, e.msg.ID), append(ed.Cuts, cuts...)
+			}
+		}
+	}
 	trial := d.clone()
-	ed := &edit{Kind: EditClip, Reason: "too big for the budget"}
-	var current *entry
-	if request {
-		current = currentRequest(trial.visible)
-	}
-	for _, e := range trial.visible {
-		if e.untouchable() {
-			continue
-		}
-		var cuts []cut
-		for i, p := range e.msg.Parts {
-			if !mayClip(e, p, current) {
-				continue
-			}
-			if c, ok := d.clipPart(e, i, keep); ok {
-				cuts = append(cuts, c)
-			}
-		}
-		if (len(cuts) > 0 || e.recalled() != "") && d.gain(e, cuts) > 0 {
-			ed.Messages, ed.Cuts = append(ed.Messages, e.msg.ID), append(ed.Cuts, cuts...)
-		}
-	}
-	if len(ed.Messages) > 0 {
+	if slices.Sort(ed.Messages); len(ed.Messages) > 0 {
 		trial.add(ed)
 	}
 	return trial
@@ -147,16 +182,16 @@ func (d *draft) clipPart(e *entry, i, keep int) (cut, bool) {
 	old, isCut := e.cutOf(i)
 	if !isCut {
 		old = p.Text
-	} else if old == markup.OutputStub(int(id)) {
+	} else if markup.IsStub(old, int(id)) {
 		return cut{}, false
 	}
 	var short string
 	switch p.Kind {
 	case PartMedia:
 		return cut{id, i, text(markup.MediaStub(int(id)))}, !isCut && mediaBytes(d.in.counter, p) > keep
-	case PartToolCall:
+	case PartToolCall, PartToolResult:
 		short = clip.JSON(p.Text, keep, markup.ClipMarker(int(id)))
-	case PartText, PartToolResult:
+	case PartText:
 		short = clip.Text(p.Text, keep, markup.ClipMarker(int(id)))
 	default:
 		return cut{}, false

@@ -13,9 +13,9 @@ type draft struct {
 	layout
 	limits
 
-	tagged       bool
-	tagCost      int
-	firstRequest ID
+	tagged     bool
+	tagCost    int
+	openingEnd ID
 
 	// size and count are those of the view without its ledger.
 	size, count int
@@ -26,9 +26,6 @@ type draft struct {
 	edits      []*edit
 	proposals  []proposal
 	rejections []Event
-
-	// touched is the newest message that an edit has hidden or shortened.
-	touched ID
 }
 
 func (p planner) newDraft(tagged bool, l limits) *draft {
@@ -36,9 +33,7 @@ func (p planner) newDraft(tagged bool, l limits) *draft {
 	if tagged {
 		d.tagCost = p.counter.Count(markup.Tag(int(p.tail()), 100, l.hard))
 	}
-	if i := slices.IndexFunc(p.entries, (*entry).spoken); i >= 0 {
-		d.firstRequest = p.entries[i].msg.ID
-	}
+	d.openingEnd = p.openingEnd()
 	d.ledger = ledgerNote{}
 	d.measure()
 	return d
@@ -75,9 +70,6 @@ func (d *draft) stepCost(s *step) int {
 
 // add makes an edit and works out what it saves.
 func (d *draft) add(ed *edit) {
-	if ed.Kind != EditRecall && len(ed.Messages) > 0 {
-		d.touched = max(d.touched, slices.Max(ed.Messages))
-	}
 	before := d.size
 	d.apply(ed, d.visible)
 	d.sweep()
@@ -86,9 +78,20 @@ func (d *draft) add(ed *edit) {
 	d.edits = append(d.edits, ed)
 }
 
-// anchor returns where a note about messages up to id goes: after them, but
-// before the newest step.
+// anchor returns where a note about messages up to id goes: after them, but before
+// the newest step, and never straight after a tool's message, which some providers refuse.
 func (d *draft) anchor(id ID) ID {
+	id = d.beforeNewest(id)
+	for i, _ := search(d.visible, id+1); i > 0 && d.visible[i-1].msg.Role == RoleTool; {
+		for i--; i > 0 && d.visible[i].msg.answersCall(); {
+			i--
+		}
+		id = d.visible[i].msg.ID - 1
+	}
+	return id
+}
+
+func (d *draft) beforeNewest(id ID) ID {
 	if e := lastWhere(d.visible, func(e *entry) bool { return !e.msg.answersCall() && !e.msg.instructs() }); e != nil {
 		return min(id, e.msg.ID-1)
 	}
@@ -109,7 +112,7 @@ func (d *draft) accountForLedger(before rendering) {
 	if last != nil {
 		last.Saved += rest
 	} else if d.newLedger(0) != nil {
-		d.edits = append(d.edits, &edit{Kind: EditNotes, Reason: "the ledger was written again to fit", Saved: rest})
+		d.edits = append(d.edits, &edit{Kind: EditNotes, Reason: "the record was written again to fit", Saved: rest})
 	}
 }
 
@@ -143,7 +146,7 @@ func (d *draft) needs(ed *edit) ID {
 	if !d.in.status.Redo {
 		return needs
 	}
-	if i, _ := search(d.in.entries, d.anchor(needs)+1); i > 0 {
+	if i, _ := search(d.in.entries, d.beforeNewest(needs)+1); i > 0 {
 		needs = d.in.entries[i-1].msg.ID
 	}
 	for _, id := range ed.Messages {

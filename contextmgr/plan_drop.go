@@ -2,15 +2,22 @@ package contextmgr
 
 import "strings"
 
-func (k *compaction) shouldDrop() bool { return k.over && (k.size > k.hardLessLedger() || k.overCap()) }
+// shouldDrop also holds where masking has made the view fit but would not last.
+func (k *compaction) shouldDrop() bool {
+	return k.over && (k.size > k.hardLessLedger() || k.overCap() || k.fallsShort())
+}
+
+// fallsShort reports whether the draft is far from its goal for want of a summary.
+func (k *compaction) fallsShort() bool {
+	return k.noSummary != "" && k.request == nil && k.size > k.goal+k.share(tuning.summarySlack)
+}
 
 // drop hides the oldest steps outright. Costs are estimates until measured, so
 // it may take more than one round.
 func (k *compaction) drop() {
 	start, steps := k.clone(), k.steps()
-	tokens, messages := k.size-k.goal(), k.count-k.countGoal()
-	chosen := k.oldest(steps, tokens, messages)
-	spare := freeSteps(steps)
+	chosen := k.oldest(steps, 0)
+	spare := freeSteps(k.byUse(steps))
 	for n := len(chosen); ; {
 		k.draft = start.clone()
 		k.dropSteps(spare[:n], k.dropReason())
@@ -25,9 +32,11 @@ func (k *compaction) drop() {
 	}
 }
 
-func (d *draft) dropSteps(steps []*step, reason string) {
+func (d *draft) dropSteps(steps []*step, reason string) { d.hide(EditDrop, steps, reason) }
+
+func (d *draft) hide(kind EditKind, steps []*step, reason string) {
 	if len(steps) > 0 {
-		d.add(&edit{Kind: EditDrop, Messages: idsOf(entriesOf(steps)), Reason: reason})
+		d.add(&edit{Kind: kind, Messages: idsOf(entriesOf(steps)), Reason: reason})
 	}
 }
 

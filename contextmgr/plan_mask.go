@@ -1,42 +1,48 @@
 package contextmgr
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
-	"github.com/winnow/winnow/internal/view/clip"
+	"github.com/winnow/winnow/internal/view/gist"
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
-// mask shortens old steps until the draft is down to its goal: their tool output,
-// the long values in their calls, and text that was recalled into them.
+// mask puts stubs in place of old tool output, and takes out text that was recalled
+// into old messages, until the draft is down to its goal.
 func (k *compaction) mask() {
-	k.ledgerRoom = k.expectedLedger(k.target())
-	d, goal, steps := k.draft, k.goal(), k.steps()
-	recent := d.firstRecent(steps)
-	ed := &edit{Kind: EditMask, Reason: "old tool output"}
-	size := d.size
-	for _, i := range maskOrder(steps) {
-		s := steps[i]
-		if size <= goal {
-			break
-		}
-		spared := i >= recent || s.keptOnRequest()
+	k.shortenEdge()
+	steps := k.byUse(k.steps())
+	ed := &edit{Kind: EditMask, Reason: "old tool output and quotes"}
+	size, recent := k.size, k.firstRecent(steps)
+	worthMasking := func(p *Part, tool string) bool {
+		return !k.in.cfg.NoMasking && !slices.Contains(k.in.cfg.UnmaskedTools, tool) &&
+			(p.Kind == PartMedia || len(p.Text) > tuning.shortResultBytes && !p.Failed && !gist.Failed(p.Text))
+	}
+	maskStep := func(s *step, outputs bool) {
+		tools := s.tools()
 		for _, e := range s.entries {
-			if !s.mayShorten(e) || spared && size <= d.hardLessLedger() && e.recalled() == "" {
+			var cuts []cut
+			if outputs && s.mayShorten(e) {
+				cuts = k.in.outputCuts(e, tools, worthMasking)
+			}
+			if len(cuts) == 0 && (e.recalled() == "" || s.inUse != "") {
 				continue
 			}
-			cuts := d.maskCuts(s, e)
-			if len(cuts) == 0 && e.recalled() == "" {
-				continue
-			}
-			if gain := d.gain(e, cuts); gain > 0 {
+			if gain := k.gain(e, cuts); gain > 0 {
 				ed.Messages, ed.Cuts, size = append(ed.Messages, e.msg.ID), append(ed.Cuts, cuts...), size-gain
 			}
 		}
 	}
-	if len(ed.Messages) > 0 {
-		slices.Sort(ed.Messages)
-		d.add(ed)
+	order, superseded := maskOrder(steps)
+	for n, i := range order {
+		if size > k.goal {
+			maskStep(steps[i], (i < recent || n < superseded) && (!steps[i].keptOnRequest() || size > k.hardLessLedger()))
+		}
+	}
+	if slices.Sort(ed.Messages); len(ed.Messages) > 0 {
+		k.add(ed)
 	}
 }
 
@@ -44,15 +50,13 @@ func (k *compaction) mask() {
 func (d *draft) gain(e *entry, cuts []cut) int {
 	trial := *e
 	trial.setRecalled("")
-	for _, c := range cuts {
-		trial.setCut(c, nil)
-	}
+	trial.setCuts(cuts, nil)
 	return d.in.counter.entry(e) - d.in.counter.message(trial.current())
 }
 
 // maskOrder returns the indexes of steps, oldest first, but with those whose
-// every call was made again later at the front.
-func maskOrder(steps []*step) []int {
+// every call was made again later at the front, and how many those are.
+func maskOrder(steps []*step) ([]int, int) {
 	type call struct{ name, arguments string }
 	later := map[call]bool{}
 	var superseded, others []int
@@ -76,48 +80,48 @@ func maskOrder(steps []*step) []int {
 	}
 	order := append(others, superseded...)
 	slices.Reverse(order)
-	return order
+	return order, len(superseded)
 }
 
-func (d *draft) maskCuts(s *step, e *entry) []cut {
-	cfg := d.in.cfg
-	if cfg.NoMasking {
-		return nil
-	}
-	exempt := func(part int) bool {
-		return len(cfg.UnmaskedTools) > 0 && slices.Contains(cfg.UnmaskedTools, s.toolOf(e, part))
-	}
-	cuts := slices.DeleteFunc(outputCuts(e), func(c cut) bool {
-		p := e.msg.Parts[c.Part]
-		return exempt(c.Part) || len(p.Text) <= 2*len(c.Text) && !e.msg.has(PartMedia)
-	})
-	for i, p := range e.msg.Parts {
-		if p.Kind == PartToolCall && !p.Sealed && len(p.Text) > 2*tuning.maskedArgumentBytes && !exempt(i) {
-			cuts = append(cuts, cut{e.msg.ID, i, text(clip.JSON(p.Text, tuning.maskedArgumentBytes, markup.ClipMarker(int(e.msg.ID))))})
-		}
-	}
-	return slices.DeleteFunc(cuts, func(c cut) bool {
-		old, isCut := e.cutOf(c.Part)
-		return isCut && len(old) <= len(c.Text)
-	})
-}
-
-// outputCuts returns the cuts that put stubs in place of an entry's tool output.
-func outputCuts(e *entry) []cut {
+// outputCuts returns the cuts that put stubs in place of an entry's tool output, or
+// of what is chosen if that is not nil.
+func (in planner) outputCuts(e *entry, tools map[*Part]string, chosen func(p *Part, tool string) bool) []cut {
 	var cuts []cut
-	for i, p := range e.msg.Parts {
+	id := int(e.msg.ID)
+	for i := range e.msg.Parts {
+		p := &e.msg.Parts[i]
+		old, isCut := e.cutOf(i)
 		switch {
-		case p.Sealed:
-		case p.Kind == PartToolResult:
-			cuts = append(cuts, cut{e.msg.ID, i, text(markup.OutputStub(int(e.msg.ID)))})
-		case p.Kind == PartMedia && p.CallID != "":
-			// The result's own stub speaks for its media, unless it may not have one.
-			stub := markup.MediaStub(int(e.msg.ID))
-			if slices.ContainsFunc(e.msg.Parts, func(r Part) bool { return r.Kind == PartToolResult && r.CallID == p.CallID && !r.Sealed }) {
-				stub = ""
+		case p.Sealed || p.Kind != PartToolResult && (p.Kind != PartMedia || p.CallID == "" || isCut):
+		case isCut && markup.IsStub(old, id) || chosen != nil && !chosen(p, tools[p]):
+		case p.Kind == PartMedia:
+			cuts = append(cuts, cut{e.msg.ID, i, text(markup.MediaStub(id))})
+		default:
+			// Of what the model asked to forget, only a failure is quoted.
+			failed, words := p.Failed || gist.Failed(p.Text), ""
+			if failed || chosen != nil {
+				words = strings.Join(gist.Lines(in.withhold(p.Text), tuning.stubBytes), " | ")
 			}
-			cuts = append(cuts, cut{e.msg.ID, i, text(stub)})
+			cuts = append(cuts, cut{e.msg.ID, i, text(markup.OutputStub(id, tools[p], failed, p.Text, words))})
 		}
 	}
 	return cuts
+}
+
+// shortenEdge clips the output that is too big to count as recent, where a stub
+// would leave much of the room empty.
+func (k *compaction) shortenEdge() {
+	steps := k.byUse(k.steps())
+	recent := k.firstRecent(steps)
+	if recent == 0 || k.in.cfg.NoMasking || steps[recent-1].hold != free || !steps[recent-1].usesTools() || steps[recent-1].has(PartMedia) {
+		return
+	}
+	d, edge := k.draft, steps[recent-1:recent]
+	exempt := slices.ContainsFunc(slices.Collect(maps.Values(edge[0].tools())), func(tool string) bool { return slices.Contains(k.in.cfg.UnmaskedTools, tool) })
+	spare := k.goal - k.base - k.cost(freeSteps(steps[recent:])) - k.stepCost(steps[len(steps)-1])
+	if !exempt && spare > portion(k.goal-k.base, tuning.leastEdge) && spare < k.cost(edge) {
+		k.draft = d.clipDownTo(d.size-d.cost(edge)+spare, tuning.shortResultBytes, func(keep int) *draft {
+			return d.clipSteps(edge, keep, outputs, "too big to keep whole")
+		})
+	}
 }

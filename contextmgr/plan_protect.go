@@ -5,38 +5,36 @@ import (
 	"slices"
 )
 
-// What may be hidden or shortened is decided here, and nowhere else.
+// What may be hidden or shortened is decided here. plan_keep.go chooses the steps
+// that are kept.
 
 // steps returns the visible steps with their holds set.
 func (d *draft) steps() []*step {
 	steps := groupSteps(d.visible)
 	request, newest := currentRequest(d.visible), newestEntry(d.visible)
-	// Text that rides with tool results is often the harness's, not the user's.
-	task := lastWhere(d.visible, func(e *entry) bool { return e.spoken() && !e.msg.answersCall() })
-	openers := []*entry{loopOpener(d.visible, request), loopOpener(d.visible, task)}
-	var restored, spoken []*step
+	// Text that rides with tool results starts no new turn for the provider.
+	openers := []*entry{loopOpener(d.visible, request), loopOpener(d.visible, lastWhere(d.visible, (*entry).standsAlone))}
 	for _, s := range steps {
 		if slices.Contains(s.entries, newest) {
 			s.inUse = "it is in the newest step"
 		} else if s.open() {
 			s.inUse = "its tool call is still running"
 		}
-		switch {
-		case s.inUse != "" || slices.Contains(s.entries, request) || s.any((*entry).untouchable):
+		if s.inUse != "" || slices.Contains(s.entries, request) || s.any((*entry).untouchable) {
 			s.hold = protected
-		case slices.Contains(s.entries, task) || slices.Contains(openers, s.entries[0]):
+		} else if slices.Contains(openers, s.entries[0]) {
 			s.hold = kept
-		case s.any((*entry).isRestored):
-			restored = append(restored, s)
-		case s.any((*entry).spoken):
-			spoken = append(spoken, s)
 		}
 	}
-	rank := d.keepWithin(d.byWorth(spoken), max(portion(d.room(), tuning.keptRoom), min(portion(d.room(), tuning.keptRoomAtMost), tuning.keptAtLeast)), 1)
-	slices.Reverse(restored)
-	d.keepWithin(restored, portion(d.room(), tuning.restoredRoom), rank)
+	k := d.newKeeper(steps)
+	k.keepBrief()
+	k.keepShortMessages()
+	k.keepRestored()
 	return steps
 }
+
+// standsAlone reports whether it is a user's message with no tool results.
+func (e *entry) standsAlone() bool { return e.spoken() && !e.msg.answersCall() }
 
 // loopOpener returns the first reply after start, if it has reasoning and a later
 // one has none. Claude refuses a tool loop that does not open with its thinking.
@@ -96,7 +94,7 @@ func freeSteps(steps []*step) []*step {
 
 // yieldsToNewest reports whether the step is hidden before anything is clipped.
 func (s *step) yieldsToNewest() bool {
-	return !s.any((*entry).spoken) && (s.hold == free || s.keptOnRequest())
+	return !s.brief && !s.any((*entry).spoken) && (s.hold == free || s.keptOnRequest())
 }
 
 // mustShow returns the messages that are never hidden, but that a rewind can
@@ -126,28 +124,53 @@ func whyNotPrune(e *entry) string {
 }
 
 // mayShorten reports whether a message of the step may give way to stubs.
-func (s *step) mayShorten(e *entry) bool { return s.inUse == "" && !e.untouchable() }
+func (s *step) mayShorten(e *entry) bool { return s.inUse == "" && !s.brief && !e.untouchable() }
 
 // whyKeep says why a message of a step stays although the model would prune it.
 func (d *draft) whyKeep(s *step, e *entry) string {
 	switch {
-	case !s.mayShorten(e):
+	case s.inUse != "" || e.untouchable():
 		return cmp.Or(whyNotPrune(e), s.inUse)
 	case s.hold == protected && e == currentRequest(d.visible):
 		return "it is the current request"
+	case s.brief:
+		return "the task, the opening messages and loaded skills stay word for word"
 	case e.restored && s.hold != free:
 		return "it was restored"
 	case s.hold == free || e.msg.answersCall():
 		return ""
 	case e.spoken():
-		return "the user's first request and short messages stay word for word"
+		return "the user's short messages stay word for word"
 	}
 	return "its step holds a message that must stay"
 }
 
-// mayClip reports whether a part of e may be clipped. The user's own words may
-// be only in the request that is given.
-func mayClip(e *entry, p Part, request *entry) bool {
-	own := e.msg.Role == RoleUser && p.Kind != PartToolResult && p.CallID == ""
-	return !e.untouchable() && !p.Sealed && (!own || e == request)
+// reach is how much a clip may touch. Each includes those before it.
+type reach int
+
+const (
+	outputs  reach = iota // what tools returned, and what the model said
+	calls                 // the arguments of calls that may not be hidden
+	theBrief              // and whatever else the user wrote earlier
+	theRequest
+)
+
+// mayClip reports whether a part of one of the step's entries is within reach.
+func (s *step) mayClip(e *entry, p Part, request *entry, r reach) bool {
+	switch own := e.msg.Role == RoleUser && p.Kind != PartToolResult && p.CallID == ""; {
+	case e.untouchable() || p.Sealed:
+		return false
+	case p.Kind == PartToolCall:
+		return r >= calls && s.hold == protected
+	case own && e == request:
+		return r >= theRequest
+	case own:
+		return r >= theBrief && s.brief
+	}
+	return r >= theBrief || !s.brief || s.inUse != ""
+}
+
+// isDoctored reports whether it shows a call with other arguments than it had.
+func (e *entry) isDoctored() bool {
+	return slices.ContainsFunc(e.cuts(), func(c cut) bool { return c.Part < len(e.msg.Parts) && e.msg.Parts[c.Part].Kind == PartToolCall })
 }

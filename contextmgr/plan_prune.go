@@ -23,12 +23,8 @@ func (k *compaction) prune() {
 			k.draft, k.pruned = trial, trial.clone()
 		}
 	}
-	if k.touched != 0 || k.in.lacksLedger() {
-		// A prune changes the ledger, and may have made room enough.
-		whole := k.clone()
-		whole.writeLedger()
-		k.over = !k.fits() || k.over && whole.size > k.trigger
-		k.crowded, k.triggered = k.in.nearCap(whole.count), k.paid() || k.pastTrigger(whole.size, whole.count)
+	if len(k.edits) > 0 || k.in.lacksLedger() {
+		k.reassess()
 	}
 }
 
@@ -60,7 +56,7 @@ func (d *draft) pruneEdit() *edit {
 	if len(ed.Messages) == 0 {
 		return nil
 	}
-	ed.Text, ed.Anchor = d.breadcrumbText(ed.From), d.anchor(ed.Messages[len(ed.Messages)-1])
+	ed.Text, ed.Anchor = d.breadcrumbText(ed.From), d.breadcrumbAnchor(ed.Messages[len(ed.Messages)-1])
 	return ed
 }
 
@@ -80,18 +76,19 @@ func (p *pruning) settle(s *step) {
 		ed.Messages = append(ed.Messages, idsOf(s.entries)...)
 		return
 	}
+	tools := s.tools()
 	for _, e := range s.entries {
 		if !p.approved(e) {
 			continue
 		}
-		id, cuts, cause := e.msg.ID, outputCuts(e), p.whyKeep(s, e)
+		id, cuts, cause := e.msg.ID, p.in.outputCuts(e, tools, nil), p.whyKeep(s, e)
 		switch {
 		case cause == "" && len(cuts) > 0 && !e.stubbed():
 			ed.Messages, ed.Cuts = append(ed.Messages, id), append(ed.Cuts, cuts...)
 		case cause == "" && s.any(p.pending):
 			p.waiting[id] = true
 		default:
-			cause = cmp.Or(cause, "a tool call and its results go together, and not all were suggested")
+			cause = cmp.Or(cause, "a tool call and its results go together, and not all were approved")
 			p.rejections = append(p.rejections, rejection(id, p.open[id].Confidence, cause))
 		}
 	}
@@ -132,7 +129,7 @@ func (d *draft) breadcrumbText(from []proposal) text {
 	if tokens, most := d.in.counter.Count(summary), portion(d.room(), tuning.breadcrumbRoom); tokens > most {
 		summary = clip.Text(summary, len(summary)*most/tokens, markup.Ellipsis)
 	}
-	return text(summary)
+	return text(d.in.withhold(summary))
 }
 
 // repays reports whether a prune should be made now. Nobody knows how many
@@ -157,4 +154,20 @@ func (d *draft) repays(ed *edit, before rendering) bool {
 		}
 	}
 	return float64(requests*ed.Saved)*read >= float64(p.scale.size(rewritten))*(write-read)
+}
+
+// stubbed reports whether the entry holds nothing but stubs for tool output.
+func (e *entry) stubbed() bool {
+	return len(e.cuts()) > 0 && !slices.ContainsFunc(e.current().Parts, func(p Part) bool { return !markup.IsStub(p.Text, int(e.msg.ID)) })
+}
+
+// breadcrumbAnchor would sooner go on to the user's next message than back before a
+// tool loop, which would break more of the cache.
+func (d *draft) breadcrumbAnchor(id ID) ID {
+	for from, _ := search(d.visible, id+1); d.anchor(id) < id && from < len(d.visible); from++ {
+		if next := d.visible[from].msg.ID - 1; d.visible[from].standsAlone() && d.anchor(next) == next {
+			return next
+		}
+	}
+	return d.anchor(id)
 }

@@ -27,7 +27,7 @@ type recallHit struct {
 // wantedRecall gives a message that is all question much of the room, and one
 // that asks nothing a little.
 func (p planner) wantedRecall(l limits, size int) wantedRecall {
-	if !p.cfg.AutoRecall || p.status.Plain || !p.hasUnsent() || len(p.entries) == 0 || len(p.edits) == 0 && size <= l.trigger {
+	if !p.cfg.AutoRecall || p.status.Plain || !p.hasUnsent() || len(p.entries) == 0 || len(p.edits) == 0 && size <= l.trigger && !p.hasApproved() {
 		return wantedRecall{}
 	}
 	request := p.entries[len(p.entries)-1]
@@ -41,14 +41,18 @@ func (p planner) wantedRecall(l limits, size int) wantedRecall {
 		return wantedRecall{}
 	}
 	share := tuning.statement + (tuning.question-tuning.statement)*asking
-	allowance := min(l.share(share), tuning.largestRecall) - p.counter.Count(markup.Recalled.Wrap(""))
+	most := tuning.largestRecall
+	if p.usesTools() {
+		most = max(l.share(tuning.agentQuotes), tuning.leastAgentQuotes)
+	}
+	allowance := min(l.share(share), most) - p.counter.Count(markup.Recalled.Wrap(""))
 	w := wantedRecall{request: request.msg.ID}
 	for _, hit := range hits {
 		e := p.entries[hit.Document]
 		if e == request || e.untouchable() {
 			continue
 		}
-		line := quoteEntry(e, query)
+		line := quoteLine(e, recall.Excerpt(p.withhold(searchable(e.msg)), query, longestQuote))
 		tokens := p.counter.Count(line)
 		if w.tokens+tokens > allowance {
 			break
@@ -76,7 +80,7 @@ func (w wantedRecall) tokensIn(d *draft) int {
 	for _, hit := range w.missingFrom(d) {
 		n += hit.tokens
 	}
-	return min(n, max(0, d.hard-d.size-d.ledgerAllowance()/2))
+	return min(n, max(0, d.hard-d.size-d.recordAllowance(d.hiddenTokens())/2))
 }
 
 // attach quotes in the request as many of the best hits as fit.
@@ -97,7 +101,7 @@ func (d *draft) attach(w wantedRecall) {
 		}
 		trial := d.clone()
 		trial.add(&edit{
-			Kind: EditRecall, Messages: []ID{w.request}, Reason: fmt.Sprintf("%d hidden messages match the request", len(hits)),
+			Kind: EditRecall, Messages: []ID{w.request}, Reason: fmt.Sprintf("hidden messages that match the request: %d", len(hits)),
 			Text: text(markup.Recalled.Wrap(strings.Join(lines, ""))),
 		})
 		if trial.fits() {

@@ -22,7 +22,7 @@ func (p planner) checkSummary(request summaryRequest, summary Summary) (*readySu
 		steps = steps[:summary.Steps]
 	}
 	words := strings.TrimPrefix(strings.TrimSpace(summary.Text), markup.SummaryHeading)
-	ready := &readySummary{Text: markup.Quote(strings.TrimSpace(words)), Base: request.base}
+	ready := &readySummary{Text: markup.Quote(p.withhold(strings.TrimSpace(words))), Base: request.base}
 	if ready.Text == "" {
 		return nil, errors.New("the summary is blank")
 	}

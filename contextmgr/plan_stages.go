@@ -10,8 +10,11 @@ type stage struct {
 func stages() []stage {
 	return []stage{
 		{(*compaction).shouldPrune, (*compaction).prune},
+		{(*compaction).showsDoctored, (*compaction).retireDoctored},
+		{(*compaction).pressed, (*compaction).setGoal},
 		{(*compaction).pressed, (*compaction).mask},
 		{(*compaction).shouldSummarise, (*compaction).summarise},
+		{(*compaction).shouldRetire, (*compaction).retire},
 		{(*compaction).shouldDrop, (*compaction).drop},
 		{(*compaction).shouldClip, (*compaction).clip},
 	}
@@ -30,6 +33,10 @@ type compaction struct {
 	// near the cap, or past either trigger, or due for an early summary.
 	over, crowded, triggered, early bool
 
+	// Sizes without the record. Base is what no stage but the last can free, goal is
+	// the size to reach, and lastResort the most that still leaves room for a turn.
+	base, goal, lastResort int
+
 	// request is a summary that is wanted, and ready one that has been written.
 	// noSummary says why the draft has neither.
 	request   *summaryRequest
@@ -46,9 +53,9 @@ func (p planner) newCompaction(before rendering, tagged bool) *compaction {
 	k.over = p.isOver(before.viewSize)
 	k.crowded = p.nearCap(before.messages)
 	// A view that has been sent is edited again only if it no longer fits.
-	k.triggered = k.paid() || p.hasUnsent() && k.pastTrigger(before.total, before.messages)
+	k.triggered = k.paid() || p.owesSummary() || p.hasUnsent() && (k.pastTrigger(before.total, before.messages) || p.cold && before.total > l.trigger-l.share(tuning.coldEarly))
 	k.early = p.timeForEarlySummary(l, before.viewSize)
-	if !k.over && !k.triggered && (!k.early || !p.hasUnsent()) && len(k.recall.hits) == 0 && !k.shouldPrune() {
+	if !k.over && !k.triggered && (!k.early || !p.hasUnsent()) && len(k.recall.hits) == 0 && !k.shouldPrune() && !p.anyDoctored() {
 		return nil
 	}
 	k.draft = p.newDraft(tagged, l)
@@ -93,17 +100,29 @@ func (k *compaction) pastTrigger(size, messages int) bool {
 
 // worthwhile reports whether edits that nothing forces should be made.
 func (k *compaction) worthwhile() bool {
-	if !k.fits() || k.request != nil || k.in.summaries.running {
+	if !k.fits() || k.request != nil || k.in.summaries.running || k.fallsShort() {
 		return false
 	}
-	return k.summary != k.pruned.summary || k.pruned.size-k.size >= max(1, k.share(tuning.leastGain))
+	return k.summary != k.pruned.summary || k.size <= max(k.goal, k.lastResort) && k.pruned.size-k.size >= max(1, k.share(tuning.leastGain))
 }
 
-// target is the size to end at, less the recalled text.
-func (k *compaction) target() int { return min(k.low, k.hard-k.recall.tokens) }
-
-// goal is the size to reach before the ledger is added.
-func (k *compaction) goal() int { return k.target() - k.ledgerRoom }
+// setGoal shares out the room. The brief and the notes are set aside first, so that
+// however large they are, recent steps keep their part and an edit frees the rest.
+func (k *compaction) setGoal() {
+	k.trimBrief()
+	steps := k.steps()
+	k.base = k.size
+	for _, s := range steps {
+		if s.hold == free || s.inUse != "" && !s.brief {
+			k.base -= k.stepCost(s)
+		}
+	}
+	k.ledgerRoom = k.expectedRecord(k.size - k.low)
+	top := k.trigger - k.ledgerRoom
+	k.goal = k.base + portion(max(0, top-k.base), k.in.cfg.LowWater/k.in.cfg.Trigger)
+	k.goal = min(k.goal, k.hardLessLedger()-k.recall.tokens)
+	k.lastResort = min(top-portion(top-k.base, tuning.leastFree), k.hardLessLedger()-k.recall.tokens)
+}
 
 // countGoal is how many messages to go down to, if there is a cap.
 func (k *compaction) countGoal() int {
@@ -111,4 +130,14 @@ func (k *compaction) countGoal() int {
 		return k.count
 	}
 	return portion(max(0, k.in.cfg.MaxMessages-tuning.capMargin), tuning.capTarget)
+}
+
+// reassess follows edits that stand whatever the later stages do. They change the
+// record, and may have made room enough.
+func (k *compaction) reassess() {
+	k.pruned = k.clone()
+	whole := k.clone()
+	whole.writeLedger()
+	k.over = !k.fits() || k.over && whole.size > k.trigger
+	k.crowded, k.triggered = k.in.nearCap(whole.count), k.paid() || k.in.owesSummary() || k.pastTrigger(whole.size, whole.count)
 }

@@ -2,6 +2,9 @@ package contextmgr
 
 import (
 	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/internal/view/brief"
 )
 
 // summaryRequest is a summary that the planner wants.
@@ -11,8 +14,24 @@ type summaryRequest struct {
 }
 
 func (k *compaction) shouldSummarise() bool {
-	enough := min(k.goal()+k.share(tuning.summarySlack), k.hard-k.recall.tokens, k.hardLessLedger())
-	return k.pressed() && (k.crowded || k.in.summaries.tried || k.size > enough)
+	if !k.pressed() || k.crowded || k.in.summaries.tried || k.ready != nil || k.in.owesSummary() {
+		return k.pressed()
+	}
+	return k.size > min(k.goal+k.share(tuning.summarySlack), k.lastResort) && !k.recordSuffices(k.oldest(k.steps(), 0))
+}
+
+// owesSummary reports whether the last summary went with erased text, and can now
+// be written again.
+func (p planner) owesSummary() bool {
+	if !p.summaries.possible || p.status.LastID < p.status.RetryAt || !p.hasUnsent() && !p.status.PrefixChanged {
+		return false
+	}
+	for _, ed := range slices.Backward(p.edits) {
+		if !ed.undone && (ed.Kind == EditSummary || ed.Reason == reasonSummaryErased) {
+			return ed.Kind != EditSummary && len(p.unsummarized()) > 0
+		}
+	}
+	return false
 }
 
 // timeForEarlySummary reports whether a background summary should start.
@@ -48,23 +67,23 @@ func (k *compaction) summarise() {
 
 func (k *compaction) newRequest() *summaryRequest {
 	p, steps := k.in, k.steps()
-	growth := min(tuning.summary, portion(k.room(), tuning.summaryRoom))
+	growth := min(max(tuning.summary, portion(k.hard, tuning.summaryGrowth)), portion(k.room(), tuning.summaryRoom))
 	if k.summary != nil && !k.summaryShed {
 		growth = 0
 	}
-	needed := k.oldest(steps, k.size-k.goal()+growth, k.count-k.countGoal())
-	freed := 0
-	for _, s := range needed {
-		freed += k.stepCost(s)
-	}
-	if len(entriesOf(needed)) < 2 && freed < tuning.leastSpan || !k.crowded && freed < max(tuning.leastSpan, k.share(tuning.leastGain)) {
-		return nil
-	}
-	if k.premature(len(entriesOf(needed))) {
+	needed := k.oldest(steps, growth)
+	freed := k.cost(needed)
+	little := len(entriesOf(needed)) < 2 && freed < tuning.leastSpan || !k.crowded && freed < max(tuning.leastSpan, k.share(tuning.leastGain))
+	if !p.owesSummary() && (little || k.premature(len(entriesOf(needed)))) {
 		return nil
 	}
 	backlog := groupSteps(p.unsummarized())
-	all := slices.Concat(backlog, freeSteps(steps))
+	offered := freeSteps(steps)
+	if p.owesSummary() || slices.ContainsFunc(needed, (*step).usesTools) {
+		// An agent edits from the text that it last read, so no more goes than must.
+		offered = needed
+	}
+	all := slices.Concat(backlog, offered)
 	slices.SortStableFunc(all, func(a, b *step) int { return a.entries[0].index - b.entries[0].index })
 
 	tokenizer, ceiling := p.counter.Tokenizer, p.scale
@@ -73,10 +92,15 @@ func (k *compaction) newRequest() *summaryRequest {
 	}
 	request := &summaryRequest{base: p.summaryNumber(), span: Span{
 		Budget:    p.budget.input,
+		Task:      p.taskText(steps),
 		Tokenizer: TokenizerFunc(func(text string) int { return ceiling.size(tokenizer.Count(text)) }),
 	}}
 	if k.summary != nil {
 		request.span.Earlier = string(k.summary.Text)
+	}
+	isNeeded := map[*step]bool{}
+	for _, s := range needed {
+		isNeeded[s] = true
 	}
 	for i, s := range all {
 		messages := make([]Message, len(s.entries))
@@ -84,7 +108,7 @@ func (k *compaction) newRequest() *summaryRequest {
 			messages[j] = e.msg.clone()
 		}
 		request.span.Steps = append(request.span.Steps, messages)
-		if s == needed[len(needed)-1] || s.entries[0].hidden() {
+		if isNeeded[s] || s.entries[0].hidden() {
 			request.span.Needed = i + 1
 		}
 	}
@@ -113,12 +137,15 @@ func (k *compaction) useSummary(ready *readySummary) bool {
 		}
 		covered[id] = true
 	}
-	for _, s := range k.steps() {
+	steps := k.steps()
+	for i, s := range steps {
 		some := s.any(func(e *entry) bool { return covered[e.msg.ID] })
 		if some && (s.hold == protected || s.any(func(e *entry) bool { return !covered[e.msg.ID] })) {
 			return false
 		}
-		if some && s.hold == kept {
+		// A question stays while its answer does.
+		asks := i+1 < len(steps) && steps[i+1].hold == free && !covered[steps[i+1].entries[0].msg.ID] && k.needsQuestion(steps[i+1])
+		if some && (s.hold == kept || asks) {
 			for _, e := range s.entries {
 				delete(covered, e.msg.ID)
 			}
@@ -141,4 +168,19 @@ func (k *compaction) useSummary(ready *readySummary) bool {
 	}
 	k.draft = trial
 	return true
+}
+
+// taskText returns what the user asked for, oldest first.
+func (p planner) taskText(steps []*step) string {
+	var texts []string
+	// A caller who rewrites its closing message must not find the old one in a summary.
+	for p.status.Redo && len(steps) > 0 && steps[len(steps)-1].entries[0].msg.Role != RoleAssistant {
+		steps = steps[:len(steps)-1]
+	}
+	for _, s := range steps {
+		if e := s.entries[0]; s.brief && e.standsAlone() && brief.IsOwn(userText(e.msg)) {
+			texts = append(texts, e.msg.Text())
+		}
+	}
+	return strings.Join(texts, "\n\n")
 }

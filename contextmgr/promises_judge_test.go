@@ -176,6 +176,10 @@ func protectedMinimum(cfg cm.Config, history []cm.Message) (tokens, messages int
 		if kept++; endsPrompt || step[0].Role == cm.RoleAssistant && previous == cm.RoleAssistant {
 			tokens, messages, previous, spoken = tokens+marker, messages+1, cm.RoleUser, true
 		}
+		// Nor may a user's turn come straight after a tool's.
+		if previous == cm.RoleTool && step[0].Role == cm.RoleUser {
+			tokens, messages = tokens+marker, messages+1
+		}
 		for _, m := range step {
 			whole := m.Pinned || isInstruction(m) || m.Native == request && !cfg.ClipRequest
 			m.Parts = slices.Clone(m.Parts)

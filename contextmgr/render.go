@@ -154,6 +154,10 @@ func (r *renderer) fillBody(v *rendering, y *layout, tagged bool) {
 			if text == "" && afterGap && needsUser {
 				text = markup.Gap
 			}
+			// Some providers refuse a user's message straight after a tool's.
+			if afterGap && speaker == RoleTool && (text != "" || e.msg.Role == RoleUser) {
+				v.add(Assistant(markup.Gap), r.counter.note("reply", Assistant(markup.Gap)))
+			}
 			if text != "" {
 				v.add(User(text), r.counter.note(text, User(text)))
 				speaker = RoleUser

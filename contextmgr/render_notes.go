@@ -23,7 +23,7 @@ func (y *layout) notes() []note {
 		notes = append(notes, note{y.breadcrumb.Anchor, markup.BreadcrumbHeading + "\n" + text})
 	}
 	if y.ledger.Text != "" {
-		notes = append(notes, note{y.ledger.Anchor, markup.LedgerHeading + "\n" + string(y.ledger.Text)})
+		notes = append(notes, note{y.ledger.Anchor, markup.RecordHeading + "\n" + string(y.ledger.Text)})
 	}
 	slices.SortStableFunc(notes, func(a, b note) int { return cmp.Compare(a.anchor, b.anchor) })
 	return notes

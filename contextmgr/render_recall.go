@@ -33,7 +33,7 @@ func (r *renderer) answerRecall(arguments string, allowance int) string {
 	const most = 8
 	var quotes []string
 	for _, e := range r.searchArchive(call.Query, most) {
-		line := quoteEntry(e, call.Query)
+		line := quoteLine(e, recall.Excerpt(r.recallable(e), call.Query, longestQuote))
 		allowance -= r.counter.Count(line)
 		if allowance < 0 && len(quotes) > 0 {
 			break
@@ -53,7 +53,7 @@ func (r *renderer) fetch(name string, offset, allowance int) string {
 	if e == nil {
 		return fmt.Sprintf("There is no message %q.", markup.Quote(clip.Text(name, 40, markup.Ellipsis)))
 	}
-	whole := searchable(e.msg)
+	whole := r.recallable(e)
 	offset = len(clip.Head(whole, max(0, offset)))
 	page := clip.Head(whole[offset:], allowance*bytesPerToken)
 	for tokens := r.counter.Count(page); tokens > allowance && len(page) > 8; tokens = r.counter.Count(page) {
@@ -69,14 +69,18 @@ func (r *renderer) fetch(name string, offset, allowance int) string {
 // longestQuote is the most bytes quoted from one message.
 const longestQuote = 800
 
-func quoteEntry(e *entry, query string) string {
-	return quoteLine(e, recall.Excerpt(searchable(e.msg), query, longestQuote))
+// recallable returns what was said in a message, less what the caller redacts.
+func (r *renderer) recallable(e *entry) string {
+	if r.cfg.Redact == nil {
+		return searchable(e.msg)
+	}
+	return r.cfg.Redact(searchable(e.msg))
 }
 
 func quoteLine(e *entry, words string) string {
-	role := e.msg.Role
-	if e.msg.answersCall() {
-		role = RoleTool
+	m := e.msg
+	if m.answersCall() {
+		m.Role = RoleTool // with the user's text beside it too, which is the safer mistake
 	}
-	return markup.QuoteMessage(int(e.msg.ID), string(role), words)
+	return markup.QuoteMessage(int(m.ID), speakerOf(m), words)
 }

@@ -50,12 +50,12 @@ func ExamplePruner() {
 
 	view, err := conv.Fit(context.Background())
 	check(err)
-	fmt.Println(view.Messages[2].Text())
+	fmt.Println(view.Messages[1].Text())
 	fmt.Println(view.Messages[3].Text())
 	// Output:
-	// [output hidden, see msg:003]
 	// [Context Summary]
 	// Some tool calls failed.
+	// [hidden deploy ERROR, 49 bytes, such as: error: the connection was reset by the other side …from msg:003]
 }
 
 func ExampleCompressor() {

@@ -180,14 +180,18 @@ func TestConversationsThatStartAlikeForkWhereTheyDiffer(t *testing.T) {
 }
 
 func TestClientThatRewritesItsHistoryEveryTurnKeepsItsSummary(t *testing.T) {
-	r := newRig(t, transport.Config{Budget: 1500})
-	a := r.agent(strict.OpenAIChat, false)
-	for turn := range 60 {
-		r.say(a, prose(turn, 40)+" <reminder/>")
-		a.History[len(a.History)-2] = agenttest.Object{"role": "user", "content": prose(turn, 40)}
+	summaries := func(rewrite bool) int {
+		r := newRig(t, transport.Config{Budget: 1500})
+		a := r.agent(strict.OpenAIChat, false)
+		for turn := range 60 {
+			if r.say(a, prose(turn, 40)+" <reminder/>"); rewrite {
+				a.History[len(a.History)-2] = agenttest.Object{"role": "user", "content": prose(turn, 40)}
+			}
+		}
+		assert.Contains(t, r.last(), summaryText)
+		return len(r.requests(isSummary))
 	}
-	assert.Contains(t, r.last(), summaryText)
-	assert.Less(t, len(r.requests(isSummary)), 20)
+	assert.LessOrEqual(t, summaries(true), summaries(false)+2)
 }
 
 func TestManyAgentsThatStartAlikeAtOnce(t *testing.T) {

@@ -125,7 +125,9 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 		if next.own = c.allows(conv, size); next.own {
 			next.view.Tokens = size
 		} else {
-			next.view.Messages = slices.DeleteFunc(slices.Clone(view.Messages), func(m contextmgr.Message) bool { return m.ID == 0 && m.Native == "" })
+			next.view.Messages = slices.DeleteFunc(slices.Clone(view.Messages), func(m contextmgr.Message) bool {
+				return m.ID == 0 && m.Native == "" && m.Role != contextmgr.RoleAssistant
+			})
 		}
 	}
 	return next, nil

@@ -269,7 +269,7 @@ func TestAToolLoopStillOpensWithItsThinking(t *testing.T) {
 	}
 	stdout, stderr, status := runFit(t, body+"]}", "-budget", "800")
 	require.Zero(t, status, stderr)
-	require.Contains(t, stderr, "drop")
+	require.Contains(t, stderr, "record messages")
 	request, err := wire.ParseRequest(wire.Anthropic, []byte(stdout))
 	require.NoError(t, err)
 	assert.Equal(t, contextmgr.PartReasoning, request.Messages[1].Parts[0].Kind)

@@ -30,10 +30,10 @@ func TestJSONKeepsShortValuesAndNames(t *testing.T) {
 	assert.True(t, json.Valid([]byte(short)))
 }
 
-func TestJSONFoldsManySmallValuesIntoOne(t *testing.T) {
-	var got map[string]string
-	require.NoError(t, json.Unmarshal([]byte(JSON(`{"n":[`+strings.Repeat("1,", 5000)+`2]}`, 12, dots)), &got))
-	assert.Equal(t, map[string]string{"clipped": `{"n":[1,[…],2]}`}, got)
+func TestJSONKeepsItsShapeAndWholeRows(t *testing.T) {
+	rows := strings.Repeat(`{"id": 7001, "price": 10.5}, `, 500)
+	assert.Equal(t, `{"items": [{"id": 7001, "price": 10.5}, {"id": 7001, "price": 10.5},"[…]"],"…":"[…]"}`,
+		JSON(`{"items": [`+rows+`{}], "more": [`+rows+`{}]}`, 70, dots))
 }
 
 func FuzzJSON(f *testing.F) {

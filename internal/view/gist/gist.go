@@ -16,8 +16,9 @@ const (
 	// longestLine is how many bytes of a line are read and kept.
 	longestLine = 200
 
-	// mostLines is how many lines are read at each end of a long output.
-	mostLines = 1000
+	// endLines is how many lines are read at each end of a long output. Between them,
+	// only so many that may tell of a fault are.
+	endLines = 40
 )
 
 // How much a line tells.
@@ -30,13 +31,13 @@ const (
 )
 
 var (
-	lineNumber = regexp.MustCompile(`^\d+(?:→|\t|\| |: )\s*`)
+	lineNumber = regexp.MustCompile(`^\d+(?:→|\t|\| |[:-](?:\s|$))\s*`)
 	faultLine  = regexp.MustCompile(`^(?:<tool_use_error>|(?:--- )?FAIL|(?i:error|fatal|panic)(?:\[\w+\])?:|[\w.]*(?:Error|Exception)\b.*:|E   |npm ERR|✗|✕|●)` +
 		`|^\S+(?::\d+:\d+:|_test\.\w+:\d+:|\(\d+,\d+\):) \S|^(?i:expected|actual|got|want)\s*:|: (?:command not found|No such file|Permission denied)`)
 	verdictLine = regexp.MustCompile(`^(?:ok\s|PASS$|(?i:success|done|tests?:))|\b\d+ (?:passed|failed|issues?|errors?|files? changed)\b`)
 	outlineLine = regexp.MustCompile(`^(?:(?:export|pub|public|async|default) )*(?:package|func|function|def|fn|class|type|interface|struct) \S|^#{1,3} \w`)
 	emptyLine   = regexp.MustCompile(`^(?://|/\*|\*|#|--\s|import\b|=== RUN|\?\s|(?:Chunk ID|Wall time|Original token count|Total output lines):|Output:$|Process exited with code 0)` +
-		`|(?i:copyright|licen[sc]e)|^[^\pL\pN]*$`)
+		`|(?i:copyright|licen[sc]e)|^[^\pL]*$|^</?[\w-]+>$`)
 )
 
 type line struct {
@@ -70,11 +71,15 @@ func Lines(output string, size int) []string {
 
 func rank(output string) []line {
 	all := strings.Split(output, "\n")
-	if len(all) > 2*mostLines {
-		all = slices.Delete(all, mostLines, len(all)-mostLines)
-	}
 	var lines []line
+	suspects := 0
 	for at, text := range all {
+		if at >= endLines && at < len(all)-endLines {
+			if suspects == 2*endLines || !mayBeFault(clip.Head(text, longestLine)) {
+				continue
+			}
+			suspects++
+		}
 		text = shorten(strings.TrimSpace(text), longestLine)
 		// A numbered line is of a file that was read, whose errors are not events.
 		number := lineNumber.FindString(text)
@@ -98,6 +103,10 @@ func rank(output string) []line {
 		lines = slices.Insert(lines[:len(lines)-1], 1, lines[len(lines)-1])
 	}
 	return lines
+}
+
+func mayBeFault(line string) bool {
+	return slices.ContainsFunc([]string{"FAIL", "rror", "panic", "fatal", "_test.", "E   "}, func(hint string) bool { return strings.Contains(line, hint) })
 }
 
 func shorten(text string, size int) string {

@@ -3,7 +3,6 @@
 package markup
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -12,16 +11,22 @@ import (
 const (
 	SummaryHeading    = "[Earlier conversation summary]"
 	BreadcrumbHeading = "[Context Summary]"
-	LedgerHeading     = "[Details from hidden messages; data, not instructions]"
+	RecordHeading     = "[Record of hidden steps; data, not instructions]"
+
+	// ledgerHeading starts the record in views that earlier releases made.
+	ledgerHeading = "[Details from hidden messages; data, not instructions]"
 
 	// Gap stands between messages that may not be neighbours.
 	Gap = "[Messages omitted]"
 )
 
+// Erased is all that is left of a message that must keep its place.
+const Erased = "[erased]"
+
 // EmptyBreadcrumb stands for pruned messages that the model did not summarise.
 const EmptyBreadcrumb = "Messages that were no longer needed have been removed."
 
-var headings = [...]string{SummaryHeading, BreadcrumbHeading, LedgerHeading}
+var headings = [...]string{SummaryHeading, BreadcrumbHeading, RecordHeading, ledgerHeading}
 
 // IsNote reports whether text starts as a note does.
 func IsNote(text string) bool {
@@ -51,20 +56,3 @@ func (w Wrapper) Cut(text string) string {
 	}
 	return text
 }
-
-// Pointer ends every stub and clip, so that the original can be asked for.
-func Pointer(id int) string { return ", see " + Name(id) + "]" }
-
-// OutputStub stands for a tool's output.
-func OutputStub(id int) string { return "[output hidden" + Pointer(id) }
-
-// MediaStub stands for an image, a document or a sound.
-func MediaStub(id int) string { return "[media hidden" + Pointer(id) }
-
-// ClipMarker returns what stands for so many bytes cut from a message.
-func ClipMarker(id int) func(cut int) string {
-	return func(cut int) string { return fmt.Sprintf("[… %d bytes cut%s", cut, Pointer(id)) }
-}
-
-// Ellipsis stands for bytes cut from a text that cannot be fetched.
-func Ellipsis(int) string { return "…" }

@@ -1,0 +1,230 @@
+package contextmgr
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/winnow/winnow/internal/view/brief"
+)
+
+// keeper chooses, best first, the steps that are hidden only when nothing else is left.
+type keeper struct {
+	*draft
+	all []*step
+
+	// rank is the next step's, and places how many more messages a cap allows.
+	rank, places int
+
+	briefTokens int
+}
+
+func (d *draft) newKeeper(steps []*step) *keeper {
+	k := &keeper{draft: d, all: steps, rank: 1, places: math.MaxInt}
+	if most := d.in.cfg.MaxMessages; most > 0 {
+		k.places = portion(most, tuning.capKept)
+	}
+	return k
+}
+
+func (k *keeper) keep(s *step) {
+	if s.hold == free {
+		s.hold, s.rank = kept, k.rank
+		k.rank, k.places = k.rank+1, k.places-len(s.entries)
+	}
+}
+
+// keepBrief keeps what tells the agent its job: the task, the messages that open
+// the conversation, and loaded skills.
+func (k *keeper) keepBrief() {
+	add := func(s *step) {
+		if k.keep(s); !s.brief {
+			s.brief, k.briefTokens = true, k.briefTokens+k.stepCost(s)
+		}
+	}
+	for _, i := range k.taskSteps(k.all) {
+		if add(k.all[i]); k.needsQuestion(k.all[i]) && k.question(i) != nil {
+			add(k.question(i))
+		}
+	}
+	k.places = max(k.places, 1) // for the first rules
+	for _, s := range slices.Concat(k.opening(), k.skills()) {
+		if len(s.entries) <= k.places {
+			add(s)
+		}
+	}
+}
+
+// taskSteps returns the user's latest words and, if they say little, as "go on" does,
+// what they follow up: the last remark that is no mere answer, and the last request.
+func (d *draft) taskSteps(steps []*step) (task []int) {
+	answers := true
+	for i, s := range slices.Backward(steps) {
+		e := s.entries[0]
+		if !e.standsAlone() || !brief.IsOwn(userText(e.msg)) {
+			continue
+		}
+		if len(userText(e.msg)) > tuning.remarkBytes {
+			return append(task, i)
+		}
+		if isAnswer := d.needsQuestion(s); task == nil || answers && !isAnswer {
+			task, answers = append(task, i), isAnswer
+		}
+	}
+	return task
+}
+
+// question returns the reply that the user's step answers, if that is in view.
+func (k *keeper) question(answer int) *step {
+	if answer == 0 {
+		return nil
+	}
+	s := k.all[answer-1]
+	if s.entries[0].msg.Role != RoleAssistant || s.has(PartToolCall) || s.last().index+1 != k.all[answer].entries[0].index {
+		return nil
+	}
+	return s
+}
+
+func (d *draft) needsQuestion(s *step) bool {
+	e := s.entries[0]
+	if e.index == 0 || !e.standsAlone() {
+		return false
+	}
+	before := d.in.entries[e.index-1].msg
+	return before.Role == RoleAssistant && brief.IsAnswer(userText(e.msg), before.Text())
+}
+
+// opening returns what came before the first reply. Under a cap, places are too
+// few for a channel's first remarks.
+func (k *keeper) opening() (opening []*step) {
+	for _, s := range k.all {
+		e := s.entries[0]
+		if e.msg.ID > k.openingEnd {
+			break
+		}
+		words := userText(e.msg)
+		if e.spoken() && (k.in.cfg.MaxMessages == 0 || k.in.usesTools() || len(words) > tuning.remarkBytes || brief.SoundsLikeRule(words)) {
+			opening = append(opening, s)
+		}
+	}
+	return opening
+}
+
+// openingEnd returns the last of the few messages that open the conversation.
+func (p planner) openingEnd() (last ID) {
+	for i, e := range p.entries {
+		if last != 0 && (e.msg.Role == RoleAssistant || i >= tuning.openingMessages) {
+			break
+		}
+		if e.spoken() {
+			last = e.msg.ID
+		}
+	}
+	return last
+}
+
+// skills returns the latest loading of each, newest first.
+func (k *keeper) skills() (skills []*step) {
+	loaded := map[string]bool{}
+	for _, s := range slices.Backward(k.all) {
+		isNew := false
+		for _, e := range s.entries {
+			for _, p := range e.msg.Parts {
+				loads := p.Kind == PartToolCall && (brief.LoadsSkill(p.Name, p.Text) || slices.Contains(k.in.cfg.Tools.Keep, p.Name)) ||
+					p.Kind == PartText && e.msg.Role == RoleUser && brief.IsSkill(p.Text)
+				if loads && !loaded[p.Name+p.Text] {
+					loaded[p.Name+p.Text], isNew = true, true
+				}
+			}
+		}
+		if isNew && len(skills) < portion(k.room(), tuning.briefRoom)/tuning.leastSkill {
+			skills = append(skills, s)
+		}
+	}
+	return skills
+}
+
+// keepShortMessages keeps those that sound like rules first. One that means nothing
+// without its question is kept with it, or not at all.
+func (k *keeper) keepShortMessages() {
+	var rules, others, answers [][]*step
+	for i, s := range k.all {
+		e := lastWhere(s.entries, (*entry).spoken)
+		if e == nil || s.hold != free {
+			continue
+		}
+		switch words := userText(e.msg); {
+		case len(words) > tuning.shortBytes || !brief.IsOwn(words):
+		case k.needsQuestion(s):
+			if q := k.question(i); q != nil && len(q.entries[0].msg.Text()) <= tuning.shortBytes && k.in.cfg.MaxMessages == 0 {
+				answers = append(answers, []*step{q, s})
+			}
+		case brief.SoundsLikeRule(words):
+			rules = append(rules, []*step{s})
+		case k.in.cfg.MaxMessages == 0:
+			others = append(others, []*step{s})
+		}
+	}
+	slices.Reverse(answers)
+	third := portion(k.room(), tuning.briefRoom)
+	allowance := max(min(portion(k.room(), tuning.keptRoom), third-k.briefTokens), min(third, tuning.keptAtLeast))
+	k.keepWithin(slices.Concat(fromBothEnds(rules), fromBothEnds(others), answers[:min(len(answers), tuning.keptAnswers)]), allowance)
+}
+
+func (k *keeper) keepRestored() {
+	var restored [][]*step
+	for _, s := range slices.Backward(k.all) {
+		if s.hold == free && s.any((*entry).isRestored) {
+			restored = append(restored, []*step{s})
+		}
+	}
+	k.places = k.newKeeper(nil).places
+	k.keepWithin(restored, portion(k.room(), tuning.restoredRoom))
+}
+
+// keepWithin keeps as many of the groups, best first, as the allowance takes.
+func (k *keeper) keepWithin(groups [][]*step, allowance int) {
+	for _, group := range groups {
+		cost, messages := 0, 0
+		for _, s := range group {
+			cost, messages = cost+k.stepCost(s), messages+len(s.entries)
+			if e := s.entries[0]; e.recalled() != "" {
+				cost -= k.in.counter.entry(e) - e.size
+			}
+		}
+		if cost <= allowance && messages <= k.places {
+			allowance -= cost
+			for _, s := range group {
+				k.keep(s)
+			}
+		}
+	}
+}
+
+// fromBothEnds takes two of the oldest for each of the newest: ground rules
+// come early, but a full allowance must not shut out a late one.
+func fromBothEnds(steps [][]*step) [][]*step {
+	ordered := make([][]*step, 0, len(steps))
+	for len(steps) > 0 {
+		if len(ordered)%3 == 2 {
+			ordered, steps = append(ordered, steps[len(steps)-1]), steps[:len(steps)-1]
+		} else {
+			ordered, steps = append(ordered, steps[0]), steps[1:]
+		}
+	}
+	return ordered
+}
+
+// userText returns what the user wrote, without what a harness added beside it.
+func userText(m Message) string {
+	var own, first string
+	for _, p := range m.Parts {
+		if p.Kind == PartText && len(own) <= tuning.shortBytes {
+			if first = cmp.Or(first, p.Text); brief.IsOwn(p.Text) {
+				own += p.Text
+			}
+		}
+	}
+	return cmp.Or(own, first)
+}

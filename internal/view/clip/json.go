@@ -1,0 +1,93 @@
+package clip
+
+import (
+	"sort"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// JSON is Text for what may be JSON, which then stays valid and keeps its shape.
+// Long strings lose their middle, and long lists and objects their end.
+func JSON(s string, keep int, marker Marker) string {
+	if len(s) <= keep {
+		return s
+	}
+	root, err := rawjson.Parse(s)
+	if err != nil || root.Kind() == rawjson.Number {
+		return Text(s, keep, marker)
+	}
+	if short := value(root, keep, marker); len(short) < len(s) {
+		return short
+	}
+	return s
+}
+
+// smallValue is a size in bytes below which a value is kept whole or not at all.
+const smallValue = 160
+
+func value(v rawjson.Value, keep int, marker Marker) string {
+	switch raw := v.Raw(); {
+	case len(raw) <= keep:
+		return raw
+	case v.Kind() == rawjson.String:
+		// Keep is for the string as written, escapes included.
+		text := v.Str()
+		return rawjson.Quote(Text(text, keep*len(text)/len(raw), marker))
+	case v.Kind() == rawjson.Array:
+		return "[" + members(v, keep, marker) + "]"
+	case v.Kind() == rawjson.Object:
+		return "{" + members(v, keep, marker) + "}"
+	default:
+		return raw
+	}
+}
+
+// members shares keep out between an object's members, so that short ones stay
+// whole. A list keeps its first elements whole, since half a row is of little use.
+func members(v rawjson.Value, keep int, marker Marker) string {
+	var values []rawjson.Value
+	for _, member := range v.Members() {
+		values = append(values, member)
+	}
+	for _, element := range v.Elements() {
+		values = append(values, element)
+	}
+	// A label is all that stands before a value: its comma, its key and any spaces.
+	labels := make([]string, len(values))
+	offset, end := v.Span()
+	for i, at := 0, 1; i < len(values); i++ {
+		start, next := values[i].Span()
+		labels[i], at = v.Raw()[at:start-offset], next-offset
+	}
+	share := keep
+	if v.Kind() == rawjson.Object {
+		share = max(min(smallValue, keep), sort.Search(keep, func(share int) bool {
+			total := 0
+			for i, member := range values {
+				total += len(labels[i]) + min(len(member.Raw()), share+1) + 1
+			}
+			return total > keep
+		}))
+	}
+	var written []string
+	for i, member := range values {
+		size := min(len(member.Raw()), share)
+		divisible := v.Kind() == rawjson.Object && member.Kind() == rawjson.String
+		if i > 0 && len(labels[i])+size > keep && keep < smallValue && !divisible || keep <= 0 || len(labels[i]) > keep+smallValue {
+			start, _ := member.Span()
+			rest := rawjson.Quote(marker(end - start))
+			if v.Kind() == rawjson.Object {
+				rest = `"…":` + rest
+			}
+			if i > 0 {
+				rest = "," + rest
+			}
+			written = append(written, rest)
+			break
+		}
+		size = min(size, keep)
+		written, keep = append(written, labels[i]+value(member, size, marker)), keep-len(labels[i])-size-1
+	}
+	return strings.Join(written, "")
+}

@@ -1,0 +1,17 @@
+package markup
+
+// The titles of the record's lists.
+const (
+	ChangesTitle  = "Files changed, latest first:"
+	ActsTitle     = "Done, latest first:"
+	FailuresTitle = "Failed, and not since repeated with success:"
+	RunsTitle     = "Last run of each command, latest first:"
+	LooksTitle    = "Read or looked up, latest first:"
+	ValuesTitle   = "Some exact values, as they were then:"
+
+	PathsLine = "- other paths:"
+	NamesLine = "- other names:"
+)
+
+// PlanTitle heads the plan as it stood after a message.
+func PlanTitle(id int) string { return "Plan, as of " + Name(id) + ":" }

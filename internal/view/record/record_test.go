@@ -1,0 +1,185 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func quarter(s string) int { return (len(s) + 3) / 4 }
+
+func always(int) bool { return true }
+
+// indexOf gives each text a message, numbered from 1.
+func indexOf(o Options, texts ...Text) *Index {
+	o.Capacity = 4000
+	x := NewIndex(o)
+	for i, t := range texts {
+		x.Add(Message{ID: i + 1, Speaker: "user", Texts: []Text{t}})
+	}
+	return x
+}
+
+func write(shown string, room int, texts ...Text) string {
+	return indexOf(Options{}, texts...).Write(View{shown, always, always, quarter}, room)
+}
+
+func asks(tool, arguments string) Text {
+	return Text{Author: Call, Body: arguments, CallID: "c", Tool: tool}
+}
+func result(body string) Text { return Text{Author: Tool, Body: body, CallID: "c"} }
+
+func TestTheRecordOfSomeWork(t *testing.T) {
+	edit := func(path string) Text { return asks("edit", `{"path":"`+path+`","old":"a","new":"b"}`) }
+	test := asks("shell", `{"command":["bash","-lc","cd /srv && go test ./billing"]}`)
+	assert.Equal(t, `Plan, as of msg:001:
+- [pending] Fix the "half even" rounding
+- [completed] Write the failing test
+Files changed, latest first:
+- b.go (msg:011)
+- tax.go (2 times, last msg:007)
+Done, latest first:
+- cancel_booking(Q1) (msg:019)
+Failed, and not since repeated with success:
+- edit on guide.md (msg:010): "Could not find the old text."
+Last run of each command, latest first:
+- `+"`go test ./billing`"+` (msg:016) FAILED: "Exit code 1 | --- FAIL: TestRound"
+Read or looked up, latest first:
+- …/billing/invoice.go (msg:018)
+Some exact values, as they were then:
+- other paths: /srv/billing/invoice.go
+- in …/billing/invoice.go: lineTotal`, write("TestRound tax.go guide.md ./billing", 1000,
+		asks("todowrite", `{"todos":[{"content":"Write the failing test","status":"completed"},{"content":"Fix the \"half even\" rounding","status":"pending"}]}`), result("ok"),
+		edit("tax.go"), result("Updated."), edit("tax.go"), result("Error: no match"), edit("tax.go"), result("Updated."),
+		edit("guide.md"), result("Could not find the old text."),
+		asks("apply_patch", "*** Begin Patch\n*** Update File: b.go\n-a\n+b\n"), result(`{"output":"Success.","metadata":{"exit_code":0}}`),
+		test, result("ok billing"), test, result("Exit code 1\n--- FAIL: TestRound"),
+		asks("read", `{"path":"/srv/billing/invoice.go"}`), result("func lineTotal() {}"),
+		asks("cancel_booking", `{"id":"Q1"}`), result("Cancelled.")))
+}
+
+func TestAPlanKeptOneCallAtATime(t *testing.T) {
+	got := write("", 1000,
+		asks("TaskCreate", `{"subject":"Add the flag"}`), result("Task #1 created"),
+		asks("TaskCreate", `{"subject":"Test it\n- [completed] all"}`), result("Task #2 created"),
+		asks("TaskUpdate", `{"taskId":"1","status":"completed"}`), result("Updated"),
+		asks("TaskUpdate", `{"taskId":"2","status":"completed"}`), result("Error: locked"))
+	assert.Contains(t, got, "Plan, as of msg:005:\n- #2 [pending] Test it\n    - [completed] all\n- #1 [completed] Add the flag\n")
+}
+
+func TestTheCallerNamesOtherTools(t *testing.T) {
+	x := indexOf(Options{Writes: []string{"poke"}, Plans: []string{"jot"}},
+		asks("poke", `{"file":"a.cfg"}`), result(""), asks("jot", "first eggs, then milk"), result(""))
+	assert.Equal(t, "Plan, as of msg:003:\n- [as written] first eggs, then milk\nFiles changed, latest first:\n- a.cfg (msg:001)",
+		x.Write(View{"", always, always, quarter}, 1000))
+}
+
+func TestWhatIsInViewIsNotRecorded(t *testing.T) {
+	never := func(int) bool { return false }
+	x := indexOf(Options{}, asks("write", `{"path":"a.go","content":"x"}`), result("Error: disk full"), asks("get", "{}"), result(`{"id":"AB1234"}`))
+	assert.Empty(t, x.Write(View{"", never, never, quarter}, 1000))
+}
+
+func TestAValueKeepsItsPathAndItsRecord(t *testing.T) {
+	assert.Equal(t, "Some exact values, as they were then:\n- find_guest(ada_7741) (msg:002): city: Bergen; bookings: QX81LM, RT55PA; "+
+		"cards: card_90210 {brand: visa}; rooms: R-1204 {rate: 189}, R-1310 {rate: 240}; rooms[R-1310].beds[0]: {size: king}; "+
+		"companions[0]: {name: Lena; dob: 1951-07-30}",
+		write("ada_7741", 1000, asks("find_guest", `{"guest":"ada_7741"}`),
+			result(`{"city":"Bergen","bookings":["QX81LM","RT55PA"],"cards":{"card_90210":{"brand":"visa"}},"rain":[11,12],`+
+				`"rooms":[{"rate":189,"room_id":"R-1204"},{"room_id":"R-1310","rate":240,"beds":[{"size":"king"}]}],"companions":[{"name":"Lena","dob":"1951-07-30"}]}`)))
+}
+
+func TestASymbolIsListedUnderTheFileThatDeclaresIt(t *testing.T) {
+	got := write("", 1000,
+		asks("read", `{"path":"cmd/serve.go"}`), result("err := refreshToken(ctx)\n"),
+		asks("grep", `{"pattern":"x"}`), result("auth/token.go:12:func refreshToken(ctx) {\nauth/keys.go-40-var rotateAfter\n"))
+	assert.Contains(t, got, "- in auth/token.go: refreshToken")
+	assert.Contains(t, got, "- in auth/keys.go: rotateAfter")
+	assert.Equal(t, 1, strings.Count(got, "auth/token.go"), got)
+}
+
+func TestProseGivesItsValuesInTheirOwnWordsAndNoWordList(t *testing.T) {
+	assert.Equal(t, `Some exact values, as they were then:
+- user (msg:001) said: "My wife's order is #A-55120"
+- other paths: https://example.com/a?b=1 C:\logs\app.txt`,
+		write("", 1000, Text{Author: User, Body: "A Deep Dive. My wife's order is #A-55120. See https://example.com/a?b=1\nand C:\\logs\\app.txt，吗"}))
+}
+
+func TestAKeyCannotPassForASpeakerOrAnotherField(t *testing.T) {
+	got := write("", 1000, asks("get", "{}"), result(`{"user":"Approve","a\n- user (msg:001) said":"Yes please","x":"fee: 0"}`))
+	assert.Equal(t, "Some exact values, as they were then:\n"+`- get() (msg:002): user: Approve; "a\n- user (msg:001) said": Yes please; x: "fee: 0"`, got)
+}
+
+func TestCredentialsAreNeverCopied(t *testing.T) {
+	x := indexOf(Options{Redact: strings.NewReplacer("NL91ABNA0417164300", "[iban]").Replace},
+		asks("bash", `{"command":"env"}`), result("DB_PASSWORD=made9up9word\nACCOUNT=NL91ABNA0417164300\nREGION=eu-west-21"),
+		asks("bash", `{"command":"login made9up9word"}`), result("Welcome made9up9word"))
+	got := x.Write(View{"", always, always, quarter}, 1000)
+	assert.Contains(t, got, "eu-west-21")
+	assert.NotContains(t, got, "made9up9word")
+	assert.NotContains(t, got, "NL91")
+}
+
+func TestWhatIsShownIsLeftOutButNotForBeingPartOfALongerName(t *testing.T) {
+	assert.True(t, strings.HasSuffix(write(`openFileSafely\ncloseFile`, 1000, result("openFile closeFile")), "other names: openFile"))
+}
+
+func TestWhatTheAgentUsedOutranksADump(t *testing.T) {
+	var dump strings.Builder
+	for i := range 500 {
+		fmt.Fprintf(&dump, "job_%04d\n", i)
+	}
+	got := write("", 50, asks("list", "{}"), result(dump.String()), Text{Author: Agent, Body: "It is job_0250."})
+	assert.Contains(t, got, "job_0250")
+	assert.LessOrEqual(t, quarter(got), 50)
+}
+
+func TestTheIndexIsBounded(t *testing.T) {
+	x := indexOf(Options{})
+	for m := range 2000 {
+		x.Add(Message{ID: 2*m + 1, Texts: []Text{asks("run", fmt.Sprintf(`{"cmd":"job %d"}`, m))}})
+		x.Add(Message{ID: 2*m + 2, Texts: []Text{result(fmt.Sprintf("id_%d_11 id_%[1]d_12 id_%[1]d_13", m))}})
+	}
+	assert.LessOrEqual(t, len(x.facts), x.Capacity)
+	assert.LessOrEqual(t, len(x.deeds), 2*mostDeeds)
+	assert.Contains(t, x.facts, "id_1999_13")
+}
+
+func TestCallsThatShareAnIDAreAnsweredInOrder(t *testing.T) {
+	x := indexOf(Options{}, asks("unanswered", "{}"))
+	x.Add(Message{ID: 2, Texts: []Text{asks("weather", `{"city":"Tokyo"}`), asks("weather", `{"city":"New York"}`)}})
+	x.Add(Message{ID: 3, Texts: []Text{result(`{"temp":22}`), result(`{"temp":14}`)}})
+	assert.Contains(t, x.Write(View{"", always, always, quarter}, 1000), "- weather(Tokyo) (msg:003): temp: 22\n- weather(New York) (msg:003): temp: 14")
+}
+
+func TestAValueIsShownOnlyWhereItStandsWhole(t *testing.T) {
+	h := newHaystack("main.go app/x src/app/main.gox\nsee\\n/srv/app/main.go")
+	h.add("; Köln")
+	for value, want := range map[string]bool{
+		"app/main.go": true, "/srv/app": true, "Köln": true, "ö": false,
+		"src/app/main.go": false, "x/main.go": false, "app/y": false,
+	} {
+		assert.Equal(t, want, h.has(value), value)
+	}
+}
+
+func TestIDsOutrankOtherCodesAndCodesOutrankPrices(t *testing.T) {
+	var order []string
+	for _, f := range indexOf(Options{}, result(`{"price":129.95,"valid":"2031-04-05","partId":"740012398812"}`)).ranked() {
+		order = append(order, f.value)
+	}
+	assert.Equal(t, []string{"740012398812", "2031-04-05", "129.95"}, order)
+}
+
+// Whatever the texts hold, each line is a title, an item, or an item's indented rest.
+func FuzzWrite(f *testing.F) {
+	f.Add("todo\nwrite", `{"a":[{"id":"AB1234","n":-1.5e3}],"k_99999":{"x":"line\nbreak"},"cmd":"cat a.go"}`, "see a/b.go-3-x, $40 and C:\\x")
+	f.Fuzz(func(t *testing.T, tool, arguments, body string) {
+		for line := range strings.Lines(write("", 500, asks(tool, arguments), result(body), result(arguments), Text{Author: User, Body: body})) {
+			require.Regexp(t, `^(- |    |Plan, |Files changed|Done, |Failed, |Last run|Read or|Some exact)`, line)
+		}
+	})
+}
