@@ -37,7 +37,7 @@ func (c cleaner) unmark(m Message) Message {
 		switch {
 		case m.instructs() && c.cfg.Pruner != nil:
 			return markup.Instructions.Cut(text)
-		case m.Role == RoleUser && c.cfg.AutoRecall:
+		case m.Role == RoleUser && p.Kind == PartText && c.cfg.AutoRecall:
 			return markup.Recalled.Cut(text)
 		}
 		return text

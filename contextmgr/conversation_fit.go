@@ -8,8 +8,8 @@ import (
 // Fit returns the messages to send next, within the budget.
 //
 // Approved prunes take effect first. At the trigger, Fit masks old tool output
-// and, if that is not enough, has the oldest steps summarised. Only when the
-// view would still be over the budget does it drop steps, and then clip.
+// and, if that is not enough, has the oldest steps summarised or recorded. Only
+// when the view is over the budget does it drop steps, and then clip.
 //
 // If what may not be hidden is too big, Fit changes nothing and returns a
 // [*BudgetError]. Its only other error is that of ctx.

@@ -16,10 +16,11 @@ type Tool struct {
 // Answer its calls with [Conversation.Recall].
 func RecallTool() Tool {
 	return Tool{
-		Name:        "recall",
-		Description: "Look up earlier messages that are no longer shown in full. Give a query to search, or an id to read one message.",
+		Name: "recall",
+		Description: "Get back earlier messages that are now hidden or cut, which the record and the stubs name as msg:NNN. " +
+			"Use it before you edit or quote text that you can no longer see. Give a query to search, an id to read one message, or both to search within it.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"query":{"type":"string","description":"Words, names or identifiers to search for"},` +
+			`"query":{"type":"string","description":"Words, identifiers, or a file's path with the names that you want in it"},` +
 			`"id":{"type":"string","description":"A message ID, such as msg:007"},` +
 			`"offset":{"type":"integer","description":"With id: where to go on reading a long message"}}}`),
 	}
@@ -44,6 +45,5 @@ func (c *Conversation) Search(query string, limit int) []Archived {
 func (c *Conversation) Recall(arguments string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	p := c.planner()
-	return p.answerRecall(arguments, p.recallAllowance())
+	return c.planner().answerRecall(arguments)
 }

@@ -2,7 +2,6 @@ package contextmgr
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/winnow/winnow/internal/view/markup"
 	records "github.com/winnow/winnow/internal/view/record"
@@ -116,15 +115,8 @@ func (d *draft) writeLedger() {
 	if most <= 0 || d.showsAll() {
 		return
 	}
-	var shown strings.Builder
-	for _, m := range d.in.render(&d.layout, false).items {
-		for _, p := range m.Parts {
-			shown.WriteString(p.Text)
-			shown.WriteByte('\n')
-		}
-	}
 	view, anchor := d.recordView(), d.recordAnchor()
-	view.Text = shown.String()
+	view.Text = d.in.shownText(&d.layout)
 	// The counts of its pieces need not add up to that of the whole.
 	for room := most - d.recordHeading(); room > 0; room -= max(d.size-bare-most, room/32+1) {
 		d.ledger = ledgerNote{Text: text(markup.Quote(d.in.facts().Write(view, room))), Anchor: anchor}

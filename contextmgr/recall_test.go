@@ -50,7 +50,7 @@ func TestTheRecallToolPagesThroughALongMessage(t *testing.T) {
 	for more := true; more; {
 		answer := r.Recall(fmt.Sprintf(`{"id":%d,"offset":%d}`, id, len(read)))
 		require.Less(t, tokenizer.O200K().Count(answer), 320)
-		_, page, _ := strings.Cut(answer, id.String()+" tool: ")
+		_, page, _ := strings.Cut(answer, id.String()+" tool read(): ")
 		page, rest, _ := strings.Cut(page, "\n</recalled_messages>")
 		require.NotEmpty(t, page)
 		read, more = read+page, rest != ""

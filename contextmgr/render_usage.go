@@ -7,7 +7,7 @@ type Usage struct {
 	Used, Budget, Trigger int
 
 	// These add up to Used. Tools includes whatever else the provider adds, and
-	// Summary the breadcrumb and the ledger.
+	// Summary the breadcrumb and the record.
 	System, Tools, Summary, Messages int
 
 	// Estimated says that the Tokenizer is not exact.

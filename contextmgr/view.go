@@ -42,7 +42,7 @@ const (
 	// EditRecord hides old tool steps, which the record then stands for.
 	EditRecord EditKind = "record"
 
-	// EditNotes changes only what the Conversation itself writes: the ledger, or
+	// EditNotes changes only what the Conversation itself writes: the record, or
 	// whether there is room for the instructions and tags.
 	EditNotes EditKind = "notes"
 )

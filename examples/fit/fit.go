@@ -97,7 +97,7 @@ func withoutReasoning(msgs []contextmgr.Message) (kept []contextmgr.Message) {
 // request that cannot be smaller goes above it.
 func (f *fitter) target() int { return f.budget - f.budget*3/100 }
 
-// keepMost gives up the ledger of hidden paths and identifiers when the room
+// keepMost gives up the record of hidden steps when the room
 // held for it costs more than it is worth, as when little has to go.
 func (f *fitter) keepMost(ctx context.Context, request *wire.Request) (result, error) {
 	cfg := contextmgr.Config{Trigger: 1, LowWater: 0.99, ClipRequest: true}

@@ -6,7 +6,7 @@ import (
 )
 
 func BenchmarkAccuracy(b *testing.B) {
-	Benchmark(b, slices.Concat([]Strategy{Winnow{}.Named("winnow")}, Ablations(), Baselines()))
+	Benchmark(b, slices.Concat([]Strategy{Winnow{}.Named("winnow"), Winnow{Recalls: true}.Named("winnow-scripted-recall")}, Ablations(), Baselines()))
 }
 
 // BenchmarkAccuracyOwnTokenizer leaves the transport to estimate Claude's tokens,

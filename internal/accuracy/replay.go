@@ -47,6 +47,9 @@ type Setup struct {
 	API   wire.API
 	Model string
 
+	// Recall is where a strategy may put its answer to the recall tool.
+	Recall *func(ctx context.Context, arguments string) (string, error)
+
 	// Encode writes a request body in the conversation's own format.
 	Encode func([]contextmgr.Message) ([]byte, error)
 
@@ -140,7 +143,10 @@ type Replay struct {
 func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 	var score Score
 	paid, full := newBill(r.Counter), newBill(r.Counter)
-	manage, err := strategy.Start(r.setup(paid.chargeSummary, &score.Summaries))
+	var model recaller
+	setup := r.setup(paid.chargeSummary, &score.Summaries)
+	setup.Recall = &model.answer
+	manage, err := strategy.Start(setup)
 	if err != nil {
 		return score, fmt.Errorf("%s: %w", strategy.Name, err)
 	}
@@ -158,13 +164,19 @@ func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 		now := r.timeOf(i)
 		paid.advance(now)
 		full.advance(now)
-		sent, ok := r.send(link.At(ctx, now), manage, Turn{History: history}, &score)
+		sent, ok := r.send(link.At(ctx, now), manage, Turn{History: model.extend(history)}, &score)
 		paid.charge(sent)
+		if recalled, err := model.recall(ctx, r.Request.Messages[end:], &past.text, sent); err != nil {
+			return score, err
+		} else if recalled {
+			sent, ok = r.send(link.At(ctx, now), manage, Turn{History: model.extend(history)}, &score)
+			paid.charge(sent)
+		}
 		full.charge(history)
 		if score.Requests++; r.Counter.Size(history) <= r.Budget {
 			continue
 		}
-		if score.Pressed++; doctored(history, sent) {
+		if score.Pressed++; doctored(model.extend(history), sent) {
 			score.Doctored++
 		}
 		if !ok {

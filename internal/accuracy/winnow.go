@@ -27,6 +27,9 @@ type Winnow struct {
 	// OwnTokenizer leaves the transport with the tokenizer that it would choose
 	// for the model, and Usage has the provider report each prompt's size.
 	OwnTokenizer, Usage bool
+
+	// Recalls lets a scripted model use the recall tool, once a request.
+	Recalls bool
 }
 
 // Named returns w as a Strategy.
@@ -67,6 +70,16 @@ func (w Winnow) start(p *upstream) (Manager, error) {
 	t, err := transport.New(cfg)
 	if err != nil {
 		return nil, err
+	}
+	if w.Recalls {
+		*p.Recall = func(ctx context.Context, arguments string) (answer string, err error) {
+			keys, err := t.Channels().Keys(ctx)
+			if err != nil {
+				return "", err
+			}
+			err = t.Channels().Read(ctx, keys[0], func(c *contextmgr.Conversation) error { answer = c.Recall(arguments); return nil })
+			return answer, err
+		}
 	}
 	return func(ctx context.Context, turn Turn) ([]contextmgr.Message, error) {
 		body, err := p.Encode(turn.History)

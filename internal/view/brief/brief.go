@@ -20,7 +20,7 @@ var (
 	harnessLine  = regexp.MustCompile(`^(?:\[[^\]\n]*\]$|\[(?i:system|reminder)\b|(?i:system|reminder):|# \S+ instructions for |Base directory for this skill:|Caveat: )`)
 	skill        = regexp.MustCompile(`^(?:<skill\b|<activated_skill\b|Base directory for this skill:)`)
 	assent       = regexp.MustCompile(`^(?i:(?:y|ye[sap]h?|yup|no|nope|ok|okay|sure|fine|correct|right|agreed|confirm(?:ed)?|go ahead|do it|please do|proceed|` +
-		`sounds good|both|neither|option \w|the (?:first|second|third|last|former|latter)|ja|nein|oui|non|s[ií]|да|нет)(?:\PL|$)|\w[.)]|是|好|不|はい|いいえ)`)
+		`sounds good|both|neither|the (?:first|second|third|last|former|latter)|ja|nein|oui|non|s[ií]|да|нет)(?:\PL|$)|\w[.)]|是|好|不|はい|いいえ|.*\boption \w\b)`)
 )
 
 func opening(text string) string { return clip.Head(strings.TrimSpace(text), longestOpening) }

@@ -68,3 +68,8 @@ func Indent(text string) string {
 func Quotes(recalled string, id int) bool {
 	return recalled != "" && strings.Contains(recalled, "\n"+Name(id)+" ")
 }
+
+// ChangedSince warns that a quote shows a file as it no longer is.
+func ChangedSince(file string, id int) string {
+	return ", before " + file + " was changed in " + Name(id)
+}

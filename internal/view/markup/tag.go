@@ -37,3 +37,13 @@ func DefuseTags(text string) string {
 	}
 	return anyTag.ReplaceAllString(text, "($1)")
 }
+
+var leadingName = regexp.MustCompile(`^\[?(msg:\d+)\]?(?:\s+|$)`)
+
+// CutName returns the message's name that text starts with, if any, and the rest.
+func CutName(text string) (name, rest string) {
+	if match := leadingName.FindStringSubmatch(text); match != nil {
+		return match[1], text[len(match[0]):]
+	}
+	return "", text
+}

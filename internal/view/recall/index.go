@@ -5,6 +5,7 @@ package recall
 import (
 	"cmp"
 	"encoding/binary"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -84,22 +85,50 @@ func (x *Index) Add(text string) {
 	x.lengths, x.total = append(x.lengths, length), x.total+int(length)
 }
 
-// Search returns the documents that match, and their neighbours, best first.
-func (x *Index) Search(query string) []Hit { return x.search(query, x.Len()) }
+// Search returns the documents that match, and their neighbours, best first. A word
+// of the query also finds the words that start with it.
+func (x *Index) Search(query string) []Hit { return x.search(x.expand(query), x.Len()) }
+
+// weigh returns the query's terms that the index holds, each with its rarity.
+func (x *Index) weigh(query string) map[string]float64 {
+	weights := map[string]float64{}
+	for _, term := range queryTerms(query) {
+		if list := x.postings[term]; list != nil {
+			weights[term] = x.rarity(float64(list.documents))
+		}
+	}
+	return weights
+}
+
+// expand adds to those, for half their rarity, the terms that a short query's words start.
+func (x *Index) expand(query string) map[string]float64 {
+	const shortestPrefix, mostPrefixes = 3, 4
+	weights, words := x.weigh(query), strings.Fields(strings.ToLower(query))
+	for _, word := range words {
+		if word = strings.TrimRight(word, "*.,?"); len(word) < shortestPrefix || len(words) > mostPrefixes {
+			continue
+		}
+		for term, list := range x.postings {
+			if strings.HasPrefix(term, word) {
+				weights[term] = max(weights[term], x.rarity(float64(list.documents))/2)
+			}
+		}
+	}
+	return weights
+}
 
 // Related is Search for a query taken from the last document. It leaves out that
 // document and those that match only faintly. Coverage is about the share of the
 // query, by rarity, that the best document holds.
 func (x *Index) Related(query string) (hits []Hit, coverage float64) {
-	hits = x.search(query, x.Len()-1)
+	weights := x.weigh(query)
+	hits = x.search(weights, x.Len()-1)
 	if len(hits) == 0 {
 		return nil, 0
 	}
 	whole := 0.0
-	for _, term := range queryTerms(query) {
-		if list := x.postings[term]; list != nil {
-			whole += x.rarity(float64(list.documents))
-		}
+	for _, term := range slices.Sorted(maps.Keys(weights)) {
+		whole += weights[term]
 	}
 	for _, h := range hits {
 		coverage = max(coverage, h.Own/whole)
@@ -125,16 +154,13 @@ func (x *Index) rarity(matches float64) float64 {
 	return math.Log(1 + (float64(x.Len())-matches+0.5)/(matches+0.5))
 }
 
-func (x *Index) search(query string, documents int) []Hit {
+func (x *Index) search(weights map[string]float64, documents int) []Hit {
 	own := map[int]float64{}
 	average := float64(x.total) / float64(max(1, x.Len()))
-	for _, term := range queryTerms(query) {
-		list := x.postings[term]
-		if list == nil {
-			continue
-		}
-		rarity := x.rarity(float64(list.documents))
-		list.each(func(document, occurrences int) {
+	// Sums of floats depend on their order.
+	for _, term := range slices.Sorted(maps.Keys(weights)) {
+		rarity := weights[term]
+		x.postings[term].each(func(document, occurrences int) {
 			if document < documents {
 				count, length := float64(occurrences), float64(x.lengths[document])/average
 				own[document] += rarity * count * (saturation + 1) / (count + saturation*(1-lengthBonus+lengthBonus*length))

@@ -126,7 +126,11 @@ func commandText(v rawjson.Value) string {
 	return v.Str() + strings.Join(words, " ")
 }
 
-var commandLead = regexp.MustCompile(`^(?:\s*(?:(?:ba|z)?sh -l?c|cd \S+ *(?:&&|;))\s+)+`)
+// A command is the same whatever shell runs it, and however much of its output is kept.
+var (
+	commandLead = regexp.MustCompile(`^(?:\s*(?:(?:ba|z)?sh -l?c|cd \S+ *(?:&&|;))\s+)+`)
+	commandTail = regexp.MustCompile(`(?: 2>&1| \| (?:head|tail)(?: -n)?(?: -?\d+)?)+$`)
+)
 
 // readCommand tells a command that only shows something, and the file if it is one.
 func readCommand(command string) (purpose, []string) {
@@ -170,14 +174,15 @@ const longestCommand, longestArgument, longestLabel = 100, 40, 60
 func label(tool, arguments string) string {
 	args, _ := rawjson.Parse(arguments)
 	if command := strings.TrimSpace(commandText(argument(args, commandKeys))); command != "" && !argument(args, pathKeys).Present() {
-		return "`" + excerpt(strings.ReplaceAll(commandLead.ReplaceAllString(command, ""), "`", "'"), longestCommand) + "`"
+		command = commandTail.ReplaceAllString(commandLead.ReplaceAllString(clip.Head(command, 4*longestCommand), ""), "")
+		return "`" + excerpt(strings.ReplaceAll(command, "`", "'"), longestCommand) + "`"
 	}
 	var shown []string
 	room := longestLabel
 	for key, v := range args.Members() {
 		value := cmp.Or(v.Str(), v.Raw())
 		switch {
-		case v.Kind() == rawjson.Number && len(shown) == 0:
+		case v.Kind() == rawjson.Number && len(shown) == 0 && !strings.HasPrefix(key, "-"):
 			value = plain(key) + " " + value
 		case v.Kind() != rawjson.String || len(value) > longestArgument && len(shown) > 0 || v.Str() == "":
 			continue
@@ -223,4 +228,25 @@ func (o Options) Covers(tool, arguments, result string) bool {
 
 func isJSON(result string) bool {
 	return strings.HasPrefix(result, "{") || strings.HasPrefix(result, "[")
+}
+
+// About names a call briefly, and gives the files that it reads or writes.
+func (o Options) About(tool, arguments string) (name string, files []string) {
+	c := o.describe(Text{Tool: tool, Body: arguments}, 0)
+	if len(c.files) == 1 && !strings.HasPrefix(c.label, "`") {
+		return plain(tool) + "(" + c.files[0] + ")", c.files
+	}
+	return c.label, c.files
+}
+
+// NamedFiles returns the words of a text that are files.
+func NamedFiles(text string) []string {
+	return slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`,:()", r) }),
+		func(word string) bool { return !hasExtension(word) })
+}
+
+// SameFile reports whether one path is the other, or its end.
+func SameFile(a, b string) bool {
+	a, b = "/"+strings.TrimLeft(a, "…./"), "/"+strings.TrimLeft(b, "…./")
+	return strings.HasSuffix(a, b) || strings.HasSuffix(b, a)
 }

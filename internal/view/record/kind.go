@@ -54,7 +54,7 @@ func classify(token string) kind {
 		return path
 	case slashes == 0 && strings.IndexByte(token, '@') > 0 && strings.Contains(token, "."):
 		return identifier
-	case letters > 0 && (hasExtension(token) || slashes > 1 || slashes == 1 && strings.ContainsAny(token, "._~") || strings.Contains(token, `:\`)):
+	case letters > 0 && (hasExtension(token) || slashes > 1 || slashes == 1 && (strings.ContainsAny(token, ".~") || humps == 0 && strings.Contains(token, "_")) || strings.Contains(token, `:\`)):
 		return path
 	case len(token) > longestCode:
 		return none

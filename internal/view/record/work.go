@@ -116,3 +116,13 @@ func (d *deed) resultLine() string {
 	}
 	return fmt.Sprintf("- %s (%s)%s: %s", name, markup.Name(d.answer), outcome, d.said)
 }
+
+// LastChange returns the latest message that changed a file, or zero.
+func (w *work) LastChange(file string) (last int) {
+	for _, d := range w.deeds {
+		if d.purpose == writes && SameFile(d.name, file) {
+			last = max(last, d.last)
+		}
+	}
+	return last
+}

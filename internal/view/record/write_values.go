@@ -22,9 +22,9 @@ func (f *fact) place() place {
 	case f.isBare():
 		return place{line: "- " + f.name + at + " listed:"}
 	case f.phrase != "" && f.spoken:
-		return place{line: "- " + f.name + at + ` said: "` + f.phrase + `"`}
+		return place{line: "- " + f.name + at + " said:"}
 	case f.phrase != "":
-		return place{line: "- " + f.name + at + `: "` + f.phrase + `"`}
+		return place{line: "- " + f.name + at + " printed:"}
 	case f.kind == path && f.trust != inRecord:
 		return place{line: markup.PathsLine}
 	case f.file && f.trust != inRecord:
@@ -47,7 +47,7 @@ func shortPath(file string) string {
 func (x *Index) chooseValues(v View, room int) (chosen []*fact) {
 	present, opened, misses := newHaystack(v.Text), map[place]bool{}, 0
 	for _, f := range x.ranked() {
-		if f.trust == unlisted || f.isBare() && !strings.ContainsFunc(f.value, unicode.IsLetter) || f.kind <= symbol && present.has(f.value) || !v.Cut(f.message) {
+		if f.isNoise() || f.kind <= symbol && present.has(f.value) || !v.Cut(f.message) {
 			continue
 		}
 		p := f.place()
@@ -59,7 +59,7 @@ func (x *Index) chooseValues(v View, room int) (chosen []*fact) {
 			}
 		}
 		if f.isListed() {
-			addition.WriteString(f.separator() + plain(f.value))
+			addition.WriteString(f.separator() + f.shown())
 		}
 		cost := v.Count(addition.String())
 		if cost > room {
@@ -78,12 +78,26 @@ func (x *Index) chooseValues(v View, room int) (chosen []*fact) {
 }
 
 // isListed is false where the fact's place spells it out already.
-func (f *fact) isListed() bool { return (f.phrase == "" || f.isBare()) && f.value != f.row }
+func (f *fact) isListed() bool { return f.value != f.row }
+
+func (f *fact) shown() string {
+	if f.phrase == "" || f.isBare() {
+		return plain(f.value)
+	}
+	return `"` + strings.ReplaceAll(f.phrase, `"`, "'") + `"`
+}
 
 // isBare reports whether it is one code of many that nobody has used, and so not
 // worth the words around it.
-func (f *fact) isBare() bool {
-	return f.listing && f.seen[User].last+f.seen[Agent].last+f.seen[Call].last == 0
+func (f *fact) isBare() bool { return f.listing && !f.isUsed() }
+
+func (f *fact) isUsed() bool { return f.seen[User].last+f.seen[Agent].last+f.seen[Call].last > 0 }
+
+// isNoise reports whether it is an unused number in a file or a listing, or an argument
+// that the call's name shows already.
+func (f *fact) isNoise() bool {
+	number := f.trust == inFile && isDigit(f.value[0]) || f.listing && !strings.ContainsFunc(f.value, unicode.IsLetter)
+	return f.trust == unlisted || number && !f.isUsed() || f.trust == inArguments && strings.HasSuffix(f.name, f.field+" "+f.value+")")
 }
 
 // Names in code need no commas, which would cost a fifth of the room.
@@ -138,7 +152,7 @@ func formatFields(facts []*fact) string {
 	for _, ofField := range groupBy(slices.DeleteFunc(slices.Clone(facts), func(f *fact) bool { return !f.isListed() }), func(p place) string { return p.field }) {
 		values := make([]string, len(ofField))
 		for i, f := range ofField {
-			values[i] = plain(f.value)
+			values[i] = f.shown()
 		}
 		fields = append(fields, labelled(ofField[0].place().field, strings.Join(values, ofField[0].separator())))
 	}

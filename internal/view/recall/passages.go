@@ -1,0 +1,128 @@
+package recall
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/internal/view/clip"
+)
+
+// Source is a text that a search may quote from.
+type Source struct {
+	Text string
+
+	// Weight is how well it matches as a whole. With Wanted, all of it is of use, as
+	// when it is the file that was asked for.
+	Weight float64
+	Wanted bool
+}
+
+// A passage is at most so many lines, and a line so many bytes.
+const passageLines, longestLine = 6, 400
+
+type passage struct {
+	source, at int
+	lines      []string
+	score      float64
+}
+
+// Passages returns, for each source, its best lines for the query with those around
+// them, or "". Together they take about room tokens. What is in shown, or has been
+// quoted already, is left out.
+func (x *Index) Passages(sources []Source, query, shown string, room int, count func(string) int) []string {
+	known := map[string]bool{}
+	for line := range strings.Lines(shown) {
+		known[essence(line)] = true
+	}
+	chosen := make([][]passage, len(sources))
+	for _, p := range x.rankPassages(sources, query) {
+		const label, trivial = 30, 8 // tokens that name a source; bytes in a line that says nothing
+		fresh := slices.ContainsFunc(p.lines, func(line string) bool { return len(essence(line)) > trivial && !known[essence(line)] })
+		if !fresh && (sources[p.source].Wanted || known[essence(p.lines[0])]) {
+			continue
+		}
+		cost := count(strings.Join(p.lines, "")) + 1
+		if chosen[p.source] == nil {
+			cost += label
+		}
+		if room -= cost; room < 0 && slices.ContainsFunc(chosen, func(some []passage) bool { return some != nil }) {
+			break
+		}
+		chosen[p.source] = append(chosen[p.source], p)
+		for _, line := range p.lines {
+			known[essence(line)] = true
+		}
+	}
+	quotes := make([]string, len(sources))
+	for i, passages := range chosen {
+		slices.SortFunc(passages, func(a, b passage) int { return a.at - b.at })
+		next := 0
+		for _, p := range passages {
+			if p.at > next {
+				quotes[i] += "…\n"
+			}
+			text := strings.Join(p.lines, "")
+			quotes[i], next = quotes[i]+strings.TrimSuffix(text, "\n")+"\n", p.at+len(text)
+		}
+		if passages != nil && next < len(sources[i].Text) {
+			quotes[i] += "…"
+		}
+		quotes[i] = strings.TrimSuffix(quotes[i], "\n")
+	}
+	return quotes
+}
+
+// essence is a line without its number and its indentation.
+func essence(line string) string {
+	return strings.TrimSpace(strings.TrimLeft(line, " \t0123456789→:|+-"))
+}
+
+func (x *Index) rankPassages(sources []Source, query string) []passage {
+	weights := x.expand(query)
+	var all []passage
+	for i, s := range sources {
+		passages := split(s.Text, i)
+		own := make([]float64, len(passages)+2)
+		for j, p := range passages {
+			seen := map[string]bool{}
+			terms(strings.Join(p.lines, ""), func(term string, _ int) {
+				if !seen[term] {
+					seen[term], own[j+1] = true, own[j+1]+weights[term]
+				}
+			})
+		}
+		for j, p := range passages {
+			// A match lends to its surroundings, and most to what follows it.
+			p.score = own[j+1] + own[j]/2 + own[j+2]/4
+			if s.Wanted {
+				p.score = 1 + math.Sqrt(p.score)
+			}
+			if p.score *= s.Weight; p.score > 0 {
+				all = append(all, p)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
+	return all
+}
+
+func split(text string, source int) (passages []passage) {
+	p, size := passage{source: source}, 0
+	for at := 0; at < len(text); {
+		line := clip.Head(text[at:], longestLine)
+		if end := strings.IndexByte(line, '\n'); end >= 0 {
+			line = line[:end+1]
+		} else if end := strings.LastIndexByte(line, ' '); end > 0 && at+len(line) < len(text) {
+			line = line[:end+1]
+		} else if line == "" {
+			line = text[at : at+1] // not UTF-8
+		}
+		p.lines, at, size = append(p.lines, line), at+len(line), size+len(line)
+		if len(p.lines) == passageLines || size >= longestLine/2 && !strings.HasSuffix(line, "\n") || at == len(text) {
+			passages, p, size = append(passages, p), passage{source: source, at: at}, 0
+		}
+	}
+	return passages
+}
