@@ -68,7 +68,7 @@ func TestACallThatWasClippedLeavesOnceItIsNotTheNewest(t *testing.T) {
 	require.Contains(t, shownText(s.call("write", `{"path":"big.txt","content":"`+wordy("chapter", 2000)+`"}`, "Written.")), "bytes cut")
 	text := shownText(s.call("shell", `{"cmd":"make"}`, "ok"))
 	assert.NotContains(t, text, "bytes cut")
-	assert.Contains(t, text, "Files changed, latest first:\n- big.txt (msg:002)")
+	assert.Contains(t, text, "Files changed in hidden steps, latest first:\n- big.txt (msg:002)")
 }
 
 func TestAMarkerCopiedIntoACallIsReported(t *testing.T) {

@@ -53,7 +53,7 @@ func IsAnswer(text, reply string) bool {
 	const fewWords, shortReply = 24, 80
 	text = opening(text)
 	asked := strings.ContainsAny(reply[len(clip.Head(reply, max(0, len(reply)-longestOpening))):], "?？")
-	return text != "" && len(text) <= fewWords && asked || len(text) <= shortReply && assent.MatchString(text) && !SoundsLikeRule(text)
+	return text != "" && (len(text) <= fewWords && asked || strings.HasPrefix(text, "1. ") && strings.Contains(reply, "?")) || len(text) <= shortReply && assent.MatchString(text) && !SoundsLikeRule(text)
 }
 
 // SoundsLikeRule reports whether the text says what must or must not be done.

@@ -2,6 +2,7 @@
 package clip
 
 import (
+	"strings"
 	"unicode/utf8"
 )
 
@@ -17,6 +18,13 @@ func Text(s string, keep int, marker Marker) string {
 	head, tail := len(Head(s, keep-keep/3)), len(s)-keep/3
 	for tail < len(s) && !utf8.RuneStart(s[tail]) {
 		tail++
+	}
+	// Where it costs little, whole lines are kept: half of one may mean the opposite.
+	if i := strings.LastIndexByte(s[:head], '\n'); i >= 0 && head-i <= keep/8 {
+		head = i + 1
+	}
+	if i := strings.IndexByte(s[tail:], '\n'); i >= 0 && i <= keep/8 {
+		tail += i
 	}
 	if short := s[:head] + marker(tail-head) + s[tail:]; len(short) < len(s) {
 		return short

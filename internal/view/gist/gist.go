@@ -36,7 +36,7 @@ var (
 		`|^\S+(?::\d+:\d+:|_test\.\w+:\d+:|\(\d+,\d+\):) \S|^(?i:expected|actual|got|want)\s*:|: (?:command not found|No such file|Permission denied)`)
 	verdictLine = regexp.MustCompile(`^(?:ok\s|PASS$|(?i:success|done|tests?:))|\b\d+ (?:passed|failed|issues?|errors?|files? changed)\b`)
 	outlineLine = regexp.MustCompile(`^(?:(?:export|pub|public|async|default) )*(?:package|func|function|def|fn|class|type|interface|struct) \S|^#{1,3} \w`)
-	emptyLine   = regexp.MustCompile(`^(?://|/\*|\*|#|--\s|import\b|=== RUN|\?\s|(?:Chunk ID|Wall time|Original token count|Total output lines):|Output:$|Process exited with code 0)` +
+	emptyLine   = regexp.MustCompile(`^(?://|/\*|\*|#|--\s|import\b|=== RUN|\?\s|(?:Wall time|Total output lines):|Finished in )` +
 		`|(?i:copyright|licen[sc]e)|^[^\pL]*$|^</?[\w-]+>$`)
 )
 
@@ -139,9 +139,18 @@ func open(output string) (e envelope, isObject bool) {
 	return e, true
 }
 
-// Unwrap returns what a program printed, if the output is a JSON envelope around
+// Others write some lines about the run before it, of which one may be worth keeping.
+var (
+	reportHeader = regexp.MustCompile(`^(?:(?:[A-Z][\w ]+:|Process ) ?.*\n){1,6}Output:(?:\n|$)`)
+	reportStatus = regexp.MustCompile(`(?:^|\n)(?:Process running.*|(?:Process exited with code|Exit code:) -?[1-9].*)\n`)
+)
+
+// Unwrap returns what a program printed, if the output is an envelope around
 // that, and else the output.
 func Unwrap(output string) string {
+	if header := reportHeader.FindString(clip.Head(output, 4*longestLine)); header != "" {
+		return strings.TrimPrefix(reportStatus.FindString(header), "\n") + output[len(header):]
+	}
 	e, _ := open(output)
 	var printed strings.Builder
 	for _, field := range []json.RawMessage{e.Error, e.Output, e.Stdout, e.Stderr, e.Content, e.Result} {

@@ -17,6 +17,7 @@ func TestLinesAreTheTellingOnes(t *testing.T) {
 			"package billing", "func Round(x float64) int {"},
 		"     7→\tError: not an event, only a long line of a file\n     8→func Parse(text string) (Tree, error) {\n": {"func Parse(text string) (Tree, error) {"},
 		`{"output":"Wall time: 2s\nok  \tshop/billing\t0.2s\n","metadata":{"exit_code":0}}`:                          {"ok shop/billing 0.2s"},
+		"Chunk ID: 5c1\nWall time: 1s\nProcess exited with code 2\nOutput:\nno rule\n":                               {"Process exited with code 2", "no rule"},
 		strings.Repeat("é", 100): {strings.Repeat("é", 35) + "…"},
 	} {
 		assert.Equal(t, want, Lines(output, 70))

@@ -2,12 +2,12 @@ package markup
 
 // The titles of the record's lists.
 const (
-	ChangesTitle  = "Files changed, latest first:"
+	ChangesTitle  = "Files changed in hidden steps, latest first:"
 	ActsTitle     = "Done, latest first:"
 	FailuresTitle = "Failed, and not since repeated with success:"
 	RunsTitle     = "Last run of each command, latest first:"
 	LooksTitle    = "Read or looked up, latest first:"
-	ValuesTitle   = "Some exact values, as they were then:"
+	ValuesTitle   = "Some exact values as they were then; any list may be partial:"
 
 	PathsLine = "- other paths:"
 	NamesLine = "- other names:"

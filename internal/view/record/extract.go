@@ -70,7 +70,7 @@ func (x *extractor) prose(text string) {
 // token notes the value, if it is one, that stands in line at start.
 func (x *extractor) token(token string, from source, line string, start int) {
 	o, k := origin{source: from, trust: mentioned}, classify(token)
-	if from.spoken && token != "" && (k == name || k > symbol && isDigit(token[0]) || k == none && isDigit(token[0]) && strings.HasSuffix(line[:start], "$")) {
+	if x.author == User && token != "" && (k == name || k > symbol && isDigit(token[0]) || k == none && isDigit(token[0]) && strings.HasSuffix(line[:start], "$")) {
 		k = identifier
 	}
 	switch {
@@ -79,12 +79,14 @@ func (x *extractor) token(token string, from source, line string, start int) {
 			x.token(piece, from, line, start)
 		}
 		return
-	case k == none || k > symbol || strings.HasSuffix(line[:start], "<"):
+	case k == none || k > symbol || strings.HasSuffix(line[:start], "<") || strings.HasSuffix(line[:start], `\`) && k == symbol:
 		return
 	case k == symbol && from.file && declares(line[:start]):
 		o.trust = defined
 	case from.file:
 		o.trust = inFile
+	case x.author == Agent && isDecimal(token):
+		o.trust = unlisted // out of its table, it could be the price of anything
 	case k == identifier:
 		o.phrase = phraseAround(line, start, start+len(token))
 	case (x.author == Agent || x.author == Call) && k == symbol:

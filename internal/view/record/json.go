@@ -34,10 +34,12 @@ func (x *extractor) walk(v rawjson.Value, o origin) {
 		}
 	case rawjson.Array:
 		table := o.listing || v.Index(fewRows).Present()
+		key, rows := rowKey(v, o.field), o
+		rows.field += " by " + plain(key)
 		for i, element := range v.Elements() {
-			switch id := identity(element); {
-			case id != "":
-				x.walk(element, x.enterRow(o, id))
+			switch id := scalar(element.Get(key)); {
+			case key != "":
+				x.walk(element, x.enterRow(rows, id))
 			case element.Kind() == rawjson.String || element.Kind() == rawjson.Number:
 				x.field(element, o, true)
 			default:
@@ -58,33 +60,46 @@ func join(path, key string) string {
 
 func (o origin) path() string {
 	if o.row != "" {
-		return join(o.object+"["+o.row+"]", o.field)
+		list, _, _ := strings.Cut(o.object, " by ")
+		return join(list+"["+o.row+"]", o.field)
 	}
 	return join(o.object, o.field)
 }
 
 // enterRow returns the place of one of the objects at o.
 func (x *extractor) enterRow(o origin, id string) origin {
-	row := origin{source: o.source, object: o.path(), row: id}
+	row := origin{source: o.source, object: strings.TrimSpace(o.path()), row: id}
 	x.add(id, identifier, row)
 	return row
 }
 
-// identity returns the field that tells an object from the others in its list.
-func identity(object rawjson.Value) string {
-	for key, v := range object.Members() {
-		value := cmp.Or(v.Str(), v.Raw())
+func scalar(v rawjson.Value) string { return cmp.Or(v.Str(), strings.Trim(v.Raw(), `"`)) }
+
+// rowKey returns the field that tells the objects of a list apart, if one does. It
+// prefers one named for the list, as item_id is for items.
+func rowKey(list rawjson.Value, name string) (best string) {
+	const mostTried = 4
+	tried := 0
+	for key := range list.Index(0).Members() {
 		lower := strings.ToLower(key)
-		if (namesAnID(key) || strings.HasSuffix(lower, "number") || strings.HasSuffix(lower, "code") || lower == "sku") &&
-			classify(value) == identifier && plain(value) == value {
-			return value
+		if tried == mostTried || !namesAnID(key) && !strings.HasSuffix(lower, "number") && !strings.HasSuffix(lower, "code") && lower != "sku" {
+			continue
+		}
+		tried++
+		seen, distinct := map[string]bool{}, true
+		for _, row := range list.Elements() {
+			id := scalar(row.Get(key))
+			distinct, seen[id] = distinct && !seen[id] && classify(id) == identifier && plain(id) == id, true
+		}
+		if distinct && (best == "" || name != "" && strings.HasPrefix(key, strings.TrimSuffix(name, "s"))) {
+			best = key
 		}
 	}
-	return ""
+	return best
 }
 
 func (x *extractor) field(v rawjson.Value, o origin, inList bool) {
-	value := cmp.Or(v.Str(), strings.Trim(v.Raw(), `"`))
+	value := scalar(v)
 	k := none
 	if !strings.ContainsFunc(value, unicode.IsSpace) && !strings.ContainsAny(value, "|*(){}<>\"") {
 		k = classify(value)

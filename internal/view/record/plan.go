@@ -63,7 +63,6 @@ func itemText(v rawjson.Value) string {
 }
 
 func readItem(v rawjson.Value) item {
-	scalar := func(v rawjson.Value) string { return cmp.Or(v.Str(), v.Raw()) }
 	return item{scalar(argument(v, idKeys)), itemText(v), scalar(argument(v, statusKeys))}
 }
 

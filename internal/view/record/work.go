@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/gist"
 	"github.com/winnow/winnow/internal/view/markup"
 )
@@ -113,6 +114,10 @@ func (d *deed) resultLine() string {
 	}
 	if d.said == "" {
 		d.said = `"` + strings.Join(gist.Lines(d.output, tellingBytes), " | ") + `"`
+		// A short refusal may end with what the user wants instead.
+		if words := strings.TrimSpace(gist.Unwrap(d.output)); d.failed && len(words) < 5*tellingBytes && strings.Count(words, "\n") < 2 {
+			d.said = `"` + bothEnds(strings.Join(strings.Fields(strings.ReplaceAll(words, "\n", " | ")), " ")) + `"`
+		}
 	}
 	return fmt.Sprintf("- %s (%s)%s: %s", name, markup.Name(d.answer), outcome, d.said)
 }
@@ -125,4 +130,12 @@ func (w *work) LastChange(file string) (last int) {
 		}
 	}
 	return last
+}
+
+func bothEnds(words string) string {
+	head := clip.Head(words, tellingBytes/2)
+	if skipped := clip.Head(words, max(0, len(words)-tellingBytes)); len(skipped) > len(head) {
+		return head + " … " + words[len(skipped):]
+	}
+	return words
 }
