@@ -2,6 +2,8 @@
 package secret
 
 import (
+	"cmp"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,41 +12,58 @@ import (
 // Withheld stands in a credential's place.
 const Withheld = "[secret]"
 
-// In each pattern, the group that matches is the credential.
+// form is a pattern, whose group that matches is the credential. Patterns are slow,
+// so one is tried only from where one of its starts, in lower case, is found.
+type form struct {
+	starts  []string
+	pattern *regexp.Regexp
+}
+
+func newForm(starts, pattern string) form {
+	return form{strings.Split(starts, "|"), regexp.MustCompile(`^(?:` + pattern + `)`)}
+}
+
 const (
-	assign = `\\?["']?(?:[ \t]*(?::=|[:=])[ \t]*| is:? )\\?`
+	opaque   = `[\w.~+/=-]*(?:\d[\w.~+/=-]{7}|[\w.~+/=-]{7}\d|[a-z][A-Z][\w+/=]{6}|[A-Za-z]{24})[\w.~+/=-]*`
+	argument = `(?:'([^'\n]+)'|"([^"\n$]+)"|([^\s"'\\$-][^\s"'\\]*))`
 
-	password = `(?i:pass(?:word|wd|phrase)|[_-]pass|pwd|secret)` + assign + `(?:"([^"\\\n]{3,})|'([^'\\\n]{3,})|([^\s"'\\,;(){}<>$\[=][^\s"'\\,;(){}<>]{3,})(?:$|[^(\w]))`
-	flag     = `(?i:--(?:password|token|secret|api-key)|\bbearer|authorization: basic) +([\w.~+/=-]{8,})|\s(?:-u|--user) +\S+?:([^\s"']+)`
-	token    = `(?:(?i:token|credentials?|auth|authorization|cookie|signature|(?:api|access|secret|private|license|account|encryption|signing)[ _-]?key)|_KEY|[?&]key)` +
-		assign + `["']?([\w.~+/=-]*(?:\d[\w.~+/=-]{5}|[\w.~+/=-]{5}\d|[A-Za-z]{24})[\w.~+/=-]*)`
-	address = `://[^\s/:@"']*:([^\s/"']+)@`
-	form    = `\b((?:sk|rk)[_-](?:live_|test_)?[\w-]{20,}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|npm_|AIza|ya29\.)[\w.-]{16,}|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)`
+	// longestForm bounds the work at each start.
+	longestForm = 8 << 10
 )
 
-var (
-	credential = regexp.MustCompile(password + "|" + flag + "|" + token + "|" + address + "|" + form)
-	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----([^"]*?)(?:-----END|"|$)`)
-)
+var forms = []form{
+	newForm("-----begin ", `-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----([^"]*?)(?:-----END|"|$)`),
+	newForm("bearer ", `(?i:bearer) +(`+opaque+`)`),
+	newForm("authorization", `(?i:authorization)\\?["']?: *\\?["']?[A-Za-z]+ +([\w.~+/=-]{8,})`),
+	newForm("://", `://(?:[^\s/:@"']*:([^\s/"'${<%][^\s/"']*)|(\w{20,}))@|://hooks\.slack\.com/services/([\w/]+)|://discord\.com/api/webhooks/([\w/-]+)`),
+	newForm("curl ", `curl (?:[^\n]{0,300}? )?(?:-u|--user) +["']?[^\s:]+:([^\s"'$][^\s"']*)`),
+	newForm("mysql|mariadb", `\w+ (?:[^\n|]{0,200}? )?-p`+argument),
+	newForm("sshpass |docker login |redis-cli ", `(?:sshpass|docker login(?: [^\n|]{0,200}?)?) -p +`+argument+`|redis-cli(?: [^\n|]{0,200}?)? -a +`+argument),
+	newForm("login ", `login \S+\s+password +(\S+)`),
+	newForm("sk-|sk_|rk_", `((?:sk|rk)[_-][\w-]*(?:[A-Za-z0-9]{16}|\d[\w-]{19})[\w-]*)`),
+	newForm("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|xox|aiza|ya29.|gocspx-|pypi-age|sg.|hvs.",
+		`((?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|ya29\.|GOCSPX-|pypi-AgE|SG\.|hvs\.)[\w.-]{16,})`),
+	newForm("hf_|npm_|gsk_|xai-|whsec_|shpat_|dop_v1_", `((?:hf_|npm_|gsk_|xai-|whsec_|shpat_|dop_v1_)[A-Za-z0-9]{20,})`),
+	newForm("akia|asia", `(A[KS]IA[A-Z0-9]{16})\b`),
+	newForm("eyj", `(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)`),
+}
 
-// The patterns are slow, so they are tried only near one of these.
-var (
-	labels = [...]string{"pass", "pwd", "secret", "token", "credential", "auth", "cookie", "signature", "key"}
-	starts = [...]string{"bearer ", "basic ", "://", " -u ", "--user", "--password", "--token", "--secret", "--api-key",
-		"sk-", "sk_", "rk_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox", "hf_", "npm_", "aiza", "ya29", "akia", "asia", "eyj"}
-)
+type stretch struct{ start, end int }
 
 // Redact returns text without its credentials, and the credentials.
 func Redact(text string) (redacted string, found []string) {
-	if strings.Contains(text, "PRIVATE KEY") {
-		text = replace(privateKey, text, &found)
-	}
+	folded := fold(text)
+	all := append(byForm(text, folded), byLabel(text, folded)...)
+	slices.SortFunc(all, func(a, b stretch) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	var out strings.Builder
 	done := 0
-	for _, s := range suspects(text) {
-		out.WriteString(text[done:s.start])
-		out.WriteString(replace(credential, text[s.start:s.end], &found))
-		done = s.end
+	for _, s := range all {
+		if s.start < done {
+			done = max(done, s.end)
+		} else if text[s.start:s.end] != Withheld {
+			out.WriteString(text[done:s.start] + Withheld)
+			found, done = append(found, text[s.start:s.end]), s.end
+		}
 	}
 	if found == nil {
 		return text, nil
@@ -52,62 +71,52 @@ func Redact(text string) (redacted string, found []string) {
 	return out.String() + text[done:], found
 }
 
-type stretch struct{ start, end int }
+func byForm(text, folded string) (found []stretch) {
+	for _, f := range forms {
+		for _, start := range f.starts {
+			done := 0
+			for at := range places(folded, start) {
+				if at < done || isAlphanumeric(start[0]) && !startsWord(text, at) {
+					continue
+				}
+				match := f.pattern.FindStringSubmatchIndex(text[at:min(len(text), at+longestForm)])
+				for group := 2; group < len(match); group += 2 {
+					if match[group] < match[group+1] {
+						done = at + match[group+1]
+						found = append(found, stretch{at + match[group], done})
+					}
+				}
+			}
+		}
+	}
+	return found
+}
 
-// suspects returns the stretches that may hold a credential, in order and apart.
-func suspects(text string) []stretch {
+// fold keeps every byte in its place, which ToLower does not.
+func fold(text string) string {
 	lower := []byte(text)
 	for i, b := range lower {
 		if 'A' <= b && b <= 'Z' {
 			lower[i] = b + 'a' - 'A'
 		}
 	}
-	const lead, restOfLabel, longestPhrase = 16, 12, 80
-	var all []stretch
-	folded := string(lower)
-	for i, hint := range slices.Concat(labels[:], starts[:]) {
-		for at, end := 0, 0; ; {
-			n := strings.Index(folded[at:], hint)
-			if n < 0 {
-				break
-			}
-			at += n + len(hint)
-			next := strings.TrimLeft(folded[at:min(len(text), at+restOfLabel)], `abcdefghijklmnopqrstuvwxyz\"'`)
-			if i < len(labels) && !strings.HasPrefix(next, " is") && strings.IndexAny(strings.TrimLeft(next, " \t")+"=", ":=") != 0 {
-				continue
-			}
-			// A stretch ends between words, so that no credential is cut in two.
-			for end = max(end, min(len(text), at+longestPhrase)); end < len(text) && text[end] > ' ' && text[end] != '"'; {
-				end++
-			}
-			all = append(all, stretch{max(0, at-len(hint)-lead), end})
-		}
-	}
-	slices.SortFunc(all, func(a, b stretch) int { return a.start - b.start })
-	var merged []stretch
-	for _, s := range all {
-		if last := len(merged) - 1; last >= 0 && s.start <= merged[last].end {
-			merged[last].end = max(merged[last].end, s.end)
-		} else {
-			merged = append(merged, s)
-		}
-	}
-	return merged
+	return string(lower)
 }
 
-func replace(pattern *regexp.Regexp, text string, found *[]string) string {
-	var out strings.Builder
-	done := 0
-	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
-		for group := 2; group < len(match); group += 2 {
-			if start, end := match[group], match[group+1]; start >= 0 && text[start:end] != Withheld {
-				out.WriteString(text[done:start] + Withheld)
-				*found, done = append(*found, text[start:end]), end
+func places(text, word string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at += len(word) {
+			n := strings.Index(text[at:], word)
+			if at += n; n < 0 || !yield(at) {
+				return
 			}
 		}
 	}
-	if done == 0 {
-		return text
-	}
-	return out.String() + text[done:]
+}
+
+func isAlphanumeric(b byte) bool { return '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z' }
+
+// startsWord allows for a line break that is escaped, as in JSON.
+func startsWord(text string, at int) bool {
+	return at == 0 || !isAlphanumeric(text[at-1]) || at > 1 && text[at-2] == '\\'
 }
