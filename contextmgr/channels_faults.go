@@ -8,9 +8,9 @@ import (
 )
 
 // SetAside moves the key's stored conversation out of the way if it is damaged,
-// so that the key starts afresh. What is moved stays in the Store until Delete
-// or Sweep. A sound conversation is left alone, so every replica that meets
-// [ErrDamaged] may call SetAside and try again.
+// so that the key starts afresh. What is moved stays in the Store until Delete,
+// Sweep or an erasure under that key. A sound conversation is left alone, so
+// every replica that meets [ErrDamaged] may call SetAside and try again.
 //
 // If the Store is no [AsideStore], the damaged conversation stays as it is, and
 // the error is both [ErrDamaged] and [errors.ErrUnsupported].

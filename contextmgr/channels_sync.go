@@ -168,7 +168,7 @@ func (s *Channels) flush(ctx context.Context, ch *channel) error {
 			s.discard(ch)
 		}
 	}()
-	batch, err := storable{conv}.unsaved(ch.stored.wasteful)
+	batch, err := storable{conv}.unsaved(ch.stored.seq > 0, ch.stored.wasteful)
 	if err == nil && batch.Data != nil {
 		err = s.append(ctx, ch, batch)
 	}

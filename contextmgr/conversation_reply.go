@@ -1,13 +1,15 @@
 package contextmgr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
 
 // AddReply appends the model's reply and returns it as the user should see it,
 // with the suggestions and any echoed tags taken out. Approved suggestions take
-// effect at the next Fit.
+// effect at the next Fit. If messages have been erased and no view since has held
+// a new one, the suggestions are ignored, as their words may repeat what went.
 //
 // If the result is [Message.Empty], no message was added: the model wrote
 // nothing but suggestions, so call Fit and ask it again.
@@ -41,8 +43,12 @@ func (c *Conversation) addReply(reply Message, answered ID) (Message, error) {
 		return Message{}, err
 	}
 	shown := c.admit([]Message{cleaner{&c.cfg}.strip(reply)})[0]
-	added := rawReply{msg: reply}
+	added, outdated := rawReply{msg: reply}, false
 	c.locked(func() {
+		outdated = c.log.mayPrecedeErasure(cmp.Or(answered, c.log.lastTurn().After))
+		if outdated {
+			shown = withoutStrippedText(shown, c.cfg.Pruner)
+		}
 		added.after = c.log.placeOfReply(answered)
 		c.log.takeShelved(shown)
 		if !shown.Empty() {
@@ -52,7 +58,9 @@ func (c *Conversation) addReply(reply Message, answered ID) (Message, error) {
 			})
 		}
 	})
-	c.readSuggestions(added)
+	if !outdated {
+		c.readSuggestions(added)
+	}
 	shown.ID = added.id
 	return shown.clone(), nil
 }

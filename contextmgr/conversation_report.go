@@ -23,10 +23,17 @@ func (c *Conversation) Message(id ID) (Message, bool) {
 
 // Find returns the IDs of the messages that match, hidden ones too, oldest first:
 // those with a [Message.Key], say, or all of one speaker's.
+//
+// A message that went for [Config.MaxHidden] may live on in the notes. If it had a
+// Speaker or a Key, match sees it with no parts, and its ID is good only for Erase.
+// That holds for the last 1,000 such messages, and for each speaker's first.
 func (c *Conversation) Find(match func(Message) bool) []ID {
 	var messages []Message
 	c.locked(func() {
 		for _, e := range slices.Concat(c.log.head, c.log.entries) {
+			for _, label := range e.expired().labels() {
+				messages = append(messages, label.message())
+			}
 			messages = append(messages, e.msg)
 		}
 	})

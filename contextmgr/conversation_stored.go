@@ -41,11 +41,13 @@ func (s storable) ahead() (ahead bool) {
 
 // unsaved returns what has changed since it was last called, or no data. That is
 // the whole conversation if wasteful says so, given about how long that would be.
-func (s storable) unsaved(wasteful func(needed int) bool) (batch Batch, err error) {
+// Stored says that the Store holds some of it.
+func (s storable) unsaved(stored bool, wasteful func(needed int) bool) (batch Batch, err error) {
 	const recordOverhead = 150
 	var records []record
 	s.c.locked(func() {
 		l := &s.c.log
+		batch.Erases = l.journal.rewrite && (stored || len(l.erasures) > 0)
 		records, batch.Snapshot = l.takeJournal(wasteful(l.bytes + recordOverhead*(len(l.entries)+len(l.edits)+len(l.turns))))
 	})
 	if records != nil {
@@ -68,6 +70,16 @@ func (s storable) bytes() (n int) {
 	return n
 }
 
+func (s storable) outline() (o outline) {
+	s.c.locked(func() { o = s.c.log.outline() })
+	return o
+}
+
+func (s storable) currentIDs(messages []ID) (current []ID, err error) {
+	s.c.locked(func() { current, err = s.c.log.currentIDs(messages) })
+	return current, err
+}
+
 // clear erases all but the system prompt, the settings and the labels.
 func (s storable) clear() {
 	s.c.CancelSummary()
@@ -76,5 +88,6 @@ func (s storable) clear() {
 		s.c.log.setProposals(nil)
 		s.c.log.setErasures(nil)
 		s.c.log.erase(nil)
+		s.c.log.noteErasure()
 	})
 }

@@ -1,10 +1,12 @@
 package contextmgr
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/winnow/winnow/internal/link"
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
@@ -75,6 +77,25 @@ func (l *log) setErasures(erasures []erasure) {
 	}
 }
 
+// noteErasure leaves word of it in a label, which outlasts the messages.
+func (l *log) noteErasure() {
+	labels := map[string]string{}
+	maps.Copy(labels, l.status.Labels)
+	labels[link.ErasureLabel] = link.Erasure{Number: l.lastErasure().Number + 1, LastID: int(l.status.LastID)}.String()
+	l.update(func(s *status) { s.Labels = labels })
+}
+
+func (s *snapshot) lastErasure() link.Erasure {
+	return link.ParseErasure(s.status.Labels[link.ErasureLabel])
+}
+
+// mayPrecedeErasure reports whether a view that ends with a message can have been
+// made before text was erased. A fork's IDs may not have reached its parent's.
+func (s *snapshot) mayPrecedeErasure(newest ID) bool {
+	x := s.lastErasure()
+	return x.Number > 0 && newest <= ID(x.LastID) && ID(x.LastID) <= s.status.LastID
+}
+
 func adriftAfter(erasures []erasure, last ID) []erasure {
 	erasures = slices.Clone(erasures)
 	for i, x := range erasures {
@@ -107,6 +128,20 @@ func (s *snapshot) answersErased(m Message) bool {
 func (l *log) eraseOnArrival(m Message) {
 	l.setErasures(append(slices.Clone(l.erasures), newErasure(m, l.tail())))
 	l.update(func(s *status) { s.LastID = m.ID })
+}
+
+// currentIDs takes IDs from the caller, of messages that the log holds or once held.
+func (s *snapshot) currentIDs(messages []ID) ([]ID, error) {
+	current := slices.Clone(messages)
+	for i, id := range messages {
+		if id < 1 || id > s.status.LastID {
+			return nil, unknownMessage(id)
+		}
+		if e := s.resolve(id); e != nil {
+			current[i] = e.msg.ID
+		}
+	}
+	return current, nil
 }
 
 // erasedWith returns all that goes with some messages: the results in which the
@@ -199,7 +234,7 @@ func (l *log) eraseEntries(erased func(ID) bool) {
 	var expired erasedRun
 	gap := false
 	for _, e := range l.takeEntries() {
-		expired, gap = expired.plus(e.expired()), gap || e.AfterGap
+		expired, gap = expired.plus(e.expired().withoutLabels(erased)), gap || e.AfterGap
 		if erased(e.msg.ID) {
 			if !e.Blank {
 				erasures = append(erasures, newErasure(e.msg, l.tail()))

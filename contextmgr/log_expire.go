@@ -2,7 +2,12 @@ package contextmgr
 
 import (
 	"slices"
+	"time"
 )
+
+// keptLabels is how many of a run's newest messages can still be found by their
+// labels. Of the older ones, each speaker's first can.
+const keptLabels = 1000
 
 // erasedRun is all that is left of neighbouring messages that were erased:
 // enough to recognise them in a caller's history.
@@ -12,10 +17,68 @@ type erasedRun struct {
 
 	// Digest is the sum of the messages' digests, so that runs can be joined.
 	Digest digest `json:"digest"`
+
+	// Labels let Find name messages whose text may live on in the notes. They are
+	// never changed in place.
+	Labels *[]messageLabel `json:"labels,omitempty"`
+}
+
+type messageLabel struct {
+	ID      ID        `json:"id"`
+	Role    Role      `json:"role"`
+	Speaker text      `json:"speaker,omitempty"`
+	Time    time.Time `json:"time,omitzero"`
+	Key     text      `json:"key,omitempty"`
+}
+
+func (m messageLabel) message() Message {
+	return Message{ID: m.ID, Role: m.Role, Speaker: string(m.Speaker), Time: m.Time, Key: string(m.Key)}
+}
+
+func expiredRun(e *entry) erasedRun {
+	m := e.msg
+	run := erasedRun{Count: 1, Size: e.size, Digest: messageDigest(m)}
+	if m.Speaker == "" && m.Key == "" {
+		return run
+	}
+	if former := e.formerIDs(); len(former) > 0 {
+		m.ID = former[0] // A model may have read it under that.
+	}
+	return run.withLabels([]messageLabel{{m.ID, m.Role, text(m.Speaker), m.Time, text(m.Key)}})
+}
+
+func (r erasedRun) labels() []messageLabel {
+	if r.Labels == nil {
+		return nil
+	}
+	return *r.Labels
+}
+
+func (r erasedRun) withLabels(labels []messageLabel) erasedRun {
+	if r.Labels = nil; len(labels) > 0 {
+		r.Labels = new(labels)
+	}
+	return r
+}
+
+func (r erasedRun) withoutLabels(gone func(ID) bool) erasedRun {
+	return r.withLabels(slices.DeleteFunc(slices.Clone(r.labels()), func(m messageLabel) bool { return gone(m.ID) }))
+}
+
+// thinned keeps each speaker's first label, since erasing that message takes every
+// note that could hold a later one.
+func (r erasedRun) thinned() erasedRun {
+	labels := r.labels()
+	needless, seen := map[ID]bool{}, map[text]bool{}
+	for _, m := range labels[:max(0, len(labels)-keptLabels)] {
+		needless[m.ID], seen[m.Speaker] = seen[m.Speaker], true
+	}
+	return r.withoutLabels(func(id ID) bool { return needless[id] })
 }
 
 func (r erasedRun) plus(other erasedRun) erasedRun {
-	return erasedRun{r.Count + other.Count, r.Size + other.Size, r.Digest + other.Digest}
+	sum := erasedRun{Count: r.Count + other.Count, Size: r.Size + other.Size, Digest: r.Digest + other.Digest}
+	return sum.withLabels(slices.Concat(r.labels(), other.labels()))
 }
 
 // expired returns what stands for the messages directly before the entry that
@@ -69,10 +132,10 @@ func (l *log) applyExpiry(gone func(ID) bool) {
 	for _, e := range l.takeEntries() {
 		run = run.plus(e.expired())
 		if gone(e.msg.ID) {
-			run = run.plus(erasedRun{1, e.size, messageDigest(e.msg)})
+			run = run.plus(expiredRun(e))
 			continue
 		}
-		e.setPast(run, e.formerIDs())
+		e.setPast(run.thinned(), e.formerIDs())
 		run = erasedRun{}
 		l.addEntry(e)
 	}

@@ -49,7 +49,7 @@ type Store interface {
 type AsideStore interface {
 	Store
 
-	// SetAside moves the key's log to where only Delete and expiry reach it, if
+	// SetAside moves the key's log to where only Delete, expiry and erasure reach it, if
 	// Load would find it damaged, or if damaged says so of its batches. No write
 	// may come between the look and the move. An unknown key is no error.
 	SetAside(ctx context.Context, key string, damaged func([]Batch) bool) error
@@ -85,4 +85,9 @@ type Batch struct {
 	// Snapshot says that Data holds the whole conversation. Append erases the
 	// key's earlier batches in the same step.
 	Snapshot bool
+
+	// Erases marks a snapshot that is written because text was erased. An
+	// [AsideStore] removes what was set aside under the key, which may hold that
+	// text. Load need not give the mark back.
+	Erases bool
 }

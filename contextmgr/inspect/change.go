@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -11,9 +12,19 @@ import (
 
 const maxBody = 1 << 20
 
-// changing makes an endpoint of a function that changes one conversation. Every
-// change passes through here, and so through the checks on who may make one.
+// changing makes an endpoint of a function that changes one conversation.
 func changing[Body any](s *server, change func(*contextmgr.Conversation, query, Body) error) endpoint {
+	return guarded(s, func(ctx context.Context, q query, body Body) error {
+		// Update alone would create a conversation for an unknown key.
+		if err := s.source.Read(ctx, q.key, func(*contextmgr.Conversation) error { return nil }); err != nil {
+			return err
+		}
+		return s.source.Update(ctx, q.key, func(conv *contextmgr.Conversation) error { return change(conv, q, body) })
+	})
+}
+
+// guarded is where every change passes the checks on who may make one.
+func guarded[Body any](s *server, change func(context.Context, query, Body) error) endpoint {
 	return func(r *http.Request, q query) (any, error) {
 		if !s.writable {
 			return nil, refuse(http.StatusForbidden, "the inspector is read-only; set AllowChanges to turn changes on")
@@ -25,11 +36,7 @@ func changing[Body any](s *server, change func(*contextmgr.Conversation, query, 
 		if err != nil {
 			return nil, err
 		}
-		// Update alone would create a conversation for an unknown key.
-		if err := s.source.Read(r.Context(), q.key, func(*contextmgr.Conversation) error { return nil }); err != nil {
-			return nil, err
-		}
-		return nil, s.source.Update(r.Context(), q.key, func(conv *contextmgr.Conversation) error { return change(conv, q, body) })
+		return nil, change(r.Context(), q, body)
 	}
 }
 
@@ -57,25 +64,35 @@ type selection struct {
 	IDs []contextmgr.ID `json:"ids"`
 }
 
+func (s selection) check(conv *contextmgr.Conversation) error {
+	if len(s.IDs) == 0 {
+		return refuse(http.StatusBadRequest, "ids must name at least one message")
+	}
+	for _, id := range s.IDs {
+		if _, ok := conv.Message(id); !ok {
+			return refuse(http.StatusNotFound, "there is no message %d", int(id))
+		}
+	}
+	return nil
+}
+
 type action func(*contextmgr.Conversation, ...contextmgr.ID) error
 
 func onMessages(act action) func(*contextmgr.Conversation, query, selection) error {
 	return func(conv *contextmgr.Conversation, _ query, selected selection) error {
-		if len(selected.IDs) == 0 {
-			return refuse(http.StatusBadRequest, "ids must name at least one message")
-		}
-		for _, id := range selected.IDs {
-			if _, ok := conv.Message(id); !ok {
-				return refuse(http.StatusNotFound, "there is no message %d", int(id))
-			}
+		if err := selected.check(conv); err != nil {
+			return err
 		}
 		return refusedBy(http.StatusConflict, act(conv, selected.IDs...))
 	}
 }
 
 // erase does not count on hearing of it through OnEvent.
-func (s *server) erase(conv *contextmgr.Conversation, q query, selected selection) error {
-	err := onMessages((*contextmgr.Conversation).Erase)(conv, q, selected)
+func (s *server) erase(ctx context.Context, q query, selected selection) error {
+	if err := s.source.Read(ctx, q.key, selected.check); err != nil {
+		return err
+	}
+	err := s.source.Erase(ctx, q.key, selected.IDs...)
 	if err == nil {
 		s.events.change(q.key, (*event).forgetText)
 	}

@@ -47,7 +47,7 @@ func holding(api client) (routes []string) {
 
 func TestNoAnswerHoldsErasedText(t *testing.T) {
 	erase := func(conv *contextmgr.Conversation) error { return conv.Erase(2) }
-	for _, by := range []string{"the inspector", "the program", "another replica"} {
+	for _, by := range []string{"the inspector", "the program", "another replica", "the replica that added it"} {
 		t.Run(by, func(t *testing.T) {
 			files, err := store.OpenFiles(t.TempDir())
 			require.NoError(t, err)
@@ -71,6 +71,9 @@ func TestNoAnswerHoldsErasedText(t *testing.T) {
 				for _, e := range in.events.of("a") {
 					assert.NotContains(t, e.Detail+e.Error, secret, "it leaves memory at once")
 				}
+			case "the replica that added it":
+				in.events.change("a", func(e *event) { e.gone = true })
+				fallthrough
 			default:
 				require.NoError(t, open(&Inspector{}).Update(t.Context(), "a", erase))
 			}

@@ -3,12 +3,14 @@ package inspect
 import (
 	"cmp"
 	"crypto/sha256"
+	"math"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/link"
 	"github.com/winnow/winnow/internal/view/clip"
 )
 
@@ -90,6 +92,9 @@ type event struct {
 
 	// gone says that the message which it added is known to have left the log.
 	gone bool
+
+	// erasure is the latest of its conversation's that it has been checked against.
+	erasure link.Erasure
 
 	// lastEdit is, for an approval, the number of the newest edit at the time.
 	lastEdit int
@@ -173,16 +178,38 @@ func (l *eventLog) dropPredecessor(key string) {
 	})
 }
 
-// noticeErasures looks for messages that have gone with no event to say so, as
-// when another replica erased them.
+// noticeErasures clears the events that may have come before another replica's erasure.
 func (l *eventLog) noticeErasures(key string, conv *contextmgr.Conversation) {
+	l.noticeGone(key, conv)
+	erasure := link.ParseErasure(conv.Label(link.ErasureLabel))
+	if erasure.Number == 0 {
+		return
+	}
+	// Events are known to be later from the first that was checked, or that added
+	// a message after it.
+	firstLater := math.MaxInt
+	for _, e := range l.of(key) {
+		if e.erasure == erasure || int(e.added()) > erasure.LastID {
+			firstLater = e.Number
+		}
+	}
+	l.change(key, func(e *event) {
+		if e.erasure = erasure; e.Number < firstLater {
+			e.forgetText()
+		}
+	})
+}
+
+// noticeGone looks for messages that have gone with no event to say so, as when
+// another replica deleted the conversation or was sent a history without them.
+func (l *eventLog) noticeGone(key string, conv *contextmgr.Conversation) {
 	gone := map[int]bool{}
 	for _, e := range l.of(key) {
 		// System prompts come and go unannounced.
 		if e.added() == 0 || e.gone || e.Detail == string(contextmgr.RoleSystem) {
 			continue
 		}
-		if m, ok := conv.Message(e.added()); !ok || isBlank(m) {
+		if _, ok := conv.Message(e.added()); !ok {
 			gone[e.Number] = true
 		}
 	}
@@ -192,9 +219,4 @@ func (l *eventLog) noticeErasures(key string, conv *contextmgr.Conversation) {
 			e.forgetText()
 		})
 	}
-}
-
-// isBlank reports whether m only holds the place of an erased message.
-func isBlank(m contextmgr.Message) bool {
-	return m.Edited && len(m.Parts) > 0 && m.Parts[0].Text == "[erased]"
 }

@@ -65,6 +65,7 @@ type source interface {
 	LastWrites(ctx context.Context) (map[string]time.Time, error)
 	Read(ctx context.Context, key string, fn func(*contextmgr.Conversation) error) error
 	Update(ctx context.Context, key string, fn func(*contextmgr.Conversation) error) error
+	Erase(ctx context.Context, key string, messages ...contextmgr.ID) error
 }
 
 // single is a source that holds one conversation, under the empty key.
@@ -81,6 +82,10 @@ func (s single) Read(_ context.Context, key string, fn func(*contextmgr.Conversa
 		return contextmgr.ErrNotFound
 	}
 	return fn(s.conv)
+}
+
+func (s single) Erase(ctx context.Context, key string, messages ...contextmgr.ID) error {
+	return s.Read(ctx, key, func(conv *contextmgr.Conversation) error { return conv.Erase(messages...) })
 }
 
 func (s single) Update(ctx context.Context, key string, fn func(*contextmgr.Conversation) error) error {

@@ -58,7 +58,7 @@ func newServer(from source, in *Inspector) *server {
 		"restore":       {post: changing(s, onMessages((*contextmgr.Conversation).Restore))},
 		"approve":       {post: changing(s, s.approve)},
 		"undo":          {post: changing(s, undo)},
-		"erase":         {post: changing(s, s.erase)},
+		"erase":         {post: guarded(s, s.erase)},
 		"reject":        {post: changing(s, onMessages((*contextmgr.Conversation).Reject))},
 	}
 	return s

@@ -103,6 +103,11 @@ func (s *Files) Append(ctx context.Context, key string, batch contextmgr.Batch) 
 		case isNew && batch.Seq != 1:
 			return contextmgr.ErrConflict
 		case isNew || err == nil && batch.Snapshot:
+			if batch.Erases {
+				if err := os.RemoveAll(path + asideSuffix); err != nil {
+					return err
+				}
+			}
 			return replaceFile(path, encodeFile(key, batch))
 		}
 		return err

@@ -178,6 +178,11 @@ func (s *SQL) Append(ctx context.Context, key string, batch contextmgr.Batch) er
 		if err != nil || s.unmigrated != nil {
 			return err
 		}
+		if batch.Erases {
+			if err := execEach(ctx, tx, id, deleteDamaged); err != nil {
+				return err
+			}
+		}
 		_, err = tx.ExecContext(ctx, noteWrite, id, batch.Origin, batch.Seq, time.Now().UnixNano())
 		return err
 	}))

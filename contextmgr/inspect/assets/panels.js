@@ -9,7 +9,7 @@ const byMessage = (item) => String(item.message.id);
 function eraseButton(message) {
   return button("icon changes erase", icon("M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9M7 7v4M9 7v4"), async () => {
     const { id } = message();
-    const explanation = "Its text leaves the conversation and the store, with any summary that may repeat it. "
+    const explanation = "Its text leaves the conversation, its branches and the store, with any summary that may repeat it. "
       + "A tool call takes its results with it. This cannot be undone.";
     if (!(await confirmed(`Erase ${messageName(id)} for good?`, explanation, "Erase"))) return;
     if (await change("erase", { ids: [id] }, `Erased ${messageName(id)}.`)) dispatchEvent(new Event("erased"));

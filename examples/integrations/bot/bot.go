@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync"
@@ -18,16 +17,15 @@ import (
 	"github.com/winnow/winnow/tokenizer"
 )
 
-const (
-	// mostRounds bounds the model's calls for one answer.
-	mostRounds = 60
-
-	// lastErasure is a label that changes whenever a channel forgets someone.
-	lastErasure = "last-erasure"
-)
+// mostRounds bounds the model's calls for one answer.
+const mostRounds = 60
 
 // post is a message as the chat service delivers it.
 type post struct{ id, channel, speaker, text string }
+
+func (p post) forgotten(conv *contextmgr.Conversation) bool {
+	return len(conv.Find(func(m contextmgr.Message) bool { return m.Key == p.id })) == 0
+}
 
 type bot struct {
 	model     model
@@ -91,12 +89,10 @@ func (b *bot) answer(ctx context.Context, p post, show func(string)) error {
 // round calls the model once, between two Updates, so that people can speak meanwhile.
 func (b *bot) round(ctx context.Context, p post, show func(string)) (done bool, err error) {
 	var view contextmgr.View
-	var erasure string
 	err = b.channels.Update(ctx, p.channel, func(conv *contextmgr.Conversation) (err error) {
-		if done = len(conv.Find(func(m contextmgr.Message) bool { return m.Key == p.id })) == 0; done {
-			return nil // Its speaker has been forgotten.
+		if done = p.forgotten(conv); done {
+			return nil
 		}
-		erasure = conv.Label(lastErasure)
 		view, err = conv.Fit(ctx)
 		return err
 	})
@@ -115,8 +111,8 @@ func (b *bot) round(ctx context.Context, p post, show func(string)) (done bool, 
 	reply.Message.Key = p.id // so that it is forgotten with the post
 
 	err = b.channels.Update(ctx, p.channel, func(conv *contextmgr.Conversation) error {
-		if done = false; conv.Label(lastErasure) != erasure {
-			return nil // The reply may repeat what has since been erased, so ask again.
+		if done = p.forgotten(conv); done {
+			return nil
 		}
 		conv.Calibrate(view, reply.InputTokens)
 		shown, err := conv.AddReplyTo(view, reply.Message)
@@ -138,15 +134,11 @@ func (b *bot) forget(ctx context.Context, speaker string) error {
 	for _, key := range keys {
 		err = errors.Join(err, b.channels.Update(ctx, key, func(conv *contextmgr.Conversation) error {
 			posts := map[string]bool{}
-			for _, id := range conv.Find(func(m contextmgr.Message) bool { return m.Speaker == speaker }) {
-				message, _ := conv.Message(id)
-				posts[message.Key] = true
-			}
-			if len(posts) == 0 {
-				return nil
-			}
-			conv.SetLabel(lastErasure, rand.Text())
-			return conv.Erase(conv.Find(func(m contextmgr.Message) bool { return posts[m.Key] })...)
+			// A post comes before the replies to it.
+			return conv.Erase(conv.Find(func(m contextmgr.Message) bool {
+				posts[m.Key] = posts[m.Key] || m.Speaker == speaker
+				return posts[m.Key]
+			})...)
 		}))
 	}
 	return err

@@ -209,16 +209,24 @@ func TestReplyLandsAfterTheViewThatItAnswered(t *testing.T) {
 }
 
 func TestForgetMeWhileTheModelWrites(t *testing.T) {
-	for asker, requests := range map[string]int{"ann": 1, "bob": 2} {
+	// The reply to Ann goes with her post. Of that to Bob, the prune block goes.
+	for asker, reply := range map[string]string{
+		"ann": "Badges: %s",
+		"bob": `One.<prune_suggestions><context_summary>%s</context_summary><suggestion id="msg:003" confidence="0.99" reason="old"/></prune_suggestions>`,
+	} {
 		t.Run(asker, func(t *testing.T) {
 			var team *team
 			team = newTeam(t, func(r strict.Request) strict.Reply {
+				if r.Number == 1 {
+					return strict.Reply{Text: strings.Repeat("Welcome. ", 200)}
+				}
 				assert.NoError(t, team.forget(t.Context(), "ann"))
-				return strict.Reply{Text: "Badges:" + secretsIn(string(r.Body))}
+				return strict.Reply{Text: strings.Replace(reply, "%s", secretsIn(string(r.Body)), 1)}
 			})
+			team.ask("ops", "bob", "Hello.")
 			team.say("ops", "ann", "My badge is "+annSecret)
-			team.ask("ops", asker, "List the badges.")
-			assert.Len(t, team.provider.Requests(), requests)
+			team.ask("ops", asker, "Count the badges.")
+			assert.Len(t, team.provider.Requests(), 2)
 			assert.NotContains(t, team.stored(), annSecret)
 		})
 	}

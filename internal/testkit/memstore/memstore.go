@@ -60,7 +60,10 @@ func (s *Store) Append(ctx context.Context, key string, batch contextmgr.Batch) 
 	if s.logs == nil {
 		s.logs, s.written, s.aside = map[string][]contextmgr.Batch{}, map[string]time.Time{}, map[string][]asideLog{}
 	}
-	batch.Data = slices.Clone(batch.Data)
+	if batch.Erases {
+		delete(s.aside, key)
+	}
+	batch.Data, batch.Erases = slices.Clone(batch.Data), false
 	s.logs[key], s.written[key] = append(log, batch), time.Now()
 	return nil
 }
@@ -119,4 +122,19 @@ func (s *Store) Expire(_ context.Context, cutoff time.Time, inUse func(string) b
 		s.aside[key] = slices.DeleteFunc(logs, func(log asideLog) bool { return log.at.Before(cutoff) })
 	}
 	return keys, nil
+}
+
+// Dump returns all the data that it holds, set aside or not.
+func (s *Store) Dump() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	batches := slices.Concat(slices.Collect(maps.Values(s.logs))...)
+	for _, log := range slices.Concat(slices.Collect(maps.Values(s.aside))...) {
+		batches = append(batches, log.batches...)
+	}
+	var all []byte
+	for _, batch := range batches {
+		all = append(all, batch.Data...)
+	}
+	return string(all)
 }

@@ -1,0 +1,61 @@
+package contextmgr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/winnow/winnow/internal/link"
+)
+
+// Erase is [Conversation.Erase] for the key's conversation, and for the copies of
+// those messages in the branches that package transport has made of it or beside it.
+// A branch that is too damaged to read is deleted. An unknown key is [ErrNotFound].
+//
+// The key's own conversation goes last, so after an error Erase can be called again.
+func (s *Channels) Erase(ctx context.Context, key string, messages ...ID) error {
+	var source outline
+	if err := s.Read(ctx, key, func(conv *Conversation) (err error) {
+		source = storable{conv}.outline()
+		messages, err = storable{conv}.currentIDs(messages)
+		return err
+	}); err != nil || len(messages) == 0 {
+		return err
+	}
+	branches, err := s.branches(ctx, key)
+	// Conversations with no name share a trunk with all others of their account.
+	named := strings.Contains(link.Trunk(key), "/")
+	for _, branch := range branches {
+		err = errors.Join(err, s.eraseFromBranch(ctx, branch, func(conv *Conversation) []ID {
+			if o := (storable{conv}).outline(); named || o.mayOpenLike(source) {
+				return o.copiesOf(source, messages)
+			}
+			return nil
+		}))
+	}
+	if err != nil {
+		return fmt.Errorf("contextmgr: erasing from the branches of %.80q: %w", key, err)
+	}
+	return s.updateIfKnown(ctx, key, func(conv *Conversation) error { return conv.Erase(messages...) })
+}
+
+// branches returns the other keys with the same trunk.
+func (s *Channels) branches(ctx context.Context, key string) (branches []string, err error) {
+	keys, err := s.Keys(ctx)
+	trunk := link.Trunk(key)
+	for _, other := range keys {
+		if other != key && strings.HasPrefix(other, trunk) && link.Trunk(other) == trunk {
+			branches = append(branches, other)
+		}
+	}
+	return branches, err
+}
+
+func (s *Channels) eraseFromBranch(ctx context.Context, key string, copies func(*Conversation) []ID) error {
+	err := s.updateIfKnown(ctx, key, func(conv *Conversation) error { return conv.Erase(copies(conv)...) })
+	if errors.Is(err, ErrDamaged) {
+		return s.Delete(ctx, key)
+	}
+	return err
+}
