@@ -50,6 +50,8 @@ func byLabel(text, folded string) (found []stretch) {
 			done = label.end
 			if value, ok := valueOf(text, label); ok {
 				found, done = append(found, value), value.end
+			} else if value.end-value.start > longestLabel && !strings.ContainsAny(text[value.start:value.end], " 0123456789") {
+				done = value.end // Reading it again from each label in it would take too long.
 			}
 		}
 	}

@@ -80,6 +80,8 @@ func byForm(text, folded string) (found []stretch) {
 					continue
 				}
 				match := f.pattern.FindStringSubmatchIndex(text[at:min(len(text), at+longestForm)])
+				// A word is tried once, however often the start comes again in it.
+				done = len(text) - len(strings.TrimLeft(folded[at:], "abcdefghijklmnopqrstuvwxyz0123456789_-"))
 				for group := 2; group < len(match); group += 2 {
 					if match[group] < match[group+1] {
 						done = at + match[group+1]
