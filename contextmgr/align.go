@@ -13,7 +13,12 @@ type aligner struct {
 
 // match describes the alignment of a history with so many system messages.
 func (g aligner) match(a alignment, system int) Match {
-	return Match{Shared: system + a.shared, Last: a.last, Beyond: len(g.beyond(a)), OnlyReply: g.onlyReplyAfter(a.last)}
+	return Match{Shared: system + a.shared, Last: a.last, Beyond: len(g.beyond(a)), OnlyReply: g.lacksOnlyReply(a)}
+}
+
+// lacksOnlyReply reports whether all that the history lacks is the latest reply.
+func (g aligner) lacksOnlyReply(a alignment) bool {
+	return a.last != g.tail() && len(g.withoutLatestReply(g.beyond(a))) == 0
 }
 
 // beyond returns the entries that the history lacks.
@@ -55,7 +60,7 @@ type alignment struct {
 // align reads the history as the originals, as the view, or as an older view,
 // whichever explains most of it.
 func (g aligner) align(body []Message) alignment {
-	complete := func(a alignment) bool { return a.last == g.tail() || g.onlyReplyAfter(a.last) }
+	complete := func(a alignment) bool { return a.last == g.tail() || g.lacksOnlyReply(a) }
 	best := g.follow(body, g.entries, originals)
 	if complete(best) || len(g.edits) == 0 {
 		return best
@@ -100,7 +105,15 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 			}
 		}
 		raw, e := &body[i], entries[0]
-		used, change := g.recognize(&a, raw, entries, reading), unrelated
+		used, change := -1, unrelated
+		if reading == originals && (e.OwnTool != "" || e.Copy != 0) {
+			if used = g.recognizeCopy(&a, *raw, entries); used < 0 {
+				break
+			}
+		}
+		if used < 0 {
+			used = g.recognize(&a, raw, entries, reading)
+		}
 		if used < 0 && len(g.erasures) > 0 {
 			used = g.recognizeErased(&a, g.clean(*raw), e)
 		}
@@ -136,7 +149,7 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 			a.pass(raw, entries[:used])
 		}
 		a.shared, a.last, entries = i+1, e.msg.ID, entries[used:]
-		if e.msg.Role == RoleAssistant {
+		if e.msg.Role == RoleAssistant || g.isOwnResult(e) && !g.leadsOn(e) {
 			a.erasedCalls = nil
 		}
 		if claimed = len(a.claimed); exact {

@@ -84,10 +84,7 @@ func isPlaceholder(text, old string) bool {
 // departure describes where a history parts from the log.
 func (g aligner) departure(a alignment, system, body []Message) link.Departure {
 	d := link.Departure{Shared: len(system) + a.shared, Exact: len(system) + a.exact}
-	lost := g.beyond(a)
-	if len(lost) > 0 && lost[len(lost)-1].msg.ID == g.status.Reply {
-		lost = lost[:len(lost)-1]
-	}
+	lost := g.withoutLatestReply(g.beyond(a))
 	if d.Loses = len(lost) > 0; !d.Loses {
 		return d
 	}

@@ -100,6 +100,7 @@ func (c *Conversation) append(e *entry) ID {
 		c.log.eraseOnArrival(m)
 		return m.ID
 	}
+	c.markRecallStep(e)
 	e.size, e.AfterGap = c.counter.entry(e), !m.answersCall() && !e.Blank && c.log.endsInErasure()
 	if m.instructs() && len(c.log.entries) == 0 {
 		c.log.commit(systemRecord(append(slices.Clone(c.log.head), e)))

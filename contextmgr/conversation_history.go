@@ -39,5 +39,14 @@ func (c *Conversation) FitHistory(ctx context.Context, h History) (View, error) 
 	}
 	s.link, ctx = link.Take(ctx)
 	s.link.Unchanged = s.unchanged
-	return c.fit(ctx, s)
+	if s.link.OwnToolTokens == 0 {
+		return c.fit(ctx, s)
+	}
+	var before turn
+	c.locked(func() { before = c.log.lastTurn() })
+	view, err := c.fit(ctx, s)
+	if err == nil {
+		c.locked(func() { s.correctSavings(before) })
+	}
+	return view, err
 }

@@ -51,7 +51,8 @@ func (s *historySync) run() (err error) {
 		return nil
 	}
 	c := s.c
-	system, body := splitSystem(s.Messages)
+	system, body := splitSystem(s.Messages[:len(s.Messages)-s.link.Steps])
+	steps := s.Messages[len(s.Messages)-s.link.Steps:]
 	var a alignment
 	var departure link.Departure
 	c.locked(func() {
@@ -59,12 +60,15 @@ func (s *historySync) run() (err error) {
 		g.parsed = s.link.Parsed
 		a, s.shape = g.align(body), c.log.shape
 		departure = g.departure(a, system, body)
+		if a.shared == len(body) {
+			steps = g.followSteps(&a, steps)
+		}
 	})
 	if s.link.Belongs != nil && !s.link.Belongs(departure) {
 		return link.ErrElsewhere
 	}
 
-	raw := body[a.shared:]
+	raw := append(slices.Clip(body[a.shared:]), steps...)
 	cleaned := make([]Message, len(raw))
 	for i, m := range raw {
 		cleaned[i] = cleaner{&c.cfg}.clean(m)
@@ -126,7 +130,7 @@ func (s *historySync) adoptTerms() {
 func (s *historySync) keepCounts(counter *counter, before status) {
 	c := s.c
 	same := counter.probe == c.counter.probe && before.ToolTokens == s.ToolTokens
-	if same || !s.link.Parsed || c.log.hasUnsent() || c.log.status.PrefixChanged || counter.probe != before.Probe {
+	if same || s.link.Refit || !s.link.Parsed || c.log.hasUnsent() || c.log.status.PrefixChanged || counter.probe != before.Probe {
 		return
 	}
 	if p := c.planner(); p.hasTags() && !p.isOver(p.size()) {
@@ -163,6 +167,7 @@ func (s *historySync) rewind(last ID, closing bool) (displaced displacedReply) {
 func (s *historySync) replace(messages []Message) {
 	c, reworded := s.c, false
 	var replacements []replacement
+	changed := map[ID][]cut{}
 	for _, m := range messages {
 		old := find(c.log.entries, m.ID)
 		e := &entry{msg: m.detach()}
@@ -170,8 +175,12 @@ func (s *historySync) replace(messages []Message) {
 		r := replacement{Message: e.stored()}
 		if !sameButForCallIDs(m, old.msg) {
 			r.Stubs, reworded = c.planner().outputCuts(e, nil, nil), reworded || m.ID <= c.log.lastTurn().After
+			changed[m.ID] = nil
 		}
 		replacements = append(replacements, r)
+	}
+	if reworded {
+		replacements = append(replacements, s.staleRecalls(changed)...)
 	}
 	if replacements != nil {
 		c.log.commit(record{Replace: replacements})

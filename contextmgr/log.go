@@ -155,7 +155,7 @@ func (l *log) addEntry(e *entry) {
 	e.index = len(l.entries)
 	l.entries = append(l.entries, e)
 	l.layout.visible = append(l.layout.visible, e)
-	l.fullSize += e.size + e.erased().Size
+	l.fullSize += e.unmanagedSize() + e.erased().Size
 	l.bytes += e.bytes()
 }
 

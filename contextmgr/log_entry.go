@@ -42,6 +42,11 @@ type standing struct {
 	// that an erased message came directly before it.
 	Blank    bool `json:"blank,omitempty"`
 	AfterGap bool `json:"after_gap,omitempty"`
+
+	// OwnTool names the tool whose calls in this reply were kept from the client.
+	// Copy is the contentDigest of what it got, on a reply that ends such recalls.
+	OwnTool text   `json:"own_tool,omitempty"`
+	Copy    digest `json:"copy,omitempty"`
 }
 
 // past is never changed in place.

@@ -34,8 +34,9 @@ func (l *log) applyReplacements(replacements []replacement) error {
 			}
 		}
 		l.indexes.keepFirst(e.index)
-		l.fullSize += fresh.size - e.size
+		l.fullSize -= e.unmanagedSize()
 		e.size = fresh.size
+		l.fullSize += e.unmanagedSize()
 		e.forget()
 		l.applyRenewal(fresh.msg)
 	}

@@ -75,7 +75,7 @@ func (l *log) applyRewind(last ID) {
 	gone := func(id ID) bool { return id > last }
 	keep, _ := search(l.entries, last+1)
 	for _, e := range l.entries[keep:] {
-		l.fullSize -= e.size + e.erased().Size
+		l.fullSize -= e.unmanagedSize() + e.erased().Size
 		l.bytes -= e.bytes()
 	}
 	l.entries = slices.Delete(l.entries, keep, len(l.entries))

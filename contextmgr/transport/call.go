@@ -44,6 +44,9 @@ type call struct {
 	meter meter
 	found found
 
+	recall      recalling
+	textCounter contextmgr.Tokenizer
+
 	// What the attempts so far have shown.
 	attempts      int
 	overflows     int
@@ -104,13 +107,17 @@ func (c *call) run() (*http.Response, error) {
 		case resp.StatusCode != http.StatusOK || body == "":
 			return resp, nil
 		}
+		rounds := c.recall.rounds
 		again, err := c.record(body, false)
 		if err != nil {
 			return nil, err
 		}
 		if !again {
-			setReply(resp, c.cleaner().Clean(body))
+			setReply(resp, c.forClient(body))
 			return resp, nil
+		}
+		if c.recall.rounds > rounds {
+			c.recall.shown = c.forClient(body)
 		}
 	}
 }

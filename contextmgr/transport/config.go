@@ -61,7 +61,7 @@ type Config struct {
 
 	// Configure adjusts the settings of the conversation with a key. They start
 	// with a Pruner, a Compressor and AutoRecall: clear one to turn that part
-	// off. It is called for every request, so it must be quick, repeatable and
+	// off. AutoRecall also stands for the recall tool. It is called for every request, so it must be quick, repeatable and
 	// safe for concurrent use.
 	Configure func(key string, cfg *contextmgr.Config)
 

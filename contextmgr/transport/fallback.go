@@ -25,7 +25,7 @@ type reserve int
 const (
 	holdNothing reserve = iota
 
-	// holdMarkup leaves out the instructions, the tags and recalled text.
+	// holdMarkup leaves out the instructions, the tags, recalled text and the recall tool.
 	holdMarkup
 
 	// holdAll sends the client's own bytes, or if they do not fit, leaves out the notes.
@@ -110,9 +110,12 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 	}
 	next := sending{managed: true, reserve: min(max(c.fallback.reserve, saved), holdAll)}
 	history.Plain = history.Plain || next.reserve > holdNothing
-	view, err := c.fitShorter(conv, history)
+	view, offered, err := c.fitOffering(conv, history)
 	if err != nil {
 		return sending{}, err
+	}
+	if offered {
+		next.ownTool = c.recall.tool.Name
 	}
 	if saved == holdAll && savedAtEdit != view.LastEdit {
 		// The fault lay in the edits, and these are others.

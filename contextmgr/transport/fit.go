@@ -30,6 +30,8 @@ type sending struct {
 	plain  bool              // the reply is to be left alone
 	pruner contextmgr.Pruner // nil unless the model was asked for suggestions
 
+	ownTool string // the recall tool's name, if the view was fitted for it
+
 	strippedThrough contextmgr.ID // zero unless thinking is being stripped
 	askedToDrop     bool          // the provider was asked to drop stale thinking
 }
@@ -71,6 +73,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		return c.passThrough(fmt.Sprintf(why, c.request.Model), nil), nil
 	}
 	history := c.history(cfg.Tokenizer)
+	c.findTool(cfg)
 	var next sending
 	var fitErr error
 	var budget int

@@ -14,7 +14,7 @@ import (
 )
 
 // record saves a reply and its usage. It reports whether to ask again, because
-// the reply held only suggestions.
+// the reply held only suggestions, or no call but of the recall tool.
 func (c *call) record(body string, answered bool) (again bool, err error) {
 	defer c.meter.addTime(time.Now())
 	c.charge(body)
@@ -22,14 +22,22 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		return false, nil
 	}
 	reply, err := provider.ParseReply(c.route.Provider, body)
+	recalls, mixed := c.recallsIn(reply.Message)
+	if len(recalls) > 0 && (reply.Cut || reply.Refused || c.offer().Name == "") {
+		recalls = nil
+		reply, err = provider.ParseReply(c.route.Provider, c.cleaner().WithoutOwnCalls(body))
+	}
 	if err != nil {
 		c.report(contextmgr.Event{Kind: EventPassedThrough, Detail: "the reply cannot be read", Err: err})
 		return false, nil //nolint:nilerr // The client may still be able to read it.
 	}
 	for i, p := range reply.Message.Parts {
-		// The client's copy loses its markup even if it is signed or cites sources.
-		reply.Message.Parts[i].Sealed = p.Sealed && p.Kind != contextmgr.PartText
+		// The client's copy loses its markup even if it is signed or cites sources. After a
+		// recall, that copy does not take this one's place.
+		reply.Message.Parts[i].Sealed = p.Sealed && (p.Kind != contextmgr.PartText || len(recalls)+c.recall.rounds > 0)
 	}
+	var step []contextmgr.Message
+	var recalled []contextmgr.Event
 	onlyMarkup := false
 	err = c.update(func(conv *contextmgr.Conversation) error {
 		match, err := c.locator.match(conv)
@@ -52,6 +60,16 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		if c.sent.plain || reply.Message.Empty() {
 			return nil
 		}
+		if len(recalls) > 0 {
+			if step, recalled = c.answer(conv, reply.Message, recalls); !mixed {
+				return nil
+			}
+			_, added, err := c.addReply(conv, match, step[0])
+			if added {
+				_, err = conv.Add(step[1])
+			}
+			return err
+		}
 		shown, added, err := c.addReply(conv, match, reply.Message)
 		onlyMarkup = added && shown.Empty()
 		return err
@@ -60,6 +78,14 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		return false, fmt.Errorf("transport: saving the reply: %w", err)
 	}
 	c.reportAccepted()
+	for _, event := range recalled {
+		c.report(event)
+	}
+	if len(recalls) > 0 && !mixed {
+		c.recall.steps = append(c.recall.steps, step...)
+		c.recall.rounds++
+		return true, nil
+	}
 	if !onlyMarkup || answered || c.askedAgain {
 		return false, nil
 	}
@@ -83,7 +109,7 @@ func (c *call) addReply(conv *contextmgr.Conversation, match contextmgr.Match, r
 }
 
 func (c *call) cleaner() provider.Cleaner {
-	cleaner := provider.Cleaner{Request: c.request}
+	cleaner := provider.Cleaner{Request: c.request, OwnTool: c.sent.ownTool}
 	if _, standard := c.sent.pruner.(*prune.Suggested); standard {
 		cleaner.NewFilter = func() provider.Filter { return new(prune.Filter) }
 	} else if pruner := c.sent.pruner; pruner != nil {

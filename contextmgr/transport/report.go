@@ -109,6 +109,9 @@ func (c *call) measure(conv *contextmgr.Conversation, s *sending) {
 	s.whole, s.preamble = s.view.Tokens, usage.System+usage.Tools
 	if turns := usage.Turns; len(turns) > 0 && !s.own {
 		last := turns[len(turns)-1]
+		if s.ownTool != "" {
+			last.Unmanaged -= c.recall.tokens
+		}
 		s.whole = scale(last.Unmanaged, s.view.Tokens, last.Sent)
 	}
 }

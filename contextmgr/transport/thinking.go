@@ -45,11 +45,11 @@ func (c *call) encode() (*http.Request, error) {
 		view.Messages = provider.WithoutReasoning(view.Messages, c.sent.strippedThrough)
 	}
 	req := withBody(c.original.Context(), c.original, nil)
-	body, err := c.request.Encode(view.Messages)
+	body, err := c.request.EncodeOffering(view.Messages, c.offer())
 	// Even the client's own bytes are an edit to thinking that was written under another view.
 	if err == nil && c.sent.strippedThrough == 0 && p.BindsReasoning(c.name) && (view.LastEdit > 0 || string(body) != c.request.Body) {
 		if body, c.sent.askedToDrop = p.AskToDrop(c.request, body, req.Header); !c.sent.askedToDrop {
-			body, err = c.request.Encode(provider.WithoutReasoning(view.Messages, view.LastEdit))
+			body, err = c.request.EncodeOffering(provider.WithoutReasoning(view.Messages, view.LastEdit), c.offer())
 		}
 	}
 	c.sent.body = body

@@ -85,7 +85,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	flags.BoolVar(&o.noSummary, "no-summary", false, "drop old steps instead of summarising them")
 	flags.BoolVar(&o.noMask, "no-mask", false, "keep old tool output whole")
 	flags.BoolVar(&o.noLedger, "no-ledger", false, "leave out the record: the plan, changes, failures and values kept from hidden steps")
-	flags.BoolVar(&o.noRecall, "no-recall", false, "do not quote hidden messages that match a new one")
+	flags.BoolVar(&o.noRecall, "no-recall", false, "do not offer the model the recall tool, or quote hidden messages that match a new one")
 	flags.BoolVar(&o.noClip, "no-clip", false, "refuse a user's message that is too big, instead of cutting its middle")
 	err := flags.Parse(args)
 	if err != nil {

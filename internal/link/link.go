@@ -22,6 +22,15 @@ type Link struct {
 	// Cold says that the provider's cache has expired, so that an edit breaks nothing.
 	Cold bool
 
+	// Steps is how many of the history's last messages are not the client's, but
+	// this request's recall steps: a reply and its results for each.
+	Steps int
+
+	// OwnToolTokens is the share of the tools' tokens that is not the client's. Refit
+	// says that the request has just been fitted without it, and was not sent.
+	OwnToolTokens int
+	Refit         bool
+
 	// Unchanged is set by FitHistory. It reports whether the log still holds just
 	// that history.
 	Unchanged func() bool
@@ -44,6 +53,10 @@ type Departure struct {
 // Reference is the Name of an opaque part that stands for an item of an earlier
 // reply. Its CallID is that item's ID.
 const Reference = "item_reference"
+
+// OwnTool, and then a tool's name, is the Key of a reply whose calls of that tool the
+// client never sees. The next message holds their results.
+const OwnTool = "\x00own tool "
 
 type key struct{}
 

@@ -14,6 +14,9 @@ type Cleaner struct {
 
 	// NewFilter is nil if the model was asked for no markup. Text is then left alone.
 	NewFilter func() Filter
+
+	// OwnTool names the tool that Winnow has offered, if any.
+	OwnTool string
 }
 
 // Clean returns a whole reply without its markup. All other bytes are kept.
@@ -21,13 +24,7 @@ func (c Cleaner) Clean(body string) string {
 	if c.NewFilter == nil {
 		return body
 	}
-	reply := rawjson.Of(body)
-	var patch rawjson.Patch
-	c.Request.Provider.CleanReply(c, &patch, reply)
-	if patch.Empty() {
-		return body
-	}
-	return patch.Apply(reply)
+	return patched(body, func(patch *rawjson.Patch, root rawjson.Value) { c.Request.Provider.CleanReply(c, patch, root) })
 }
 
 // StripText reports whether the string held nothing but markup.

@@ -11,7 +11,12 @@ import (
 
 // Encode returns the body with msgs in place of its history and its system prompt.
 func (r *Request) Encode(msgs []contextmgr.Message) ([]byte, error) {
-	if slices.EqualFunc(msgs, r.Sources, func(m contextmgr.Message, src Source) bool { return !m.Edited && m.Native == src.Native }) {
+	return r.EncodeOffering(msgs, Offer{})
+}
+
+// EncodeOffering is Encode with a tool added to the client's.
+func (r *Request) EncodeOffering(msgs []contextmgr.Message, tool Offer) ([]byte, error) {
+	if tool.Name == "" && slices.EqualFunc(msgs, r.Sources, func(m contextmgr.Message, src Source) bool { return !m.Edited && m.Native == src.Native }) {
 		return []byte(r.Body), nil
 	}
 	e := Encoder{Request: r, traits: r.Provider.Traits(), systemKey: r.Provider.SystemKey(r.Root), Items: make([]Item, 0, countItems(r, msgs))}
@@ -26,7 +31,7 @@ func (r *Request) Encode(msgs []contextmgr.Message) ([]byte, error) {
 	}
 	e.moveMarkers()
 	r.Provider.Arrange(&e)
-	return e.body(system), nil
+	return e.body(system, tool), nil
 }
 
 // countItems guesses how many items will be written.
@@ -182,11 +187,12 @@ func (e *Encoder) systemPrompt() (string, error) {
 
 // body writes the request with the items as its history, and with system, if it
 // is not empty, in its system field.
-func (e *Encoder) body(system string) []byte {
+func (e *Encoder) body(system string, tool Offer) []byte {
 	// JSON never holds a NUL, so one can keep the history's place.
 	const placeholder = "\x00"
 	r := e.Request
 	var patch rawjson.Patch
+	patch.Append(tool.list, tool.definition)
 	if system != "" {
 		patch.Set(r.Root, e.systemKey, system)
 	} else if len(r.Sources) > 0 && r.Sources[0].Outside {

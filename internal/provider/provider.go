@@ -99,6 +99,7 @@ type Traits struct {
 
 	SystemInHistory   bool // every model takes system messages among the others
 	TextBesideResults bool // an item may hold both
+	ResultsFromUser   bool // results go in a user's message
 	BlocksOnly        bool // content is never a string
 	NoBlankBlocks     bool // a text block must not be blank
 	ResumesCut        bool // after a cut reply, the same request may come again for more

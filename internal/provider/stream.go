@@ -26,10 +26,18 @@ type Ending struct {
 	Answered bool
 }
 
-// Sequel is a reply that takes the place of one that ended with no answer.
+// Sequel is a reply that takes the place of one that ended with no answer, or goes
+// on from one that ended in calls of Winnow's own tool.
 type Sequel struct {
 	Body    io.ReadCloser
 	Cleaner Cleaner
+}
+
+// Unfinisher is a [Translator] whose API may end a reply in an event with content.
+type Unfinisher interface {
+	// Unfinish returns a held event as it would be in the middle of a reply, and
+	// whether the client needs it.
+	Unfinish(e Event) (Event, bool)
 }
 
 // EndFunc is called when a stream ends, before the client sees that it has.
@@ -73,7 +81,8 @@ type Stream struct {
 	Finished, ended bool
 	failure         string
 
-	// What the client has had, of this reply and any before it.
+	// Started says that the client has had some of this reply or one before it, and
+	// Answered that it has had text or a call of this one.
 	Started, Answered bool
 
 	mu     sync.Mutex // Close may interrupt Read
@@ -100,7 +109,7 @@ func (s *Stream) follow(next Sequel) {
 		s.err = http.ErrBodyReadAfterClose
 	}
 	s.Cleaner, s.source = next.Cleaner, bufio.NewReader(next.Body)
-	s.opening, s.held, s.Finished, s.ended, s.failure = nil, nil, false, false, ""
+	s.opening, s.held, s.Finished, s.Answered, s.ended, s.failure = nil, nil, false, false, false, ""
 }
 
 func (s *Stream) Read(p []byte) (int, error) {
@@ -153,6 +162,9 @@ func (s *Stream) end() bool {
 		}
 	}
 	next, err := s.onEnd(ending)
+	if (next != nil || err != nil) && s.Answered {
+		s.showHeldContent()
+	}
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		s.emit(s.Cleaner.Request.Provider.RefusalEvent(refusal))
 		err = io.EOF
@@ -162,6 +174,21 @@ func (s *Stream) end() bool {
 		s.translator = s.translator.Sequel()
 	}
 	return next == nil && err == nil
+}
+
+// showHeldContent saves what would be lost with the events that end a reply.
+func (s *Stream) showHeldContent() {
+	unfinisher, ok := s.translator.(Unfinisher)
+	if !ok {
+		return
+	}
+	held := s.held
+	s.held = nil
+	for _, e := range held {
+		if e, needed := unfinisher.Unfinish(e); needed {
+			s.Show(e)
+		}
+	}
 }
 
 // passKeepAlive lets e overtake what is held. Clients that see it as an event

@@ -19,7 +19,7 @@ type API struct{ provider.Defaults }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "anthropic", HistoryKey: "messages", Stream: sse.Format{}, TextBesideResults: true, NoBlankBlocks: true,
+		Name: "anthropic", HistoryKey: "messages", Stream: sse.Format{}, TextBesideResults: true, ResultsFromUser: true, NoBlankBlocks: true,
 		TooLong: "prompt is too long: %d %[3]s > %[2]d maximum.",
 	}
 }

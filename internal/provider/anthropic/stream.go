@@ -16,6 +16,10 @@ type translator struct {
 	sent   int // blocks that the client has had
 	shift  int // from the provider's index of a block to the client's
 
+	// hiding says that the open block calls our tool, hid that any has, and called
+	// that any has called the client's.
+	hiding, hid, called bool
+
 	// The open text block.
 	text       provider.TextRun
 	inText     bool
@@ -65,7 +69,7 @@ func (a *translator) Translate(e provider.Event) {
 		a.Flush()
 		a.recordUsage(e.Data.Get("usage"))
 		a.stopReason = cmp.Or(e.Data.Get("delta", "stop_reason").Str(), a.stopReason)
-		a.Hold(e)
+		a.Hold(a.closing(e))
 	case "message_stop":
 		a.Finish(e)
 	case "error":
@@ -80,6 +84,11 @@ func (a *translator) startBlock(e provider.Event) {
 	a.content = append(a.content, &streamedBlock{start: block, fields: map[string][]byte{}})
 	kind := block.Get("type").Str()
 	a.inText = kind == "text"
+	if a.hiding = calls(block, a.Cleaner.OwnTool); a.hiding {
+		a.hid = true
+		return
+	}
+	a.called = a.called || kind == "tool_use"
 	switch kind {
 	case "text":
 		a.text, a.textIndex, a.heldBefore = a.Cleaner.NewRun(), e.Data.Get("index").Int(), a.Held()
@@ -101,6 +110,9 @@ func (a *translator) addToBlock(e provider.Event) {
 			}
 		}
 	}
+	if a.hiding {
+		return
+	}
 	if delta.Get("type").Str() != "text_delta" {
 		a.Pass(e)
 		return
@@ -113,13 +125,16 @@ func (a *translator) addToBlock(e provider.Event) {
 
 func (a *translator) stopBlock(e provider.Event) {
 	a.Flush()
-	if a.inText && a.text.Emptied() {
+	switch {
+	case a.hiding:
+		a.shift--
+	case a.inText && a.text.Emptied():
 		a.DropHeld(a.heldBefore)
 		a.shift--
-	} else {
+	default:
 		a.Pass(e)
 	}
-	a.inText = false
+	a.inText, a.hiding = false, false
 }
 
 func (a *translator) Flush() {
@@ -148,9 +163,11 @@ func (a *translator) Whole() string {
 			blocks = append(blocks, block.whole())
 		}
 	}
-	return fmt.Sprintf(`{"role":"assistant","content":[%s],"stop_reason":%s,"usage":{%s}}`,
-		strings.Join(blocks, ","), rawjson.Quote(a.stopReason), strings.Join(a.usage, ","))
+	return fmt.Sprintf(`{"role":"assistant","content":[%s],"stop_reason":%s,"usage":%s}`,
+		strings.Join(blocks, ","), rawjson.Quote(a.stopReason), a.wholeUsage())
 }
+
+func (a *translator) wholeUsage() string { return "{" + strings.Join(a.usage, ",") + "}" }
 
 func (b *streamedBlock) whole() string {
 	var patch rawjson.Patch

@@ -13,6 +13,7 @@ import (
 type translator struct {
 	*provider.Stream
 	text provider.TextRun
+	own  callHider
 
 	parts        []string
 	run          strings.Builder // text that is not yet in parts
@@ -21,7 +22,7 @@ type translator struct {
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, text: s.Cleaner.NewRun()}
+	return &translator{Stream: s, text: s.Cleaner.NewRun(), own: callHider{tool: s.Cleaner.OwnTool}}
 }
 
 func (g *translator) Sequel() provider.Translator { return API{}.NewTranslator(g.Stream) }
@@ -76,10 +77,15 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 				thinks = true
 				continue
 			}
-			if rest := g.text.Flush(); rest != "" {
+			rest := g.text.Flush()
+			if rest != "" {
 				patch.InsertBefore(part, textPart(rest))
 			}
-			answers = true
+			if !g.own.hides(&patch, part) || rest != "" {
+				answers = true
+			} else if kept--; kept == 0 && reason != "" {
+				patch.InsertBefore(part, textPart(""))
+			}
 			continue
 		}
 		chunk := part.Get("text").Str()
@@ -117,6 +123,10 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 func (g *translator) record(part rawjson.Value) {
 	if isAnswerText(part) {
 		g.run.WriteString(part.Get("text").Str())
+		if part.Has("thoughtSignature") && g.run.Len() > 0 && g.own.tool != "" { // This form may be the one that goes back.
+			g.parts = append(g.parts, rawjson.NewObject("text", rawjson.Quote(g.run.String()), "thoughtSignature", part.Get("thoughtSignature").Raw()))
+			g.run.Reset()
+		}
 		return
 	}
 	g.endRun()

@@ -66,4 +66,5 @@ func (API) Markable(contextmgr.Role, rawjson.Value) rawjson.Value { return rawjs
 
 func (API) Arrange(e *provider.Encoder) {
 	e.JoinUserItems(func(before, t *provider.Item) bool { return before.Results == t.Results }, e.AsBlocks)
+	orderResponses(e.Items)
 }

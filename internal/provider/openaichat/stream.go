@@ -17,6 +17,12 @@ type translator struct {
 	text   provider.TextRun
 	last   provider.Event // the latest chunk with text, to copy for held text
 
+	// before is the end of an earlier reply's text, until this one has some, and
+	// latest that of any reply's.
+	before, latest string
+	called         bool // the client has had a call
+
+	details          []string // of reasoning, which must go back as they came
 	content, refusal strings.Builder
 	reasoning        strings.Builder
 	reasoningKey     string
@@ -32,7 +38,7 @@ func (API) NewTranslator(s *provider.Stream) provider.Translator {
 }
 
 func (c *translator) Sequel() provider.Translator {
-	return &translator{Stream: c.Stream, text: c.Cleaner.NewRun(), sequel: c.Started, id: c.id, callAt: map[callKey]*streamedCall{}}
+	return &translator{Stream: c.Stream, text: c.Cleaner.NewRun(), sequel: c.Started, id: c.id, before: c.latest, latest: c.latest, callAt: map[callKey]*streamedCall{}}
 }
 
 func (*translator) Sending(e provider.Event) provider.Event { return e }
@@ -47,6 +53,9 @@ type callKey struct {
 type streamedCall struct {
 	id, name  string
 	arguments strings.Builder
+	signature string
+	index     int
+	own       bool // it calls our tool
 }
 
 func (c *translator) Translate(e provider.Event) {
@@ -99,25 +108,27 @@ func (c *translator) asOneReply(e provider.Event) provider.Event {
 
 func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
 	delta, reason := choice.Get("delta"), choice.Get("finish_reason").Str()
-	answers, thinks := c.record(delta)
+	answers, thinks, owners := c.record(delta)
+	var patch rawjson.Patch
+	answers = c.hideCalls(&patch, choice, owners) || answers
 	c.finishReason = cmp.Or(reason, c.finishReason)
-	textEnds := reason != "" || answers
+	textEnds := reason != "" || answers || len(owners) > 0
 	shown := ""
 	if texts := answerTexts(delta.Get("content")); len(texts) > 0 {
 		c.last = e
-		var patch rawjson.Patch
 		for i, text := range texts {
 			piece := c.text.Write(text.Str())
 			if textEnds && i == len(texts)-1 {
 				piece += c.text.Flush()
 			}
+			piece = c.continued(piece)
 			provider.SetText(&patch, text, piece)
 			shown += piece
 		}
-		e = e.Patched(&patch)
 	} else if textEnds {
 		c.Flush()
 	}
+	e = e.Patched(&patch)
 	answers = answers || shown != "" && c.text.Visible
 	switch {
 	case reason != "":
@@ -130,6 +141,17 @@ func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
 	default:
 		c.Hold(e)
 	}
+}
+
+// continued returns a piece of text as it should follow what the client has had.
+func (c *translator) continued(piece string) string {
+	if piece != "" {
+		piece, c.before = seam(c.before, piece)+piece, ""
+		if c.text.Visible {
+			c.latest = piece
+		}
+	}
+	return piece
 }
 
 // answerTexts returns the strings of the answer in a delta's content, which some
@@ -146,9 +168,9 @@ func answerTexts(content rawjson.Value) (texts []rawjson.Value) {
 	return texts
 }
 
-// record reports whether the delta holds an answer other than text, and
-// whether it holds reasoning.
-func (c *translator) record(delta rawjson.Value) (answers, thinks bool) {
+// record reports whether the delta holds an answer other than text and calls, and
+// whether it holds reasoning. It returns the call that each piece of one belongs to.
+func (c *translator) record(delta rawjson.Value) (answers, thinks bool, owners []*streamedCall) {
 	for key, value := range delta.Members() {
 		if value.Str() == "" && value.Len() == 0 {
 			continue
@@ -165,36 +187,64 @@ func (c *translator) record(delta rawjson.Value) (answers, thinks bool) {
 			}
 			thinks = true
 		case "reasoning_details":
+			if c.Cleaner.OwnTool != "" { // Otherwise the client's copy is the one that goes back.
+				c.recordDetails(value)
+			}
 			thinks = true
 		case "refusal":
 			c.refusal.WriteString(value.Str())
 			answers = true
 		case "tool_calls":
 			for _, call := range value.Elements() {
-				c.recordCall(call)
+				owners = append(owners, c.recordCall(call))
 			}
-			answers = true
 		case "function_call", "audio", "images":
 			answers = true
 		}
 	}
-	return answers, thinks
+	return answers, thinks, owners
 }
 
-func (c *translator) recordCall(piece rawjson.Value) {
+// recordDetails joins the pieces of each block of reasoning.
+func (c *translator) recordDetails(pieces rawjson.Value) {
+	for _, piece := range pieces.Elements() {
+		var open rawjson.Value
+		if len(c.details) > 0 {
+			open = rawjson.Of(c.details[len(c.details)-1])
+		}
+		if !open.Has("text", "summary") || open.Get("type").Str() != piece.Get("type").Str() || open.Get("index").Int() != piece.Get("index").Int() {
+			c.details = append(c.details, piece.Raw())
+			continue
+		}
+		var patch rawjson.Patch
+		for key, value := range piece.Members() {
+			if (key == "text" || key == "summary") && open.Get(key).Kind() == rawjson.String {
+				patch.Suffix(open.Get(key), value.Str())
+			} else if value.Str() != "" {
+				patch.Set(open, key, value.Raw())
+			}
+		}
+		c.details[len(c.details)-1] = patch.Apply(open)
+	}
+}
+
+func (c *translator) recordCall(piece rawjson.Value) *streamedCall {
 	index, id := piece.Get("index").Int(), piece.Get("id").Str()
 	call := c.callAt[callKey{index, id}]
 	if call == nil {
-		call = &streamedCall{id: id}
+		call = &streamedCall{id: id, index: index}
 		c.calls = append(c.calls, call)
 		c.callAt[callKey{index, id}], c.callAt[callKey{index, ""}] = call, call
 	}
 	call.name = cmp.Or(call.name, piece.Get("function", "name").Str())
 	call.arguments.WriteString(piece.Get("function", "arguments").Str())
+	call.signature = cmp.Or(call.signature, piece.Get(signatureKey).Raw())
+	call.own = call.name != "" && call.name == c.Cleaner.OwnTool
+	return call
 }
 
 func (c *translator) Flush() {
-	rest := c.text.Flush()
+	rest := c.continued(c.text.Flush())
 	if rest == "" {
 		return
 	}
@@ -214,11 +264,14 @@ func (c *translator) Whole() string {
 	if c.reasoning.Len() > 0 {
 		message += `,"` + c.reasoningKey + `":` + rawjson.Quote(c.reasoning.String())
 	}
+	if len(c.details) > 0 {
+		message += `,"reasoning_details":` + rawjson.NewArray(c.details)
+	}
 	if len(c.calls) > 0 {
 		calls := make([]string, len(c.calls))
 		for i, call := range c.calls {
-			calls[i] = fmt.Sprintf(`{"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}`,
-				rawjson.Quote(call.id), rawjson.Quote(call.name), rawjson.Quote(call.arguments.String()))
+			calls[i] = rawjson.NewObject("id", rawjson.Quote(call.id), "type", `"function"`,
+				"function", rawjson.NewObject("name", rawjson.Quote(call.name), "arguments", rawjson.Quote(call.arguments.String())), signatureKey, call.signature)
 		}
 		message += `,"tool_calls":[` + strings.Join(calls, ",") + `]`
 	}

@@ -28,16 +28,26 @@ type translator struct {
 	// reasoned says that the last item to end was reasoning.
 	reasoned bool
 
+	// own holds the provider's indexes of the calls of our tool.
+	own map[int]bool
+
+	// The ID and the finished items that the client has had.
+	id    string
+	shown []string
+
 	items []string
 	reply string
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, text: s.Cleaner.NewRun()}
+	return &translator{Stream: s, text: s.Cleaner.NewRun(), own: map[int]bool{}}
 }
 
 func (r *translator) Sequel() provider.Translator {
-	return &translator{Stream: r.Stream, text: r.Cleaner.NewRun(), sequel: r.Started, renumber: r.Started, itemShift: r.sent, sent: r.sent, sequence: r.sequence}
+	return &translator{
+		Stream: r.Stream, text: r.Cleaner.NewRun(), own: map[int]bool{}, id: r.id, shown: r.shown,
+		sequel: r.Started, renumber: r.Started, itemShift: r.sent, sent: r.sent, sequence: r.sequence,
+	}
 }
 
 // Sending keeps the events numbered with no gap.
@@ -48,13 +58,32 @@ func (r *translator) Sending(e provider.Event) provider.Event {
 		}
 		r.sequence = e.Data.Get("sequence_number").Int() + 1
 	}
-	if e.Data.Get("type").Str() == "response.output_item.added" {
+	switch e.Data.Get("type").Str() {
+	case "response.created":
+		r.id = e.Data.Get("response", "id").Str()
+	case "response.output_item.added":
 		r.sent++
+	case "response.output_item.done":
+		if item := e.Data.Get("item"); item.Present() {
+			r.shown = append(r.shown, item.Raw())
+		}
+	case "response.completed", "response.incomplete", "response.failed":
+		if r.sequel || len(r.own) > 0 {
+			return r.asOneResponse(e)
+		}
 	}
 	return e
 }
 
 func (r *translator) Translate(e provider.Event) {
+	e, hidden := r.hides(e)
+	if hidden {
+		if r.Flush(); e.Data.Get("type").Str() == "response.output_item.done" {
+			r.items, r.reasoned = append(r.items, e.Data.Get("item").Raw()), false
+		}
+		r.renumber = true
+		return
+	}
 	e = e.Shifted("output_index", r.itemShift).Shifted("content_index", r.partShift)
 	switch e.Data.Get("type").Str() {
 	case "response.created", "response.queued", "response.in_progress":
@@ -98,6 +127,7 @@ func (r *translator) Translate(e provider.Event) {
 func (r *translator) cleanSnapshot(e provider.Event) provider.Event {
 	var patch rawjson.Patch
 	API{}.CleanReply(r.Cleaner, &patch, e.Data.Get("response"))
+	hideDefinition(&patch, e.Data.Get("response"), r.Cleaner.OwnTool)
 	return e.Patched(&patch)
 }
 

@@ -1,0 +1,58 @@
+package contextmgr
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/internal/link"
+)
+
+// markRecallStep notes what part an entry that is about to be appended plays in a
+// recall step. The lock must be held.
+func (c *Conversation) markRecallStep(e *entry) {
+	l := &c.log
+	if tool, own := strings.CutPrefix(e.msg.Key, link.OwnTool); own {
+		e.msg.Key, e.OwnTool = "", text(tool)
+	}
+	e.index = len(l.entries)
+	switch {
+	case l.isOwnResult(e):
+		e.Optional = true
+	case e.msg.Role != RoleAssistant:
+	case e.OwnTool != "" && !slices.ContainsFunc(e.msg.Parts, func(p Part) bool { return p.Kind == PartToolCall && !e.callsOwnTool(p) }):
+		e.Optional = true
+	case e.OwnTool != "" || e.index > 0 && l.leadsOn(l.entries[e.index-1]):
+		e.Copy = contentDigest(cleaner{&c.cfg}.strip(l.joinedReply(e, e.index)))
+	}
+}
+
+// staleRecalls returns blanks for the results of recall steps that quote text
+// which the client has since changed.
+func (s *historySync) staleRecalls(changed map[ID][]cut) (blanks []replacement) {
+	for _, e := range s.c.log.entries {
+		if s.c.log.isOwnResult(e) && quotesAny(e.msg.Text(), changed) {
+			changed[e.msg.ID] = nil // A later recall may have quoted this one.
+			blanks = append(blanks, replacement{Message: blankEntry(e.msg, e.scale).stored()})
+		}
+	}
+	return blanks
+}
+
+// correctSavings takes back what a fit has credited for a request that the client
+// would never have sent, and for our tool's definition. Before is the turn that
+// came before the fit.
+func (s *historySync) correctSavings(before turn) {
+	l, prices := &s.c.log, s.c.prices
+	t := l.lastTurn()
+	switch own := s.link.OwnToolTokens; {
+	case t == before:
+	case s.link.Steps > 0 && len(l.entries) >= 2:
+		output := l.entries[len(l.entries)-2].size
+		l.addSavings(-t.Unmanaged-output, -prices.input(t.Unmanaged, before.Unmanaged)-prices.output(output))
+	case s.link.Refit:
+		saved := before.Unmanaged - before.Sent + own
+		l.addSavings(-saved, -prices.input(saved, saved))
+	case own > 0:
+		l.addSavings(-own, -prices.input(own, own))
+	}
+}

@@ -1,0 +1,145 @@
+package transport
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/view/markup"
+)
+
+// The transport offers the recall tool and answers it itself. Each round is a reply
+// with such calls and their results. The next fit takes them after the client's
+// history, and so they reach the log.
+
+// maxRounds is how many recalls in a row a request may make. The tool is then taken
+// away, which leaves the model the client's tools, as forbidding all calls would not.
+const maxRounds = 3
+
+// offeredLabel is set from a conversation's first edit on.
+const offeredLabel = "transport/recall"
+
+// recalling is one call's rounds.
+type recalling struct {
+	tool   provider.Offer // none if the request cannot take it
+	tokens int            // of its definition; zero until they are needed
+
+	rounds int
+	steps  []contextmgr.Message
+	shown  string // the rounds so far as one clean reply, unless they were streamed
+}
+
+// findTool decides whether the tool could be offered. With MaxHidden, a history
+// could not be matched against recall steps that have expired.
+func (c *call) findTool(cfg contextmgr.Config) {
+	c.recall.tool = provider.Offer{}
+	if cfg.AutoRecall && cfg.MaxHidden == 0 && !c.transport.cfg.Observe && !c.request.Resumes {
+		c.recall.tool = c.request.Offer(contextmgr.RecallTool())
+	}
+	c.textCounter = cmp.Or(cfg.Tokenizer, c.model.Tokenizer)
+}
+
+// fitOffering fits the history with the tool and the rounds so far, if they are due
+// and have room. It reports whether they were.
+func (c *call) fitOffering(conv *contextmgr.Conversation, history contextmgr.History) (view contextmgr.View, offered bool, err error) {
+	if c.recall.tool.Name == "" || history.Plain {
+		view, err = c.fitShorter(conv, history)
+		return view, false, err
+	}
+	first := conv.Label(offeredLabel) == ""
+	if first {
+		if view, err = c.fitShorter(conv, history); err != nil || view.LastEdit == 0 || len(conv.Archive()) == 0 {
+			return view, false, err
+		}
+		conv.SetLabel(offeredLabel, "offered")
+	}
+	with, err := c.fitWithTool(conv, history, first)
+	if _, tooBig := errors.AsType[*contextmgr.BudgetError](err); tooBig {
+		if first {
+			return view, false, nil
+		}
+		view, err = c.fitShorter(conv, history)
+		return view, false, err
+	}
+	with.Edits = append(view.Edits, with.Edits...)
+	return with, true, err
+}
+
+func (c *call) fitWithTool(conv *contextmgr.Conversation, history contextmgr.History, refit bool) (contextmgr.View, error) {
+	r, l := &c.recall, &c.locator.link
+	if r.tokens == 0 {
+		r.tokens = r.tool.Tokens(c.request, c.textCounter, history.ToolTokens)
+	}
+	if history.ToolTokens += r.tokens; len(r.steps) > 0 {
+		history.Messages = slices.Concat(history.Messages, r.steps)
+	}
+	l.Steps, l.OwnToolTokens, l.Refit = len(r.steps), r.tokens, refit
+	defer func() { l.Steps, l.OwnToolTokens, l.Refit = 0, 0, false }()
+	if refit {
+		return c.fitWithin(conv, history)
+	}
+	return c.fitShorter(conv, history)
+}
+
+// offer returns the tool that the request to the provider declares.
+func (c *call) offer() provider.Offer {
+	if c.sent.ownTool == "" || c.recall.rounds >= maxRounds {
+		return provider.Offer{}
+	}
+	return c.recall.tool
+}
+
+// recallsIn returns a reply's calls of our tool, and whether it has others.
+func (c *call) recallsIn(reply contextmgr.Message) (recalls []contextmgr.Part, others bool) {
+	for _, p := range reply.Parts {
+		switch {
+		case p.Kind != contextmgr.PartToolCall:
+		case p.Name == c.sent.ownTool && p.Name != "":
+			recalls = append(recalls, p)
+		default:
+			others = true
+		}
+	}
+	return recalls, others
+}
+
+// answer returns a recall step, and an event for each of its calls.
+func (c *call) answer(conv *contextmgr.Conversation, reply contextmgr.Message, recalls []contextmgr.Part) (step []contextmgr.Message, events []contextmgr.Event) {
+	results := contextmgr.Message{Role: contextmgr.RoleTool}
+	if c.route.Provider.Traits().ResultsFromUser {
+		results.Role = contextmgr.RoleUser
+	}
+	for _, call := range recalls {
+		text, arguments := conv.Recall(call.Text), rawjson.Of(call.Text)
+		result := contextmgr.Part{Kind: contextmgr.PartToolResult, CallID: call.CallID, Name: call.Name, Text: text}
+		results.Parts = append(results.Parts, result)
+		events = append(events, contextmgr.Event{
+			Kind: contextmgr.EventRecalled, Messages: quotedIn(text, conv),
+			Detail: strings.Clone(cmp.Or(arguments.Get("query").Str(), arguments.Get("id").Str(), call.Text)),
+			Tokens: c.sent.counter.CountMessage(contextmgr.Message{Role: results.Role, Parts: []contextmgr.Part{result}}),
+		})
+	}
+	reply.Key = link.OwnTool + c.sent.ownTool
+	return []contextmgr.Message{reply, results}, events
+}
+
+func quotedIn(answer string, conv *contextmgr.Conversation) (found []contextmgr.ID) {
+	turns := conv.Usage().Turns
+	for id := 1; len(turns) > 0 && id <= int(turns[len(turns)-1].After); id++ {
+		if markup.Quotes(answer, id) {
+			found = append(found, contextmgr.ID(id))
+		}
+	}
+	return found
+}
+
+// forClient returns a whole reply as the client should see it, after any rounds.
+func (c *call) forClient(body string) string {
+	cleaner := c.cleaner()
+	return provider.Join(c.route.Provider, c.recall.shown, cleaner.WithoutOwnCalls(cleaner.Clean(body)))
+}

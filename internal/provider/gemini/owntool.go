@@ -1,0 +1,95 @@
+package gemini
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Declare joins the client's functions. Not every model takes one beside built-in tools.
+func (API) Declare(r *provider.Request, tool contextmgr.Tool) (list rawjson.Value, definition string) {
+	for group := range rawjson.OneOrMany(r.Field("tools")) {
+		if functions := field(group, "functionDeclarations"); functions.Len() > 0 {
+			list = functions
+		}
+	}
+	return list, provider.Definition(tool, "parameters")
+}
+
+// callHider takes a tool's calls out of one reply. The first call that stays
+// inherits their signature, which a reply's first call must have.
+type callHider struct {
+	tool, signature string
+	called          bool
+}
+
+func (h *callHider) hides(patch *rawjson.Patch, part rawjson.Value) bool {
+	call, signature := field(part, "functionCall"), field(part, "thoughtSignature")
+	switch {
+	case !call.Present() || h.tool == "":
+		return false
+	case call.Get("name").Str() == h.tool:
+		patch.Remove(part)
+		h.signature = cmp.Or(h.signature, signature.Raw())
+		return true
+	case !h.called && h.signature != "" && !signature.Present():
+		patch.Set(part, "thoughtSignature", h.signature)
+	}
+	h.called = true
+	return false
+}
+
+func (API) HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string) {
+	hider := callHider{tool: tool}
+	for _, part := range root.Get("candidates").Index(0).Get("content", "parts").Elements() {
+		hider.hides(patch, part)
+	}
+}
+
+func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
+	candidate, content := root.Get("candidates").Index(0), earlier.Get("candidates").Index(0).Get("content")
+	if candidate.Has("content") {
+		provider.PrependElements(patch, candidate.Get("content"), "parts", content.Get("parts"))
+	} else if content.Get("parts").Len() > 0 {
+		patch.Set(candidate, "content", content.Raw())
+	}
+}
+
+// Unfinish keeps the parts that came in one chunk with the finish reason.
+func (*translator) Unfinish(e provider.Event) (provider.Event, bool) {
+	var patch rawjson.Patch
+	candidate := e.Data.Get("candidates").Index(0)
+	patch.Delete(candidate, "finishReason")
+	patch.Delete(candidate, "finishMessage")
+	e = e.Patched(&patch)
+	return e, !saysNothing(e.Data.Get("candidates").Index(0))
+}
+
+// orderResponses puts a result of ours in its place among the client's, since
+// responses are paired with calls by their order.
+func orderResponses(items []provider.Item) {
+	for i := 1; i < len(items); i++ {
+		t := &items[i]
+		if !t.Results || t.Message.Native != "" {
+			continue
+		}
+		item := t.Parse()
+		parts := slices.Collect(rawjson.OneOrMany(item.Get("parts")))
+		var ordered []string
+		for _, call := range items[i-1].Message.Parts {
+			at := slices.IndexFunc(parts, func(part rawjson.Value) bool { return field(part, "functionResponse", "name").Str() == call.Name })
+			if call.Kind == contextmgr.PartToolCall && at >= 0 {
+				ordered, parts = append(ordered, parts[at].Raw()), slices.Delete(parts, at, at+1)
+			}
+		}
+		for _, part := range parts {
+			ordered = append(ordered, part.Raw())
+		}
+		var patch rawjson.Patch
+		patch.Set(item, "parts", rawjson.NewArray(ordered))
+		t.Draft = provider.Draft{Raw: patch.Apply(item)}
+	}
+}

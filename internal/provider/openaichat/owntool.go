@@ -1,0 +1,121 @@
+package openaichat
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// signatureKey holds Gemini's signature, which must be on a reply's first call.
+const signatureKey = "extra_content"
+
+func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, string) {
+	return r.Field("tools"), rawjson.NewObject("type", `"function"`, "function", provider.Definition(tool, "parameters"))
+}
+
+func (API) HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string) {
+	choice := root.Get("choices").Index(0)
+	calls := choice.Get("message", "tool_calls")
+	kept, signature := 0, ""
+	for _, call := range calls.Elements() {
+		if call.Get("function", "name").Str() == tool {
+			patch.Remove(call)
+			signature = cmp.Or(signature, call.Get(signatureKey).Raw())
+		} else if kept++; kept == 1 && signature != "" && !call.Has(signatureKey) {
+			patch.Set(call, signatureKey, signature)
+		}
+	}
+	if kept == 0 && calls.Len() > 0 {
+		patch.Remove(calls)
+		stop(patch, choice)
+		if message := choice.Get("message"); !message.Has("content") {
+			patch.Set(message, "content", `""`)
+		}
+	}
+}
+
+// stop keeps a client from waiting for calls that it was not given.
+func stop(patch *rawjson.Patch, choice rawjson.Value) {
+	if reason := choice.Get("finish_reason"); reason.Str() == "tool_calls" {
+		patch.Replace(reason, `"stop"`)
+	}
+}
+
+func (a API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
+	message, first := root.Get("choices").Index(0).Get("message"), earlier.Get("choices").Index(0).Get("message")
+	for _, key := range []string{"content", "reasoning_content", "reasoning"} {
+		before, after := first.Get(key), message.Get(key)
+		switch {
+		case before.Len() == 0 && provider.Blank(before.Str()):
+		case before.Kind() == rawjson.String && after.Kind() != rawjson.Array:
+			patch.Set(message, key, rawjson.Quote(before.Str()+seam(before.Str(), after.Str())+after.Str()))
+		default:
+			patch.Set(message, key, rawjson.NewArray(append(a.blocks(before), a.blocks(after)...)))
+		}
+	}
+}
+
+func (a API) blocks(content rawjson.Value) (blocks []string) {
+	if content.Str() != "" {
+		return []string{a.TextBlock(contextmgr.RoleAssistant, content.Raw())}
+	}
+	for _, block := range content.Elements() {
+		blocks = append(blocks, block.Raw())
+	}
+	return blocks
+}
+
+// seam keeps two replies' texts, which must share a string, from running together.
+func seam(before, after string) string {
+	if before == "" || after == "" || strings.TrimRightFunc(before, unicode.IsSpace) != before || strings.TrimLeftFunc(after, unicode.IsSpace) != after {
+		return ""
+	}
+	return provider.ParagraphBreak
+}
+
+// hideCalls takes our tool's pieces out of a chunk that has been recorded, and
+// closes the gaps in the numbers of the others. It reports whether any are left.
+func (c *translator) hideCalls(patch *rawjson.Patch, choice rawjson.Value, owners []*streamedCall) (others bool) {
+	pieces := choice.Get("delta", "tool_calls")
+	for i, piece := range pieces.Elements() {
+		if owners[i].own {
+			patch.Remove(piece)
+			continue
+		}
+		others = true
+		index, signature := owners[i].index, ""
+		for _, call := range c.calls {
+			if call.own && call.index < owners[i].index {
+				index, signature = index-1, cmp.Or(signature, call.signature)
+			}
+		}
+		if index != owners[i].index {
+			patch.Replace(piece.Get("index"), strconv.Itoa(max(0, index)))
+		}
+		if !c.called && signature != "" && !piece.Has(signatureKey) {
+			patch.Set(piece, signatureKey, signature)
+		}
+		c.called = true
+	}
+	if !others && pieces.Len() > 0 {
+		patch.Remove(pieces)
+	}
+	if len(c.calls) > 0 && !c.called {
+		stop(patch, choice)
+	}
+	return others
+}
+
+// Unfinish keeps the text that came in one chunk with the finish reason.
+func (c *translator) Unfinish(e provider.Event) (provider.Event, bool) {
+	choice := e.Data.Get("choices").Index(0)
+	var patch rawjson.Patch
+	patch.Replace(choice.Get("finish_reason"), "null")
+	patch.Delete(e.Data, "usage")
+	return e.Patched(&patch), c.text.Visible && len(answerTexts(choice.Get("delta", "content"))) > 0
+}

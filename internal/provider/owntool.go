@@ -1,0 +1,113 @@
+package provider
+
+import (
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// ToolHost is a [Provider] in whose requests Winnow can offer a tool of its own. Its
+// Translator keeps the calls of [Cleaner.OwnTool] from the client.
+type ToolHost interface {
+	// Declare returns the client's list of tools and the tool as an element of it.
+	// The list is empty if r can take no tool of ours.
+	Declare(r *Request, tool contextmgr.Tool) (list rawjson.Value, definition string)
+
+	// HideCalls takes every trace of a tool out of a reply.
+	HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string)
+
+	// Prepend puts the content of an earlier reply in front of root's.
+	Prepend(patch *rawjson.Patch, root, earlier rawjson.Value)
+}
+
+// Offer is a tool of ours in the terms of one request. Its zero value is none.
+type Offer struct {
+	Name       string
+	list       rawjson.Value
+	definition string
+}
+
+// Offer returns the tool under a name that the client does not use, if r has tools
+// of its own for it to stand beside.
+func (r *Request) Offer(tool contextmgr.Tool) Offer {
+	host, ok := r.Provider.(ToolHost)
+	if !ok {
+		return Offer{}
+	}
+	for namesTool(r.Field("tools"), tool.Name) {
+		tool.Name = "winnow_" + tool.Name
+	}
+	list, definition := host.Declare(r, tool)
+	if list.Kind() != rawjson.Array || list.Len() == 0 {
+		return Offer{}
+	}
+	return Offer{tool.Name, list, definition}
+}
+
+func namesTool(v rawjson.Value, name string) bool {
+	for _, element := range v.Elements() {
+		if namesTool(element, name) {
+			return true
+		}
+	}
+	if v.Kind() != rawjson.Object {
+		return false
+	}
+	return v.Get("name").Str() == name || namesTool(v.First("function", "custom", "functionDeclarations", "function_declarations", "tools"), name)
+}
+
+// Tokens returns what the definition adds to r, whose text tok counts.
+func (o Offer) Tokens(r *Request, tok contextmgr.Tokenizer, without int) int {
+	f := r.Provider.TokenFraming(r)
+	f.AddTools(rawjson.Of(o.definition))
+	return max(0, f.Prices(tok).ToolTokens-without)
+}
+
+// Definition writes a tool's name and description, its schema under schemaKey, and
+// more pairs of a key and its raw value.
+func Definition(tool contextmgr.Tool, schemaKey string, more ...string) string {
+	return rawjson.NewObject(append(more, "name", rawjson.Quote(tool.Name), "description", rawjson.Quote(tool.Description), schemaKey, string(tool.Parameters))...)
+}
+
+// WithoutOwnCalls returns a whole reply with no trace of c.OwnTool.
+func (c Cleaner) WithoutOwnCalls(body string) string {
+	if c.OwnTool == "" {
+		return body
+	}
+	return patched(body, func(patch *rawjson.Patch, root rawjson.Value) {
+		c.Request.Provider.(ToolHost).HideCalls(patch, root, c.OwnTool)
+	})
+}
+
+// Join makes one reply of two that are whole and clean. All but the content is the
+// later one's, so its usage is that of the context as it now stands.
+func Join(p Provider, earlier, later string) string {
+	if earlier == "" {
+		return later
+	}
+	return patched(later, func(patch *rawjson.Patch, root rawjson.Value) {
+		p.(ToolHost).Prepend(patch, root, rawjson.Of(earlier))
+	})
+}
+
+func patched(body string, change func(*rawjson.Patch, rawjson.Value)) string {
+	root := rawjson.Of(body)
+	var patch rawjson.Patch
+	if change(&patch, root); patch.Empty() {
+		return body
+	}
+	return patch.Apply(root)
+}
+
+// PrependElements puts the elements of earlier in front of those of an object's array.
+func PrependElements(patch *rawjson.Patch, object rawjson.Value, key string, earlier rawjson.Value) {
+	if earlier.Len() == 0 {
+		return
+	}
+	var all []string
+	for _, list := range []rawjson.Value{earlier, object.Get(key)} {
+		for _, element := range list.Elements() {
+			all = append(all, element.Raw())
+		}
+	}
+	patch.Set(object, key, rawjson.NewArray(all))
+}
