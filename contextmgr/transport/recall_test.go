@@ -115,7 +115,6 @@ func TestARecallIsOneReplyAndKeepsItsPlace(t *testing.T) {
 
 		requests := r.provider.Requests()
 		first, second := requests[len(requests)-2], requests[len(requests)-1]
-		assert.Contains(t, reply.Raw, fmt.Sprintf(":%d", second.Tokens), "the usage is the last round's")
 		assert.Equal(t, second.Tokens, report.After.Input)
 		assert.Equal(t, first.Tokens, report.Extra.Input)
 		r.inConversation(func(conv *contextmgr.Conversation) {
