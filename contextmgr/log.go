@@ -120,7 +120,7 @@ func (l *log) apply(r record) error {
 	case r.Expire != nil:
 		l.applyExpiry(func(id ID) bool { return r.Expire[id] })
 	case r.Erase != nil:
-		l.applyErase(r.Erase)
+		l.eraseWithCopies(r.Erase)
 	default:
 		return errors.New("empty record")
 	}

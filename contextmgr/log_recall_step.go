@@ -1,6 +1,9 @@
 package contextmgr
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A recall step is a reply that calls the transport's own tool, and one message with
 // those calls' results. The client sees neither. It gets one reply, its copy, for a
@@ -60,6 +63,21 @@ func (s *snapshot) withoutLatestReply(entries []*entry) []*entry {
 		n--
 	}
 	return entries[:n]
+}
+
+// eraseWithCopies is applyErase, but knows a reply that ended recall steps by the
+// client's copy, which is what a history will hold.
+func (l *log) eraseWithCopies(messages []ID) {
+	copies := map[ID]digest{}
+	for _, id := range messages {
+		if e := find(l.entries, id); e != nil {
+			copies[id] = e.Copy
+		}
+	}
+	l.applyErase(messages)
+	for i, x := range l.erasures {
+		l.erasures[i].Digest = cmp.Or(copies[x.Message], x.Digest)
+	}
 }
 
 // unmanagedSize is what the entry would add to a request with no Winnow.

@@ -290,6 +290,31 @@ func TestRecalledTextGoesWithItsSource(t *testing.T) {
 	}
 }
 
+func TestAnErasedReplyThatSpannedARecallStaysOut(t *testing.T) {
+	for name, last := range map[string]strict.Reply{"text": calling("A secret."), "mixed": calling("A secret.", recallKey, readPage)} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, transport.Config{Budget: 8000})
+			a := r.reader(strict.OpenAIChat, false)
+			r.bury(a)
+			for _, call := range r.step(a, calling("Looking.", recallKey), last).Calls {
+				a.AddResult(call, "A page.")
+			}
+			r.say(a, "Thanks.")
+			r.inConversation(func(conv *contextmgr.Conversation) {
+				view := conv.Peek().Messages
+				at := slices.IndexFunc(view, func(m contextmgr.Message) bool { return strings.Contains(m.Text(), "A secret.") })
+				require.NoError(t, conv.Erase(view[at].ID))
+			})
+			for range 2 {
+				r.say(a, "Go on.")
+				assert.NotContains(t, r.last(), "A secret.")
+			}
+			assert.Len(t, r.keys(), 1)
+			r.requireUntroubled()
+		})
+	}
+}
+
 func TestPromisesHoldWhenTheModelRecallsAtRandom(t *testing.T) {
 	seeds, err := strconv.Atoi(os.Getenv("WINNOW_SEEDS"))
 	if err != nil {

@@ -51,7 +51,7 @@ func (a *translator) closing(e provider.Event) provider.Event {
 	if usage := e.Data.Get("usage"); a.sequel {
 		latest := rawjson.Of(a.wholeUsage())
 		for _, key := range []string{"input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"} {
-			if latest.Has("input_tokens") && !usage.Has(key) {
+			if latest.Has("input_tokens") && !usage.Has(key) && latest.Get(key).Int() != a.begun.Get(key).Int() {
 				patch.Set(usage, key, cmp.Or(latest.Get(key).Raw(), "0"))
 			}
 		}

@@ -13,8 +13,9 @@ import (
 type translator struct {
 	*provider.Stream
 	sequel bool
-	sent   int // blocks that the client has had
-	shift  int // from the provider's index of a block to the client's
+	begun  rawjson.Value // the usage in the client's message_start
+	sent   int           // blocks that the client has had
+	shift  int           // from the provider's index of a block to the client's
 
 	// hiding says that the open block calls our tool, hid that any has, and called
 	// that any has called the client's.
@@ -36,7 +37,7 @@ func (API) NewTranslator(s *provider.Stream) provider.Translator {
 }
 
 func (a *translator) Sequel() provider.Translator {
-	return &translator{Stream: a.Stream, text: a.Cleaner.NewRun(), sequel: a.Started, shift: a.sent, sent: a.sent}
+	return &translator{Stream: a.Stream, text: a.Cleaner.NewRun(), sequel: a.Started, begun: a.begun, shift: a.sent, sent: a.sent}
 }
 
 func (a *translator) Sending(e provider.Event) provider.Event {
@@ -56,6 +57,7 @@ func (a *translator) Translate(e provider.Event) {
 	case "message_start":
 		a.recordUsage(e.Data.Get("message", "usage"))
 		if !a.sequel {
+			a.begun = e.Data.Get("message", "usage")
 			a.Open(e)
 		}
 	case "content_block_start":

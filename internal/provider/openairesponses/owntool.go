@@ -13,13 +13,11 @@ import (
 // the server neither keeps it nor hands it over.
 func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, string) {
 	if model := modelname.Parse(r.Model); model.Family == modelname.GPT && model.Reasons() &&
-		unstored(r) && !strings.Contains(r.Field("include").Raw(), "reasoning.encrypted_content") {
+		r.Field("store").Raw() == "false" && !strings.Contains(r.Field("include").Raw(), "reasoning.encrypted_content") {
 		return rawjson.Value{}, ""
 	}
 	return r.Field("tools"), provider.Definition(tool, "parameters", "type", `"function"`, "strict", "false")
 }
-
-func unstored(r *provider.Request) bool { return r.Field("store").Raw() == "false" }
 
 func calls(item rawjson.Value, tool string) bool {
 	return tool != "" && item.Get("type").Str() == "function_call" && item.Get("name").Str() == tool
@@ -83,12 +81,12 @@ func (r *translator) hides(e provider.Event) (_ provider.Event, hidden bool) {
 }
 
 // asOneResponse makes the last event list just the items that the client has had.
-// A stored response keeps its own ID, as only from that can a client go on.
+// It keeps the ID that the stream began with, since OpenAI's SDK refuses another.
 func (r *translator) asOneResponse(e provider.Event) provider.Event {
 	response := e.Data.Get("response")
 	var patch rawjson.Patch
 	patch.Replace(response.Get("output"), rawjson.NewArray(r.shown))
-	if r.id != "" && unstored(r.Cleaner.Request) {
+	if r.id != "" {
 		provider.SetText(&patch, response.Get("id"), r.id)
 	}
 	return e.Patched(&patch)
