@@ -105,7 +105,7 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 			}
 		}
 		raw, e := &body[i], entries[0]
-		used, change := -1, unrelated
+		used := -1
 		if reading == originals && (e.OwnTool != "" || e.Copy != 0) {
 			if used = g.recognizeCopy(&a, *raw, entries); used < 0 {
 				break
@@ -119,7 +119,8 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 		}
 		if used < 0 && reading == originals {
 			m := g.clean(*raw)
-			if change = g.changeOf(m, e); change == shortened && beforeDoubt == nil {
+			change := g.changeOf(m, e)
+			if change == shortened && beforeDoubt == nil {
 				beforeDoubt = new(a)
 				beforeDoubt.claimed = a.claimed[:claimed]
 			}

@@ -44,8 +44,7 @@ type call struct {
 	meter meter
 	found found
 
-	recall      recalling
-	textCounter contextmgr.Tokenizer
+	recall recalling
 
 	// What the attempts so far have shown.
 	attempts      int

@@ -26,8 +26,9 @@ const offeredLabel = "transport/recall"
 
 // recalling is one call's rounds.
 type recalling struct {
-	tool   provider.Offer // none if the request cannot take it
-	tokens int            // of its definition; zero until they are needed
+	tool    provider.Offer // none if the request cannot take it
+	counter contextmgr.Tokenizer
+	tokens  int // of its definition; zero until they are needed
 
 	rounds int
 	steps  []contextmgr.Message
@@ -41,7 +42,7 @@ func (c *call) findTool(cfg contextmgr.Config) {
 	if cfg.AutoRecall && cfg.MaxHidden == 0 && !c.transport.cfg.Observe && !c.request.Resumes {
 		c.recall.tool = c.request.Offer(contextmgr.RecallTool())
 	}
-	c.textCounter = cmp.Or(cfg.Tokenizer, c.model.Tokenizer)
+	c.recall.counter = cmp.Or(cfg.Tokenizer, c.model.Tokenizer)
 }
 
 // fitOffering fits the history with the tool and the rounds so far, if they are due
@@ -73,7 +74,7 @@ func (c *call) fitOffering(conv *contextmgr.Conversation, history contextmgr.His
 func (c *call) fitWithTool(conv *contextmgr.Conversation, history contextmgr.History, refit bool) (contextmgr.View, error) {
 	r, l := &c.recall, &c.locator.link
 	if r.tokens == 0 {
-		r.tokens = r.tool.Tokens(c.request, c.textCounter, history.ToolTokens)
+		r.tokens = r.tool.Tokens(c.request, r.counter)
 	}
 	if history.ToolTokens += r.tokens; len(r.steps) > 0 {
 		history.Messages = slices.Concat(history.Messages, r.steps)

@@ -237,6 +237,7 @@ func TestTextBeforeARecallIsLive(t *testing.T) {
 func TestWhenTheRecallToolIsOffered(t *testing.T) {
 	off := false
 	r := newRig(t, transport.Config{Budget: 8000, Configure: func(_ string, cfg *contextmgr.Config) { cfg.AutoRecall = !off }})
+	r.provider.Count = func(string, []byte) int { return 0 } // so that no calibration moves the counts
 	a := r.reader(strict.OpenAIChat, false, "recall")
 	r.bury(a)
 	reply := r.step(a, calling("", strict.Call{Name: "winnow_recall", Arguments: recallKey.Arguments}), calling("", recallKey))
@@ -248,8 +249,14 @@ func TestWhenTheRecallToolIsOffered(t *testing.T) {
 		r.say(a, "Go on.")
 		return offersRecall(r.last())
 	}
+	toolTokens := func() (tokens int) {
+		r.inConversation(func(conv *contextmgr.Conversation) { tokens = conv.Usage().Tools })
+		return tokens
+	}
+	with := toolTokens()
 	a.Fields["tool_choice"] = "required"
 	assert.False(t, offered(), "a plain request")
+	assert.Greater(t, with, toolTokens()+50, "the definition counts")
 	delete(a.Fields, "tool_choice")
 	assert.True(t, offered())
 	a.Fields = nil

@@ -55,11 +55,14 @@ func namesTool(v rawjson.Value, name string) bool {
 	return v.Get("name").Str() == name || namesTool(v.First("function", "custom", "functionDeclarations", "function_declarations", "tools"), name)
 }
 
-// Tokens returns what the definition adds to r, whose text tok counts.
-func (o Offer) Tokens(r *Request, tok contextmgr.Tokenizer, without int) int {
-	f := r.Provider.TokenFraming(r)
+// Tokens returns what the definition adds to r, whose text tok counts. It prices
+// a second copy beside a first, so that the client's tools are not counted again.
+func (o Offer) Tokens(r *Request, tok contextmgr.Tokenizer) int {
+	f := r.Provider.TokenFraming(&Request{Provider: r.Provider, Model: r.Model})
 	f.AddTools(rawjson.Of(o.definition))
-	return max(0, f.Prices(tok).ToolTokens-without)
+	one := f.Prices(tok).ToolTokens
+	f.AddTools(rawjson.Of(o.definition))
+	return max(1, f.Prices(tok).ToolTokens-one)
 }
 
 // Definition writes a tool's name and description, its schema under schemaKey, and

@@ -1,0 +1,93 @@
+package provider_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/apis"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/strict"
+)
+
+func hidingRecall(api string) (cleaner provider.Cleaner) {
+	for _, p := range apis.All() {
+		if p.Traits().Name == api {
+			cleaner = provider.Cleaner{Request: &provider.Request{Provider: p}, OwnTool: "recall"}
+		}
+	}
+	return cleaner
+}
+
+// spanning returns what a client gets of rounds, and each in one piece.
+func spanning(t *testing.T, cleaner provider.Cleaner, rounds ...string) (shown string, wholes []string) {
+	body := func() io.ReadCloser {
+		return io.NopCloser(strings.NewReader("data: " + strings.ReplaceAll(rounds[len(wholes)], "\n", "\n\ndata: ") + "\n\n"))
+	}
+	all, err := io.ReadAll(provider.NewStream(body(), cleaner, func(e provider.Ending) (*provider.Sequel, error) {
+		if wholes = append(wholes, e.Reply); len(wholes) == len(rounds) {
+			return nil, nil
+		}
+		return &provider.Sequel{Body: body(), Cleaner: cleaner}, nil
+	}))
+	require.NoError(t, err)
+	return string(all), wholes
+}
+
+const (
+	chatRecall = `{"id":"a","choices":[{"index":0,"delta":{"content":"Looking.","tool_calls":[{"index":0,"id":"1",` +
+		`"function":{"name":"recall","arguments":"{}"},"extra_content":{"google":{"thought_signature":"signed"}}}]},"finish_reason":"tool_calls"}]}`
+	geminiRecall = `{"candidates":[{"content":{"parts":[{"text":"Looking. "},{"functionCall":{"name":"recall"},"thoughtSignature":"signed"}]},"finishReason":"STOP"}]}`
+)
+
+func TestTextThatEndsARoundIsKept(t *testing.T) {
+	for api, rounds := range map[string][]string{
+		strict.OpenAIChat: {chatRecall, `{"id":"b","choices":[{"index":0,"delta":{"content":"Found."},"finish_reason":"stop"}]}`},
+		strict.Gemini:     {geminiRecall, `{"candidates":[{"content":{"parts":[{"text":"Found."}]},"finishReason":"STOP"}]}`},
+	} {
+		shown, wholes := spanning(t, hidingRecall(api), rounds...)
+		reply, err := agenttest.Read(api, true, shown)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"Looking.", "Found."}, strings.Fields(reply.Text))
+		assert.NotContains(t, shown, "recall")
+		assert.Equal(t, 1, strings.Count(strings.ToLower(shown), `"stop"`))
+		assert.Contains(t, wholes[0], `"signed"`, "the signature goes back with its call")
+	}
+}
+
+func TestStreamedReasoningDetailsGoBackWhole(t *testing.T) {
+	piece := func(fields string) string {
+		return `{"choices":[{"delta":{"reasoning_details":[{"type":"reasoning.text","index":0,` + fields + "}]}}]}\n"
+	}
+	_, wholes := spanning(t, hidingRecall(strict.OpenAIChat), piece(`"text":"Where "`)+piece(`"text":"is it?"`)+piece(`"signature":"s"`)+chatRecall)
+	assert.Contains(t, wholes[0], `"reasoning_details":[{"type":"reasoning.text","index":0,"text":"Where is it?","signature":"s"}]`)
+}
+
+func TestAResponseDoesNotEchoOurTool(t *testing.T) {
+	const response = `{"output":[],"tools":[{"name":"read"},{"name":"recall"}]}`
+	cleaner := hidingRecall(strict.OpenAIResponses)
+	assert.JSONEq(t, `{"output":[],"tools":[{"name":"read"}]}`, cleaner.WithoutOwnCalls(response))
+	shown, _ := spanning(t, cleaner, `{"type":"response.created","response":`+response+"}\n"+`{"type":"response.completed","response":`+response+"}")
+	assert.Equal(t, 2, strings.Count(shown, `"tools":[{"name":"read"}]`))
+}
+
+func FuzzHidingCallsLeavesValidJSON(f *testing.F) {
+	for _, seed := range []string{chatRecall, strings.Replace(chatRecall, "delta", "message", 1), geminiRecall, `{"content":[{"type":"tool_use","name":"recall"}]}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		for _, api := range agenttest.APIs {
+			cleaner := hidingRecall(api)
+			spanning(t, cleaner, body, body)
+			if rawjson.Of(body).Present() {
+				_, err := rawjson.Parse(provider.Join(cleaner.Request.Provider, body, cleaner.WithoutOwnCalls(body)))
+				require.NoError(t, err)
+			}
+		}
+	})
+}
