@@ -1,6 +1,7 @@
 package contextmgr
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,7 +65,7 @@ func shortens(m, old Message) bool {
 		return isOutputMedia(p) && !slices.ContainsFunc(old.Parts, func(q Part) bool { return samePart(p, q) })
 	})
 	return old.answersCall() && !newMedia && slices.EqualFunc(parts, oldParts, func(p, q Part) bool {
-		if (p.Kind == PartToolResult || old.Role == RoleTool) && (lostMedia || len(p.Text) < len(q.Text) || isPlaceholder(p.Text, q.Text)) {
+		if (p.Kind == PartToolResult || old.Role == RoleTool) && (lostMedia || len(p.Text) < len(q.Text) || isPlaceholder(p.Text, q.Text) || differsByNote(p.Text, q.Text)) {
 			p.Text = q.Text
 		}
 		return samePart(p, q)
@@ -79,6 +80,26 @@ func isPlaceholder(text, old string) bool {
 		return len(text) <= longest
 	}
 	return len(text) <= longest && !strings.HasPrefix(text, old[:end]) && !strings.HasSuffix(text, old[len(old)-end:])
+}
+
+var omission = regexp.MustCompile(`(?i)\b(?:omitted|truncated|collapsed|elided)\b`)
+
+// differsByNote reports whether all that is new in text is a note that something was
+// left out. That need not make it shorter: the note may be longer than what it stands
+// for, and a client that cuts its own cut again changes only the count.
+func differsByNote(text, old string) bool {
+	const longest, around = 200, 40
+	if text == old {
+		return false
+	}
+	from, to := 0, len(text)
+	for from < min(len(text), len(old)) && text[from] == old[from] {
+		from++
+	}
+	for end := len(old); min(to, end) > from && text[to-1] == old[end-1]; end-- {
+		to--
+	}
+	return to-from <= longest && omission.MatchString(text[max(0, from-around):min(len(text), to+around)])
 }
 
 // departure describes where a history parts from the log.
