@@ -75,6 +75,7 @@ func argument(args rawjson.Value, keys string) rawjson.Value {
 }
 
 func (o Options) describe(t Text, message int) *call {
+	t = calledBy(t)
 	args, _ := rawjson.Parse(t.Body) // some tools take free text
 	c := &call{message: message, tool: t.Tool, args: args, label: label(t.Tool, t.Body)}
 	path, command := argument(args, pathKeys).Str(), argument(args, commandKeys)
