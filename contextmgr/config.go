@@ -46,7 +46,7 @@ type Config struct {
 
 	// HoldPrunes delays approved prunes until their saving repays the prompt
 	// cache that they break, or until another edit breaks it anyway. Otherwise
-	// they apply at the next Fit.
+	// they apply at the next Fit, unless all they name is masked already.
 	HoldPrunes bool
 
 	// Compressor summarises when masking is not enough. Nil means that the

@@ -69,3 +69,17 @@ func (d *draft) writes(s *step) bool {
 		return slices.ContainsFunc(e.msg.Parts, func(p Part) bool { return p.Kind == PartToolCall && d.in.recordOptions().WritesFiles(p.Name, p.Text) })
 	})
 }
+
+// usualStep returns the median size of the latest tool results, or zero if they are few.
+func (p planner) usualStep() int {
+	var sizes []int
+	for _, e := range p.entries[max(0, len(p.entries)-tuning.agentMessages):] {
+		if e.msg.answersCall() {
+			sizes = append(sizes, e.size)
+		}
+	}
+	if slices.Sort(sizes); len(sizes) <= tuning.lastingSteps {
+		return 0
+	}
+	return sizes[len(sizes)/2]
+}

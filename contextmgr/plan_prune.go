@@ -10,8 +10,8 @@ import (
 
 func (k *compaction) shouldPrune() bool { return k.in.hasApproved() || k.in.lacksLedger() }
 
-// prune carries out the approved suggestions. With HoldPrunes it waits until
-// they pay, unless the cache is about to break anyway.
+// prune carries out the approved suggestions. They may wait until they pay,
+// unless the cache is about to break anyway.
 func (k *compaction) prune() {
 	if k.in.hasApproved() {
 		trial := k.clone()
@@ -19,7 +19,7 @@ func (k *compaction) prune() {
 		if ed != nil {
 			trial.add(ed)
 		}
-		if ed == nil || !k.in.cfg.HoldPrunes || k.over || k.triggered || trial.repays(ed, k.before) {
+		if ed == nil || k.over || k.triggered || !trial.waits(ed, k.before) {
 			k.draft, k.pruned = trial, trial.clone()
 		}
 	}
@@ -132,11 +132,16 @@ func (d *draft) breadcrumbText(from []proposal) text {
 	return text(d.in.withhold(summary))
 }
 
-// repays reports whether a prune should be made now. Nobody knows how many
-// turns are left, so it waits until holding the text has cost as much as
-// writing the cache again would, which is never worse than twice the best.
-func (d *draft) repays(ed *edit, before rendering) bool {
+// waits reports whether a prune should be put off: with HoldPrunes, or if it takes
+// only stubs and their calls. Nobody knows how many turns are left, so it
+// waits until holding the text has cost as much as writing the cache again would,
+// which is never worse than twice the best.
+func (d *draft) waits(ed *edit, before rendering) bool {
 	p := d.in
+	whole := func(id ID) bool { e := find(p.entries, id); return !e.stubbed() && !e.msg.has(PartToolCall) }
+	if !p.cfg.HoldPrunes && slices.ContainsFunc(ed.Messages, whole) {
+		return false
+	}
 	read, write := p.prices.CacheRead, p.prices.CacheWrite
 	if write == 0 {
 		read, write = tuning.cacheRead, tuning.cacheWrite
@@ -153,7 +158,7 @@ func (d *draft) repays(ed *edit, before rendering) bool {
 			requests++
 		}
 	}
-	return float64(requests*ed.Saved)*read >= float64(p.scale.size(rewritten))*(write-read)
+	return float64(requests*ed.Saved)*read < float64(p.scale.size(rewritten))*(write-read)
 }
 
 // stubbed reports whether the entry holds nothing but stubs for tool output.

@@ -52,7 +52,9 @@ func (p planner) wantedRecall(l limits, size int) wantedRecall {
 		if e == request || e.untouchable() {
 			continue
 		}
-		line := quoteLine(e, recall.Excerpt(p.withhold(searchable(e.msg)), query, longestQuote))
+		// A credential is known by its label, which must not be cut off first.
+		around := recall.Excerpt(searchable(e.msg), query, 8*longestQuote)
+		line := quoteLine(e, recall.Excerpt(p.withhold(around), query, longestQuote))
 		tokens := p.counter.Count(line)
 		if w.tokens+tokens > allowance {
 			break

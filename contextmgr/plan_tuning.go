@@ -6,7 +6,7 @@ var tuning = struct {
 	heldRoom, writesOutlast, leastEdge, leastFree, recent, leastGain, summarySlack, coldEarly float64
 	briefRoom, keptRoom, restoredRoom, usefulClipBytes                                        float64
 	keptAtLeast, keptAnswers, shortBytes, remarkBytes, openingMessages, leastSkill            int
-	capMargin                                                                                 int
+	lastingSteps, capMargin                                                                   int
 	capEarly, capTarget, capKept                                                              float64
 	shortResultBytes, stubBytes                                                               int
 	summary, leastSpan, leastProse                                                            int
@@ -20,10 +20,10 @@ var tuning = struct {
 	largestSearch, leastAgentQuotes, agentMessages, largestRecall, smallestAnswer             int
 	eraseBelow                                                                                float64
 }{
-	heldRoom:  1.0 / 4, // with more that cannot go, every turn would be at the trigger
-	recent:    0.75,    // of the room left to steps: an agent edits from what it last read and wrote
-	leastFree: 0.1,     // of the room left to steps: with less, the next turn is an edit again
-	//    0.5,     // a step goes if that brings the view nearer to its goal
+	heldRoom:      1.0 / 4, // with more that cannot go, every turn would be at the trigger
+	recent:        0.75,    // of the room left to steps: an agent edits from what it last read and wrote
+	leastFree:     0.1,     // of the room left to steps: with less, the next turn is an edit again
+	lastingSteps:  3,       // an edit frees room for so many usual steps, and the record leaves three times that
 	writesOutlast: 30,      // times as long as other steps: a token of them is quoted far more often
 	leastEdge:     1.0 / 3, // of the room left to steps: a smaller piece of a result is little better than a stub
 	coldEarly:     0.25,    // an edit that would soon be due anyway
