@@ -30,9 +30,14 @@ func (s *snapshot) facts(options records.Options) *records.Index {
 		s.indexes.facts = records.NewIndex(options)
 	}
 	index := s.indexes.facts
-	for _, e := range s.entries[index.Len():] {
-		index.Add(records.Message{ID: int(e.msg.ID), Speaker: speakerOf(e.msg), Texts: recordTexts(e.msg)})
-	}
+	unread := s.entries[index.Len():]
+	index.AddAll(func(yield func(records.Message) bool) {
+		for _, e := range unread {
+			if !yield(records.Message{ID: int(e.msg.ID), Speaker: speakerOf(e.msg), Texts: recordTexts(e.msg)}) {
+				return
+			}
+		}
+	})
 	return index
 }
 

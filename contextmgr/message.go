@@ -226,15 +226,24 @@ func cloneAll(messages []Message) []Message {
 // that the log must not keep alive.
 func (m Message) detach() Message {
 	m = m.clone()
+	// A text that does not stand in its Native was decoded from it, and so is a copy
+	// already. One that does is about to share its bytes.
+	longest := m.longestText()
+	if longest != nil && len(*longest) > len(m.Native) {
+		longest = nil
+	}
 	m.Role, m.Native = knownRole(m.Role), strings.Clone(m.Native)
 	m.Speaker, m.Key, m.Time = strings.Clone(m.Speaker), strings.Clone(m.Key), m.Time.Round(0)
 	for i := range m.Parts {
 		p := &m.Parts[i]
-		p.Text, p.CallID, p.Name = strings.Clone(p.Text), strings.Clone(p.CallID), strings.Clone(p.Name)
+		if p.CallID, p.Name = strings.Clone(p.CallID), strings.Clone(p.Name); &p.Text != longest {
+			p.Text = strings.Clone(p.Text)
+		}
 		if d := p.Media; d != nil {
 			d.Type, d.Detail, d.Ref = strings.Clone(d.Type), strings.Clone(d.Detail), strings.Clone(d.Ref)
 		}
 	}
+	m.shareText()
 	return m
 }
 
@@ -250,18 +259,22 @@ func (m Message) labelledAs(known Message) Message {
 // shareText makes the longest part's text a slice of Native, if it stands there
 // word for word, so that it is held once.
 func (m *Message) shareText() {
-	var longest *string
-	for i := range m.Parts {
-		if text := &m.Parts[i].Text; longest == nil || len(*text) > len(*longest) {
-			longest = text
-		}
-	}
+	longest := m.longestText()
 	if longest == nil {
 		return
 	}
 	if at := strings.Index(m.Native, *longest); at >= 0 {
 		*longest = m.Native[at : at+len(*longest)]
 	}
+}
+
+func (m *Message) longestText() (longest *string) {
+	for i := range m.Parts {
+		if text := &m.Parts[i].Text; longest == nil || len(*text) > len(*longest) {
+			longest = text
+		}
+	}
+	return longest
 }
 
 // knownRole returns the constant that equals role, or else "".

@@ -41,6 +41,9 @@ type rendering struct {
 	items  []Message
 	tokens []int // of each item
 	viewSize
+
+	// allTags asks for tags even in a view that is far too long to be sent.
+	allTags bool
 }
 
 type viewSize struct {
@@ -68,15 +71,19 @@ func (r *renderer) pruning() bool { return r.cfg.Pruner != nil && !r.settings.Pa
 func (r *renderer) hasTags() bool { return r.tagsWanted && !r.status.Untagged }
 
 // current renders the log as it stands.
-func (r *renderer) current() rendering { return r.render(&r.layout, r.hasTags()) }
+func (r *renderer) current() rendering {
+	return r.layOut(rendering{allTags: true}, &r.layout, r.hasTags())
+}
 
 // size measures the log as it stands.
 func (r *renderer) size() viewSize { return r.measure(&r.layout, r.hasTags()) }
 
 // render lays out a view. With tagged, it adds the instructions and the tags.
-func (r *renderer) render(y *layout, tagged bool) rendering {
+func (r *renderer) render(y *layout, tagged bool) rendering { return r.layOut(rendering{}, y, tagged) }
+
+func (r *renderer) layOut(v rendering, y *layout, tagged bool) rendering {
 	n := len(r.head) + len(y.visible) + 4
-	v := rendering{items: make([]Message, 0, n), tokens: make([]int, 0, n)}
+	v.items, v.tokens = make([]Message, 0, n), make([]int, 0, n)
 	r.fill(&v, y, tagged)
 	return v
 }
@@ -139,7 +146,7 @@ func (r *renderer) systemPrompt(instructions string) []item {
 
 func (r *renderer) fillBody(v *rendering, y *layout, tagged bool) {
 	notes := y.notes()
-	var carried string
+	tags := tagger{renderer: r, all: v.allTags}
 	var speaker Role
 	previous, afterGap := -1, false
 	for _, e := range y.visible {
@@ -171,9 +178,7 @@ func (r *renderer) fillBody(v *rendering, y *layout, tagged bool) {
 			v.add(e.current(), r.counter.entry(e))
 			continue
 		}
-		t := r.tag(e, v.total, carried)
-		v.add(t.msg, t.tokens)
-		carried = t.passed
+		v.add(tags.tag(e, v.total))
 	}
 }
 

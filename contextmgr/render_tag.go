@@ -2,36 +2,80 @@ package contextmgr
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
-// tag labels an entry that comes after before tokens. It also takes the tags
-// carried over from messages that had no place for their own.
-func (r *renderer) tag(e *entry, before int, carried string) *tagCache {
-	tokens := r.counter.entry(e)
-	// A view of twice the budget is never sent, so from there on the tag is
-	// counted apart, and the text not again.
-	exact := before+tokens <= 2*r.budget.counted
-	if t := e.tagged; exact && t != nil && t.probe == r.counter.probe && t.before == before && t.carried == carried {
-		return t
+// tagger labels the messages of one view, in their order.
+type tagger struct {
+	*renderer
+	all bool // every tag is written, however long the view
+
+	// carried holds the tags of messages that had no place for their own.
+	carried string
+
+	// The widths of the numbers in the last tag that was only counted, and its count.
+	widths     [3]int
+	lineTokens int
+}
+
+// tag returns an entry that comes after before tokens, with its tag and any that
+// were carried over, and its count.
+func (g *tagger) tag(e *entry, before int) (Message, int) {
+	tokens := g.counter.entry(e)
+	// A view of twice the budget is never sent, so from there on the tag is counted
+	// apart, and the text neither counted again nor, unless it is wanted, copied.
+	exact := before+tokens <= 2*g.budget.counted
+	if !exact && !g.all {
+		return e.current(), tokens + g.countTag(e, tokens, before+tokens)
 	}
-	t := &tagCache{probe: r.counter.probe, before: before, carried: carried, msg: e.current(), tokens: tokens}
+	t := e.tagged
+	if !exact || t == nil || t.probe != g.counter.probe || t.before != before || t.carried != g.carried {
+		if t = g.write(e, tokens, before); exact {
+			if t.passed == "" {
+				t.tokens = g.counter.message(t.msg)
+			}
+			e.tagged = t
+		}
+	}
+	g.carried = t.passed
+	return t.msg, t.tokens
+}
+
+func (g *tagger) write(e *entry, tokens, before int) *tagCache {
+	t := &tagCache{probe: g.counter.probe, before: before, carried: g.carried, msg: e.current(), tokens: tokens}
 	line := func(total int) string {
-		return carried + markup.Tag(int(e.msg.ID), e.scale.size(tokens), e.scale.total(total))
+		return g.carried + markup.Tag(int(e.msg.ID), e.scale.size(tokens), e.scale.total(total))
 	}
 	part := taggablePart(t.msg)
 	if part < 0 {
-		t.passed, e.tagged = line(before+tokens), t
+		t.passed = line(before + tokens)
 		return t
 	}
-	t.tokens += r.counter.Count(line(before + tokens))
+	t.tokens += g.counter.Count(line(before + tokens))
 	t.msg.Parts, t.msg.Edited = slices.Clone(t.msg.Parts), true
 	t.msg.Parts[part].Text = line(before+t.tokens) + t.msg.Parts[part].Text
-	if exact {
-		t.tokens, e.tagged = r.counter.message(t.msg), t
-	}
 	return t
+}
+
+// countTag returns what an entry's tag would add, with any that were carried over.
+// Tags whose numbers are as wide are taken to cost the same.
+func (g *tagger) countTag(e *entry, tokens, total int) int {
+	id, size, tally := int(e.msg.ID), e.scale.size(tokens), e.scale.total(total)
+	if widths := [...]int{digits(id), digits(size), digits(tally)}; widths != g.widths {
+		g.widths, g.lineTokens = widths, g.counter.Count(markup.Tag(id, size, tally))
+	}
+	n := g.lineTokens
+	if g.carried != "" {
+		n, g.carried = n+g.counter.Count(g.carried), ""
+	}
+	return n
+}
+
+func digits(n int) int {
+	var buffer [20]byte
+	return len(strconv.AppendInt(buffer[:0], int64(n), 10))
 }
 
 // taggablePart returns the part to put a tag in, or -1. A message with

@@ -20,12 +20,22 @@ type ReadCloser struct {
 // ReadBody reads a body of the given length, or -1 if that is unknown. It stops
 // one byte past [MaxBody]. A string can be parsed with no further copy.
 func ReadBody(body io.Reader, length int64) (string, error) {
-	const mostTrusted = 8 << 20 // a length costs its sender nothing to claim
+	// A length costs its sender nothing to claim, so a greater one than this is
+	// believed only when this much has come.
+	const mostTrusted = 8 << 20
 	var text strings.Builder
-	text.Grow(int(min(max(0, length), mostTrusted)))
+	var start []byte
+	if length > mostTrusted {
+		var err error
+		if start, err = io.ReadAll(io.LimitReader(body, mostTrusted)); err != nil || len(start) < mostTrusted {
+			return string(start), err
+		}
+	}
+	text.Grow(int(min(max(0, length), MaxBody+1)))
+	text.Write(start)
 	// A body in memory, as SDKs send, can be copied in one go.
 	if _, whole := body.(io.WriterTo); !whole || length <= 0 || length > MaxBody {
-		body = io.LimitReader(body, MaxBody+1)
+		body = io.LimitReader(body, int64(MaxBody+1-len(start)))
 	}
 	_, err := io.Copy(&text, body)
 	return text.String(), err

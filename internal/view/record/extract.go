@@ -23,6 +23,14 @@ func extract(t Text, from source) []mention {
 	if t.Author == Tool {
 		body = gist.Unwrap(body)
 	}
+	if len(body) > longestText {
+		// The cuts fall between words, so that no part of a value passes for one.
+		// The ends are copied, or a fact would keep alive a redacted copy of it all.
+		inWord := func(r rune) bool { return !unicode.IsSpace(r) && r != '"' && r != ',' }
+		x.prose(strings.TrimRightFunc(strings.Clone(body[:longestText/2]), inWord))
+		x.prose(strings.TrimLeftFunc(strings.Clone(body[len(body)-longestText/2:]), inWord))
+		return x.found
+	}
 	root, _ := rawjson.Parse(body) // what is not JSON is running text
 	if root.Kind() == rawjson.Object || root.Kind() == rawjson.Array {
 		x.walk(root, origin{source: from})

@@ -5,6 +5,7 @@ package record
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -83,10 +84,32 @@ func NewIndex(o Options) *Index {
 // Len returns the number of messages added.
 func (x *Index) Len() int { return int(x.messages) }
 
+// Finding values is slow, so it has two limits, in bytes. Of a text over longestText,
+// only the two ends are searched. Of messages that are added together, only each
+// author's newest mostUnread are. Calls, plans and credentials are read in them all.
+const longestText, mostUnread = 512 << 10, 4 << 20
+
 // Add reads the next message.
-func (x *Index) Add(m Message) {
+func (x *Index) Add(m Message) { x.AddAll(slices.Values([]Message{m})) }
+
+// AddAll reads the next messages. It goes through them twice.
+func (x *Index) AddAll(messages iter.Seq[Message]) {
+	var unread [authors]int
+	for m := range messages {
+		for _, t := range m.Texts {
+			unread[t.Author] += min(len(t.Body), longestText)
+		}
+	}
+	for m := range messages {
+		x.add(m, &unread)
+	}
+}
+
+func (x *Index) add(m Message, unread *[authors]int) {
 	x.messages++
 	for _, t := range m.Texts {
+		recent := unread[t.Author] <= mostUnread
+		unread[t.Author] -= min(len(t.Body), longestText)
 		t.Body = x.learnSecrets(t.Body)
 		from := source{name: m.Speaker, message: m.ID, spoken: true}
 		switch t.Author {
@@ -101,7 +124,9 @@ func (x *Index) Add(m Message) {
 			x.note(c, t, m.ID)
 			from = c.source(m.ID)
 		}
-		x.collect(t, from)
+		if recent {
+			x.collect(t, from)
+		}
 	}
 	if len(x.facts) > x.Capacity {
 		for _, f := range x.ranked()[x.Capacity/2:] {
