@@ -24,7 +24,7 @@ type Config struct {
 	// what the budget leaves after the system prompt, the tokens kept free and,
 	// where they are large, the pinned messages and the request being worked on.
 	// LowWater is the share that Fit then goes down to, once it has also set aside
-	// the brief and the notes. Zero means 0.95 and 0.46.
+	// the brief and the notes. Zero means 0.95 and 0.475.
 	Trigger, LowWater float64
 
 	// Tokenizer counts tokens. Nil means a rough estimate that errs high.
@@ -139,7 +139,7 @@ type Settings struct {
 
 // The trigger leaves a little time for a summary before the budget forces a drop. The
 // low-water mark is far enough down that the view then stays put, and cached.
-const defaultTrigger, defaultLowWater = 0.95, 0.46
+const defaultTrigger, defaultLowWater = 0.95, 0.475
 
 func (cfg Config) withDefaults() (Config, error) {
 	cfg.Trigger = cmp.Or(cfg.Trigger, max(defaultTrigger, cfg.LowWater))

@@ -56,7 +56,7 @@ func (d *draft) recordAllowance(hidden int) int {
 	}
 	usual := portion(d.hard, tuning.recordBudget)
 	if d.in.usesTools() {
-		usual = max(min(usual, d.workspace()-3*tuning.lastingSteps*d.in.usualStep()), tuning.tightRecord, min(usual, tuning.largestRecord)/2)
+		usual = max(min(usual, d.workspace()-2*tuning.lastingSteps*d.in.usualStep()), tuning.tightRecord, min(usual, tuning.largestRecord)/2)
 	}
 	most := min(usual, tuning.largestRecord, portion(hidden, tuning.recordHidden)+tuning.smallRecord+d.recordHeading())
 	return max(0, min(most+d.planTokens(), d.share(tuning.record)))

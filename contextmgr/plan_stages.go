@@ -122,7 +122,7 @@ func (k *compaction) setGoal() {
 	k.goal = k.base + portion(max(0, top-k.base), k.in.cfg.LowWater/k.in.cfg.Trigger)
 	k.goal = min(k.goal, k.hardLessLedger()-k.recall.tokens)
 	// Where steps are large, a share of the room would be gone in one turn.
-	lasting := tuning.lastingSteps * k.in.usualStep()
+	lasting := min(tuning.lastingSteps*k.in.usualStep(), portion(top-k.goal, tuning.deepestEdit))
 	k.goal = min(k.goal, max(k.base, top-lasting))
 	k.lastResort = min(top-max(portion(top-k.base, tuning.leastFree), lasting), k.hardLessLedger()-k.recall.tokens)
 	k.lastResort = max(k.lastResort, min(k.goal, top-portion(top-k.base, tuning.leastFree)))

@@ -3,27 +3,28 @@ package contextmgr
 // tuning holds the numbers that the planner goes by, each with its reason.
 // Shares are of the workspace and sizes are in tokens, unless a name says otherwise.
 var tuning = struct {
-	heldRoom, writesOutlast, leastEdge, leastFree, recent, leastGain, summarySlack, coldEarly float64
-	briefRoom, keptRoom, restoredRoom, usefulClipBytes                                        float64
-	keptAtLeast, keptAnswers, shortBytes, remarkBytes, openingMessages, leastSkill            int
-	lastingSteps, capMargin                                                                   int
-	capEarly, capTarget, capKept                                                              float64
-	shortResultBytes, stubBytes                                                               int
-	summary, leastSpan, leastProse                                                            int
-	summaryGrowth, summaryRoom, summaryBudget, proseBudget, estimateMargin                    float64
-	retryAfterMessages, retryDoublings                                                        int
-	breadcrumbRoom, cacheRead, cacheWrite                                                     float64
-	reasonBytes, breadcrumbBytes                                                              int
-	recordBudget, record, recordHidden, recordClipped                                         float64
-	smallRecord, tightRecord, largestRecord                                                   int
-	olderText, otherText, agentQuotes, question, statement, statementCoverage, answerRoom     float64
-	largestSearch, leastAgentQuotes, agentMessages, largestRecall, smallestAnswer             int
-	eraseBelow                                                                                float64
+	deepestEdit, heldRoom, writesOutlast, leastEdge, leastFree, recent, leastGain, summarySlack, coldEarly float64
+	briefRoom, keptRoom, restoredRoom, usefulClipBytes                                                     float64
+	keptAtLeast, keptAnswers, shortBytes, remarkBytes, openingMessages, leastSkill                         int
+	lastingSteps, capMargin                                                                                int
+	capEarly, capTarget, capKept                                                                           float64
+	shortResultBytes, stubBytes                                                                            int
+	summary, leastSpan, leastProse                                                                         int
+	summaryGrowth, summaryRoom, summaryBudget, proseBudget, estimateMargin                                 float64
+	retryAfterMessages, retryDoublings                                                                     int
+	breadcrumbRoom, cacheRead, cacheWrite                                                                  float64
+	reasonBytes, breadcrumbBytes                                                                           int
+	recordBudget, record, recordHidden, recordClipped                                                      float64
+	smallRecord, tightRecord, largestRecord                                                                int
+	olderText, otherText, agentQuotes, question, statement, statementCoverage, answerRoom                  float64
+	largestSearch, leastAgentQuotes, agentMessages, largestRecall, smallestAnswer                          int
+	eraseBelow                                                                                             float64
 }{
 	heldRoom:      1.0 / 4, // with more that cannot go, every turn would be at the trigger
 	recent:        0.75,    // of the room left to steps: an agent edits from what it last read and wrote
 	leastFree:     0.1,     // of the room left to steps: with less, the next turn is an edit again
-	lastingSteps:  3,       // an edit frees room for so many usual steps, and the record leaves three times that
+	lastingSteps:  4,       // an edit frees room for so many usual steps, and the record leaves twice that
+	deepestEdit:   1.3,     // of what the low-water mark would free: that is still the caller's choice
 	writesOutlast: 30,      // times as long as other steps: a token of them is quoted far more often
 	leastEdge:     1.0 / 3, // of the room left to steps: a smaller piece of a result is little better than a stub
 	coldEarly:     0.25,    // an edit that would soon be due anyway
