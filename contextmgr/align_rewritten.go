@@ -104,7 +104,7 @@ func differsByNote(text, old string) bool {
 
 // departure describes where a history parts from the log.
 func (g aligner) departure(a alignment, system, body []Message) link.Departure {
-	d := link.Departure{Shared: len(system) + a.shared, Exact: len(system) + a.exact}
+	d := link.Departure{Shared: len(system) + a.shared, Exact: len(system) + a.exact, Erased: g.status.Labels[link.ErasureLabel] != ""}
 	lost := g.withoutLatestReply(g.beyond(a))
 	if d.Loses = len(lost) > 0; !d.Loses {
 		return d

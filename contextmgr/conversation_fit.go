@@ -1,6 +1,7 @@
 package contextmgr
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 )
@@ -25,7 +26,7 @@ type fitState struct {
 func (c *Conversation) fit(ctx context.Context, history *historySync) (View, error) {
 	state := fitState{cold: history != nil && history.link.Cold}
 	for ctx.Err() == nil {
-		if err := history.run(); err != nil {
+		if err := cmp.Or(history.run(), ctx.Err()); err != nil {
 			return View{}, err
 		}
 		var view View

@@ -260,7 +260,9 @@ func (s *historySync) appendAll(a *alignment, raw, cleaned []Message, displaced 
 			replies = append(replies, reply)
 		}
 	}
-	return replies
+	// The Pruner is shown a copy of the view with each, so a huge backlog has only its newest read.
+	const mostCopied = 1_000_000 // messages
+	return replies[max(0, len(replies)-1-mostCopied/max(1, len(c.log.entries))):]
 }
 
 // keepErased passes over a message of the history that has been erased, and notes

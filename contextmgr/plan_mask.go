@@ -108,7 +108,7 @@ func (in planner) outputCuts(e *entry, tools map[*Part]string, chosen func(p *Pa
 	return cuts
 }
 
-// shortenEdge clips the output that is too big to count as recent, where a stub
+// shortenEdge clips an unusually large output that is too big to count as recent, where a stub
 // would leave much of the room empty.
 func (k *compaction) shortenEdge() {
 	steps := k.byUse(k.steps())
@@ -119,7 +119,7 @@ func (k *compaction) shortenEdge() {
 	d, edge := k.draft, steps[recent-1:recent]
 	exempt := slices.ContainsFunc(slices.Collect(maps.Values(edge[0].tools())), func(tool string) bool { return slices.Contains(k.in.cfg.UnmaskedTools, tool) })
 	spare := k.goal - k.base - k.cost(freeSteps(steps[recent:])) - k.stepCost(steps[len(steps)-1])
-	if !exempt && spare > portion(k.goal-k.base, tuning.leastEdge) && spare < k.cost(edge) {
+	if !exempt && spare > portion(k.goal-k.base, tuning.leastEdge) && k.cost(edge) > max(spare, 2*k.in.usualStep()) {
 		k.draft = d.clipDownTo(d.size-d.cost(edge)+spare, tuning.shortResultBytes, func(keep int) *draft {
 			return d.clipSteps(edge, keep, outputs, "too big to keep whole")
 		})

@@ -24,7 +24,7 @@ var tuning = struct {
 	recent:        0.75,    // of the room left to steps: an agent edits from what it last read and wrote
 	leastFree:     0.1,     // of the room left to steps: with less, the next turn is an edit again
 	lastingSteps:  4,       // an edit frees room for so many usual steps, and the record leaves twice that
-	deepestEdit:   1.3,     // of what the low-water mark would free: that is still the caller's choice
+	deepestEdit:   1.45,    // of what the low-water mark would free: that is still the caller's choice
 	writesOutlast: 30,      // times as long as other steps: a token of them is quoted far more often
 	leastEdge:     1.0 / 3, // of the room left to steps: a smaller piece of a result is little better than a stub
 	coldEarly:     0.25,    // an edit that would soon be due anyway

@@ -186,7 +186,7 @@ func (l *locator) branch(ctx context.Context, d link.Departure) (next place, exi
 	if d.Exact < d.Shared {
 		partings = append(partings, d.Exact)
 	}
-	if d.Loses {
+	if d.Loses || d.Erased && d.Shared > l.first && d.Shared < len(l.history) {
 		partings = append(partings, d.Shared)
 	}
 	for _, shared := range partings {

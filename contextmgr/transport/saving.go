@@ -101,12 +101,14 @@ func (t *trend) cacheRead(sent Bill, unsent int, broken, cold bool) int {
 			return max(0, unsent-(sent.Input-sent.CacheRead))
 		}
 	case nearlyAll(sent.CacheRead, t.sent):
-		t.caches, t.lag = true, max(0, t.sent-sent.CacheRead)
+		if t.caches = true; !broken {
+			t.lag = max(0, t.sent-sent.CacheRead)
+		}
 		return max(0, t.unsent-t.lag)
 	case cold:
 	case !broken:
 		t.caches = false // The miss was not our doing, so both forms would have had it.
-	case t.caches:
+	case t.caches || sent.CacheRead > 0:
 		return max(0, t.unsent-t.lag)
 	}
 	return sent.CacheRead

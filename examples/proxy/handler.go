@@ -111,7 +111,7 @@ func check(r *http.Request) *provider.Refusal {
 	if err != nil {
 		return &provider.Refusal{Status: http.StatusBadRequest, Message: "Winnow's proxy could not read the body: " + err.Error()}
 	}
-	r.Body = io.NopCloser(strings.NewReader(body))
+	r.Body = io.NopCloser(io.MultiReader(strings.NewReader(body))) // which lets go of the text once it is read
 	_, err = rawjson.Parse(body)
 	if syntax, ok := errors.AsType[*rawjson.SyntaxError](err); ok && syntax.TooDeep {
 		return &provider.Refusal{

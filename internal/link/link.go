@@ -46,6 +46,10 @@ type Departure struct {
 	// says that they only closed the last request, and the history has moved on.
 	Loses, Closing bool
 
+	// Erased says that the log has lost messages, so that a history which seems to
+	// go on from it may be a fork's.
+	Erased bool
+
 	// Related says that the history is the log's own, with messages changed or taken out.
 	Related bool
 }

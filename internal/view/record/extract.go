@@ -48,6 +48,9 @@ const fewCodes = 12
 func (x *extractor) prose(text string) {
 	first, codes := len(x.found), 0
 	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "=== ") {
+			continue // a test runner's progress: the verdict names each test again
+		}
 		from := x.source
 		// A search within one file starts each line with its number alone.
 		number := len(line) - len(strings.TrimLeft(line, "0123456789"))
