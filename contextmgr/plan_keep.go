@@ -58,17 +58,19 @@ func (k *keeper) keepBrief() {
 // taskSteps returns the user's latest words and, if they say little, as "go on" does,
 // what they follow up: the last remark that is no mere answer, and the last request.
 func (d *draft) taskSteps(steps []*step) (task []int) {
-	answers := true
+	agent := d.in.usesTools()
+	answers, remarks := true, true
 	for i, s := range slices.Backward(steps) {
 		e := s.entries[0]
 		if !e.standsAlone() || !brief.IsOwn(userText(e.msg)) {
 			continue
 		}
-		if len(userText(e.msg)) > tuning.remarkBytes {
+		size := len(userText(e.msg))
+		if size > tuning.followUpBytes || !agent && size > tuning.remarkBytes {
 			return append(task, i)
 		}
-		if isAnswer := d.needsQuestion(s); task == nil || answers && !isAnswer {
-			task, answers = append(task, i), isAnswer
+		if isAnswer := d.needsQuestion(s); task == nil || answers && !isAnswer || remarks && size > tuning.remarkBytes {
+			task, answers, remarks = append(task, i), isAnswer, remarks && size <= tuning.remarkBytes
 		}
 	}
 	return task
@@ -126,15 +128,16 @@ func (p planner) openingEnd() (last ID) {
 
 // skills returns the latest loading of each, newest first.
 func (k *keeper) skills() (skills []*step) {
-	loaded := map[string]bool{}
+	// A later loading stands for an earlier one only if it brought half as much.
+	loaded := map[string]int{}
 	for _, s := range slices.Backward(k.all) {
 		isNew := false
 		for _, e := range s.entries {
 			for _, p := range e.msg.Parts {
 				loads := p.Kind == PartToolCall && (brief.LoadsSkill(p.Name, p.Text) || slices.Contains(k.in.cfg.Tools.Keep, p.Name)) ||
 					p.Kind == PartText && e.msg.Role == RoleUser && brief.IsSkill(p.Text)
-				if loads && !loaded[p.Name+p.Text] {
-					loaded[p.Name+p.Text], isNew = true, true
+				if loads && k.stepCost(s) > loaded[p.Name+p.Text]*2 {
+					loaded[p.Name+p.Text], isNew = max(k.stepCost(s), s.last().size), true
 				}
 			}
 		}
@@ -221,9 +224,7 @@ func userText(m Message) string {
 	var own, first string
 	for _, p := range m.Parts {
 		if p.Kind == PartText && len(own) <= tuning.shortBytes {
-			if first = cmp.Or(first, p.Text); brief.IsOwn(p.Text) {
-				own += p.Text
-			}
+			first, own = cmp.Or(first, p.Text), own+brief.Own(p.Text)
 		}
 	}
 	return cmp.Or(own, first)

@@ -5,7 +5,7 @@ package contextmgr
 var tuning = struct {
 	deepestEdit, heldRoom, writesOutlast, leastEdge, leastFree, recent, leastGain, summarySlack, coldEarly float64
 	briefRoom, keptRoom, restoredRoom, usefulClipBytes                                                     float64
-	keptAtLeast, keptAnswers, shortBytes, remarkBytes, openingMessages, leastSkill                         int
+	keptAtLeast, keptAnswers, shortBytes, remarkBytes, followUpBytes, openingMessages, leastSkill          int
 	lastingSteps, capMargin                                                                                int
 	capEarly, capTarget, capKept                                                                           float64
 	shortResultBytes, stubBytes                                                                            int
@@ -35,6 +35,7 @@ var tuning = struct {
 	openingMessages: 4,       // rules, the machine's state and a request; in a channel the rest is talk
 	leastSkill:      200,     // a skill clipped to less says nothing
 	remarkBytes:     80,      // anything shorter is more likely a follow-up than a task
+	followUpBytes:   200,     // nor does a sentence or two take the place of an agent's long task
 	keptRoom:        1.0 / 5, // the user's own words are dense, and a summary blurs them
 	keptAtLeast:     200,     // a tight budget still holds a few of them
 	keptAnswers:     2,       // an old "yes" has long been acted on

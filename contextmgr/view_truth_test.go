@@ -218,3 +218,16 @@ func TestASummaryThatWentWithErasedTextIsWrittenAgainAtOnce(t *testing.T) {
 	require.NotContains(t, shownText(s.Peek()), summaryLabel)
 	assert.Contains(t, shownText(s.fit()), summaryLabel+"\nDigest 2.")
 }
+
+
+func TestAFollowUpDoesNotTakeThePlaceOfTheTaskNorARepeatOfASkill(t *testing.T) {
+	for _, nudge := range []string{wordy("Looks good so far", 30), "<system-reminder>" + wordy("x", 130) + "</system-reminder>\nok"} {
+		s := newScene(t, cm.Config{Budget: 4000}, cm.User("Hello."), cm.Assistant("Hi."), cm.User(wordy("task", 130)))
+		s.call("skill", `{"name":"pdf"}`, wordy("skill", 200))
+		s.call("skill", `{"name":"pdf"}`, "Already loaded.")
+		s.add(cm.Assistant("Started."), cm.User(nudge))
+		text := s.readOn()
+		assert.Contains(t, text, wordy("task", 130))
+		assert.Contains(t, text, wordy("skill", 200))
+	}
+}

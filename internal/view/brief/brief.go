@@ -15,27 +15,37 @@ import (
 const longestOpening = 200
 
 var (
-	element      = regexp.MustCompile(`^<([A-Za-z][\w -]*?)(?: \w+=[^>]*)?>`)
-	usersElement = regexp.MustCompile(`(?i)task$|query|request|prompt|question|feedback|answer|user.message|command-`)
-	harnessLine  = regexp.MustCompile(`^(?:\[[^\]\n]*\]$|\[(?i:system|reminder)\b|(?i:system|reminder):|# \S+ instructions for |Base directory for this skill:|Caveat: )`)
-	skill        = regexp.MustCompile(`^(?:<skill\b|<activated_skill\b|Base directory for this skill:)`)
-	assent       = regexp.MustCompile(`^(?i:(?:y|ye[sap]h?|yup|no|nope|ok|okay|sure|fine|correct|right|agreed|confirm(?:ed)?|go ahead|do it|please do|proceed|` +
+	element        = regexp.MustCompile(`^<([A-Za-z][\w -]*?)(?: \w+=[^>]*)?>`)
+	harnessElement = regexp.MustCompile(`(?i)system|remind|skill|context|environment|instruction|rules|hook|notif|abort|status|state|memory|mode|stdout|^ide_`)
+	harnessLine    = regexp.MustCompile(`^(?:\[[^\]\n]*\]$|\[(?i:system|reminder)(?: \w+)?:|\[(?i:system|reminder)\]|(?i:system|reminder):|# \S+ instructions for |Base directory for this skill:|Caveat: )`)
+	skill          = regexp.MustCompile(`^(?:<skill\b|<activated_skill\b|Base directory for this skill:)`)
+	assent         = regexp.MustCompile(`^(?i:(?:y|ye[sap]h?|yup|no|nope|ok|okay|sure|fine|correct|right|agreed|confirm(?:ed)?|go ahead|do it|please do|proceed|` +
 		`sounds good|both|neither|the (?:first|second|third|last|former|latter)|ja|nein|oui|non|s[ií]|да|нет)(?:\PL|$)|\w[.)]|是|好|不|はい|いいえ|.*\boption \w\b)`)
 )
 
 func opening(text string) string { return clip.Head(strings.TrimSpace(text), longestOpening) }
 
-// IsOwn reports whether the user wrote the text. A harness writes in the user's
-// role too: reminders, the state of the machine, rules and skills.
-func IsOwn(text string) bool {
-	start := opening(text)
-	name := element.FindStringSubmatch(start)
-	if name == nil {
-		return !harnessLine.MatchString(start)
+// IsOwn reports whether the user wrote any of the text.
+func IsOwn(text string) bool { return Own(text) != "" || strings.TrimSpace(text) == "" }
+
+// Own returns what the user wrote. A harness writes in the user's role too, alone or
+// ahead of the user: reminders, the state of the machine, rules and skills.
+func Own(text string) string {
+	for {
+		name := element.FindStringSubmatch(opening(text))
+		if name == nil || !harnessElement.MatchString(name[1]) {
+			break
+		}
+		_, after, closed := strings.Cut(text, "</"+name[1]+">")
+		if !closed {
+			break
+		}
+		text = strings.TrimSpace(after)
 	}
-	// A user may write after a harness's element, or after a pasted one.
-	end := strings.TrimSpace(text)
-	return usersElement.MatchString(name[1]) || !strings.HasSuffix(end, ">")
+	if harnessLine.MatchString(opening(text)) {
+		return ""
+	}
+	return text
 }
 
 // IsSkill reports whether a message in the user's role holds a skill.

@@ -13,6 +13,8 @@ func TestAHarnessIsToldFromTheUser(t *testing.T) {
 		"<environment_context><cwd>/srv</cwd></environment_context>":      false,
 		"[Request interrupted by user]":                                   false,
 		"# AGENTS.md instructions for /srv\nUse tabs.":                    false,
+		"<issue>Fix the rounding.</issue>":                                true,
+		"[System design] Draw it.":                                        true,
 		"<task>Fix the rounding.</task>":                                  true,
 		"<system-reminder>Plan first.</system-reminder>Fix the rounding.": true,
 		"[9:00] Ada: fix the rounding":                                    true,

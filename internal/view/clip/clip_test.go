@@ -50,3 +50,8 @@ func FuzzJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestJSONKeepsAShortEnding(t *testing.T) {
+	long := strings.Repeat("x", 9000)
+	assert.Contains(t, JSON(`{"stdout":"`+long+`","stderr":"`+long+`","exit_code":1}`, 300, dots), `","exit_code":1}`)
+}

@@ -26,6 +26,8 @@ func JSON(s string, keep int, marker Marker) string {
 // smallValue is a size in bytes below which a value is kept whole or not at all.
 const smallValue = 160
 
+const shortEnd = 48
+
 func value(v rawjson.Value, keep int, marker Marker) string {
 	switch raw := v.Raw(); {
 	case len(raw) <= keep:
@@ -74,6 +76,11 @@ func members(v rawjson.Value, keep int, marker Marker) string {
 	for i, member := range values {
 		size := min(len(member.Raw()), share)
 		divisible := v.Kind() == rawjson.Object && member.Kind() == rawjson.String
+		// The end of an object often says how things went, and may be shorter than a marker.
+		if start, _ := member.Span(); v.Kind() == rawjson.Object && len(labels[i])+end-start <= shortEnd {
+			written = append(written, labels[i]+member.Raw())
+			continue
+		}
 		if i > 0 && len(labels[i])+size > keep && keep < smallValue && !divisible || keep <= 0 || len(labels[i]) > keep+smallValue {
 			start, _ := member.Span()
 			rest := rawjson.Quote(marker(end - start))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/markup"
 )
@@ -120,6 +121,7 @@ func shorten(text string, size int) string {
 type envelope struct {
 	Output, Stdout, Stderr, Content, Result, Error json.RawMessage
 
+	StatusCode      json.RawMessage
 	Status          json.RawMessage
 	Success, OK     *bool
 	IsError         bool `json:"isError"`
@@ -142,6 +144,7 @@ func open(output string) (e envelope, isObject bool) {
 // Others write some lines about the run before it, of which one may be worth keeping.
 var (
 	reportHeader = regexp.MustCompile(`^(?:(?:[A-Z][\w ]+:|Process ) ?.*\n){1,6}Output:(?:\n|$)`)
+	envelopeKey  = regexp.MustCompile(`^(?i:output|stdout|stderr|content|result|error|metadata|success|ok|is_?error|interrupted|truncated|is_?image)$`)
 	reportStatus = regexp.MustCompile(`(?:^|\n)(?:Process running.*|(?:Process exited with code|Exit code:) -?[1-9].*)\n`)
 )
 
@@ -159,10 +162,14 @@ func Unwrap(output string) string {
 			printed.WriteString(text + "\n")
 		}
 	}
-	// Data with a short field of such a name is no envelope.
-	const wrapping = 120
-	if printed.Len() == 0 || len(output) > wrapping+printed.Len()*3/2 {
+	if printed.Len() == 0 {
 		return output
+	}
+	// Data that merely has a field of such a name is no envelope.
+	for key, v := range rawjson.Of(output).Members() {
+		if v.Kind() != rawjson.Number && !envelopeKey.MatchString(key) {
+			return output
+		}
 	}
 	return printed.String()
 }

@@ -65,3 +65,8 @@ func FuzzLines(f *testing.F) {
 		assert.True(t, Refused(output) || !Failed(output))
 	})
 }
+
+func TestDataIsNoEnvelope(t *testing.T) {
+	const data = `{"author":"ada_77","content":"Please refund the whole order today"}`
+	assert.Equal(t, data, Unwrap(data))
+}

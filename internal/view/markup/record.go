@@ -4,7 +4,7 @@ package markup
 const (
 	ChangesTitle  = "Files changed in hidden steps, latest first:"
 	ActsTitle     = "Done, latest first:"
-	FailuresTitle = "Failed, and not since repeated with success:"
+	FailuresTitle = "Failed, with no success since on that file or call:"
 	RunsTitle     = "Last run of each command, latest first:"
 	LooksTitle    = "Read or looked up, latest first:"
 	ValuesTitle   = "Some exact values as they were then; any list may be partial:"

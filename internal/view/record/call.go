@@ -40,13 +40,16 @@ type source struct {
 	name         string
 	message      int
 	file, spoken bool
+
+	// arguments tell apart calls whose short names are the same.
+	arguments string
 }
 
 func (c *call) source(message int) source {
 	if len(c.files) == 1 && c.purpose != acts {
 		return source{name: c.files[0], message: message, file: true}
 	}
-	return source{name: c.label, message: message}
+	return source{name: c.label, message: message, arguments: c.args.Raw()}
 }
 
 var patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
@@ -56,7 +59,7 @@ var patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|
 const (
 	pathKeys    = " path filepath filename file targetfile notebookpath absolutepath relativepath "
 	contentKeys = " content contents new newstring newtext newstr newsource filetext edits patch diff codeedit replacement "
-	commandKeys = " command cmd script code chars "
+	commandKeys = " command cmd script chars "
 	readVerbs   = " get list read search find fetch view show check query lookup describe "
 	changeVerbs = " write edit create update delete remove move rename modify set add insert replace save append cancel book send post " +
 		"submit return exchange refund pay transfer upload deploy merge close approve assign schedule "
@@ -78,7 +81,7 @@ func (o Options) describe(t Text, message int) *call {
 	t = calledBy(t)
 	args, _ := rawjson.Parse(t.Body) // some tools take free text
 	c := &call{message: message, tool: t.Tool, args: args, label: label(t.Tool, t.Body)}
-	path, command := argument(args, pathKeys).Str(), argument(args, commandKeys)
+	path, command := argument(args, pathKeys).Str(), commandOf(t.Tool, args)
 	changes := slices.Contains(o.Writes, t.Tool) || !command.Present() && namesAChange(t.Tool)
 	if path == "" {
 		c.files = patchedFiles(args, t.Body)
@@ -94,12 +97,29 @@ func (o Options) describe(t Text, message int) *call {
 		c.purpose, c.files = writes, []string{plain(path)}
 	case changes:
 		c.purpose = acts
-	case path != "" && hasExtension(path):
+	case path != "" && (hasExtension(path) || among(" read view open cat ", nameWords(c.tool)[0])):
 		c.files = []string{plain(path)}
 	case path == "" && command.Present():
 		c.purpose, c.files = readCommand(commandText(command))
 	}
 	return c
+}
+
+// commandOf returns the argument that is run. Code is that only for a tool that runs
+// it, and not a booking's code.
+func commandOf(tool string, args rawjson.Value) rawjson.Value {
+	if slices.ContainsFunc(nameWords(tool), func(w string) bool { return among(" run exec execute eval python code repl interpreter ", w) }) {
+		return argument(args, commandKeys+"code ")
+	}
+	return argument(args, commandKeys)
+}
+
+// strings returns the call's own words, which its result may echo.
+func (c *call) strings() (values []string) {
+	for _, v := range c.args.Members() {
+		values = append(values, v.Str())
+	}
+	return append(values, c.files...)
 }
 
 func patchedFiles(args rawjson.Value, body string) (files []string) {
@@ -130,6 +150,7 @@ func commandText(v rawjson.Value) string {
 // A command is the same whatever shell runs it, and however much of its output is kept.
 var (
 	commandLead = regexp.MustCompile(`^(?:\s*(?:(?:ba|z)?sh -l?c|cd \S+ *(?:&&|;))\s+)+`)
+	labelLead   = regexp.MustCompile(`^(?:\s*(?:(?:ba|z)?sh -l?c|cd /\S* *(?:&&|;))\s+)+`) // a relative folder tells commands apart
 	commandTail = regexp.MustCompile(`(?: 2>&1| \| (?:head|tail)(?: -n)?(?: -?\d+)?)+$`)
 )
 
@@ -139,6 +160,11 @@ func readCommand(command string) (purpose, []string) {
 	if len(words) == 0 || !among(viewers, words[0]) && (len(words) < 2 || !among(" diff show log blame ", words[1])) ||
 		slices.ContainsFunc(words, func(w string) bool { return w == "-i" && words[0] == "sed" || w == "&&" || w[0] == '>' }) {
 		return runs, nil
+	}
+	for i, word := range words[1:] {
+		if words[i] == "|" && !among(viewers+"sort uniq cut tr awk jq ", word) {
+			return runs, nil
+		}
 	}
 	return looks, slices.DeleteFunc(words, func(w string) bool { return classify(w) != path || !hasExtension(w) || plain(w) != w })
 }
@@ -174,8 +200,8 @@ const longestCommand, longestArgument, longestLabel = 100, 40, 60
 // short arguments.
 func label(tool, arguments string) string {
 	args, _ := rawjson.Parse(arguments)
-	if command := strings.TrimSpace(commandText(argument(args, commandKeys))); command != "" && !argument(args, pathKeys).Present() {
-		command = commandTail.ReplaceAllString(commandLead.ReplaceAllString(clip.Head(command, 4*longestCommand), ""), "")
+	if command := strings.TrimSpace(commandText(commandOf(tool, args))); command != "" && !argument(args, pathKeys).Present() {
+		command = commandTail.ReplaceAllString(labelLead.ReplaceAllString(clip.Head(command, 4*longestCommand), ""), "")
 		return "`" + excerpt(strings.ReplaceAll(command, "`", "'"), longestCommand) + "`"
 	}
 	var shown []string
@@ -243,7 +269,9 @@ func (o Options) About(tool, arguments string) (name string, files []string) {
 // NamedFiles returns the words of a text that are files.
 func NamedFiles(text string) []string {
 	return slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`,:()", r) }),
-		func(word string) bool { return !hasExtension(word) })
+		func(word string) bool {
+			return !hasExtension(word) && !strings.Contains(word, "/") && !strings.HasSuffix(word, "file") || word == "file"
+		})
 }
 
 // SameFile reports whether one path is the other, or its end.

@@ -2,8 +2,10 @@ package record
 
 import (
 	"cmp"
+	"hash/crc32"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -75,11 +77,12 @@ func (x *Index) collect(t Text, from source) {
 	found := extract(t, from)
 	// One value among hundreds in a dump says less than one among three.
 	weight := float32(1 / math.Sqrt(1+float64(len(found))/crowd))
+	call := strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(from.arguments))), 36)
 	for _, m := range found {
 		// A name means the same wherever it stands, and a price only in its place.
 		key := m.value
 		if m.kind > symbol && m.phrase == "" {
-			key = strings.Join([]string{m.name, m.object, m.row, m.field}, "\n")
+			key = strings.Join([]string{m.name, call, m.object, m.row, m.field}, "\n")
 		}
 		x.read++
 		f := x.facts[key]

@@ -70,15 +70,19 @@ func readItem(v rawjson.Value) item {
 func (p *plan) update(c *call, result string) {
 	one, list := readItem(c.args), itemList(c.args)
 	switch at := slices.IndexFunc(p.items, func(it item) bool { return it.id == one.id }); {
+	case c.args.Get("merge").Bool():
+		for _, v := range argument(c.args, " todos plan items tasks ").Elements() {
+			p.merge(readItem(v))
+		}
+		p.first = cmp.Or(p.first, c.message)
 	case list.Present():
 		*p = plan{first: c.message}
 		for _, v := range list.Elements() {
 			p.items = append(p.items, readItem(v))
 		}
 	case one.id != "" && at >= 0:
-		p.items[at].status = cmp.Or(one.status, p.items[at].status)
-		p.items[at].text = cmp.Or(c.args.Get("subject").Str(), p.items[at].text)
-	case c.args.Has("subject"):
+		p.merge(item{one.id, c.args.Get("subject").Str(), one.status})
+	case c.args.Has("subject") || one.text != "" && slices.ContainsFunc(nameWords(c.tool), func(w string) bool { return among(" add create ", w) }):
 		if match := itemNumber.FindStringSubmatch(result); match != nil {
 			one.id = match[1]
 		}
@@ -92,6 +96,16 @@ func (p *plan) update(c *call, result string) {
 		}
 	}
 	p.last = c.message
+}
+
+// merge changes what is given of an item, or adds it.
+func (p *plan) merge(given item) {
+	at := slices.IndexFunc(p.items, func(it item) bool { return it.id == given.id })
+	if at < 0 || given.id == "" {
+		p.items = append(p.items, given)
+		return
+	}
+	p.items[at] = item{given.id, cmp.Or(given.text, p.items[at].text), cmp.Or(given.status, p.items[at].status)}
 }
 
 // lines gives every open item word for word, and then what is done.

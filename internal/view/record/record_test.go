@@ -43,7 +43,7 @@ Files changed in hidden steps, latest first:
 - tax.go (2 times, last msg:007)
 Done, latest first:
 - cancel_booking(Q1) (msg:019)
-Failed, and not since repeated with success:
+Failed, with no success since on that file or call:
 - edit on guide.md (msg:010): "Could not find the old text."
 Last run of each command, latest first:
 - `+"`go test ./billing`"+` (msg:016) FAILED: "Exit code 1 | --- FAIL: TestRound"
@@ -193,4 +193,25 @@ func TestRowsThatShareAnIDAreNotMerged(t *testing.T) {
 func TestARefusalKeepsWhatTheUserSaid(t *testing.T) {
 	refusal := result("The call was rejected. " + strings.Repeat("Do not try it again. ", 20) + "The user said:\nuse tabs")
 	assert.Contains(t, write("", 1000, asks("edit", `{"path":"a.go","new":"x"}`), refusal), `The user said: | use tabs"`)
+}
+
+func TestOutcomesAreNotMistaken(t *testing.T) {
+	for want, texts := range map[string][]Text{
+		"latest first:\n- testdata/invalid.json (msg:001)": {asks("write", `{"path":"testdata/invalid.json","content":"{"}`), result("Wrote testdata/invalid.json")},
+		"- #1 [pending] Fix invalid dates":                 {asks("TaskCreate", `{"subject":"Fix invalid dates"}`), result("Task #1 created: Fix invalid dates")},
+		"call:\n- refund_order(W1) (msg:002)":              {asks("refund_order", `{"id":"W1"}`), result(`{"status":"failed","reason":"card declined"}`)},
+		"call:\n- cancel_booking(QX81LM) (msg:002)":        {asks("cancel_booking", `{"code":"QX81LM"}`), result("Booking cannot be cancelled")},
+		"call:\n- `cat app.yaml` (msg:002)":                {asks("sh", `{"cmd":"cat app.yaml"}`), result("Exit code 1\nno such file")},
+		"- `cat a.sql | psql` (msg:002) FAILED":            {asks("sh", `{"cmd":"cat a.sql | psql"}`), result("Exit code 3")},
+		"- `cd api && npm test` (msg:002) FAILED": {
+			asks("sh", `{"cmd":"cd api && npm test"}`), result("Exit code 1"), asks("sh", `{"cmd":"cd web && npm test"}`), result("9 passed")},
+		"- #2 [pending] Two\n- #1 [completed] One": {
+			asks("todo_write", `{"todos":[{"id":"1","content":"One","status":"pending"},{"id":"2","content":"Two","status":"pending"}]}`), result(""),
+			asks("todo_write", `{"merge":true,"todos":[{"id":"1","status":"completed"}]}`), result("")},
+		"- [pending] Eggs\n- [pending] Milk": {asks("add_todo", `{"text":"Eggs"}`), result(""), asks("add_todo", `{"text":"Milk"}`), result("")},
+		"(msg:002): name: Ada Oak; balance: 10.5": {
+			asks("get", `{"filter":{"who":"ada"}}`), result(`{"name":"Ada Oak","balance":10.5}`), asks("get", `{"filter":{"who":"bob"}}`), result(`{"name":"Bob Elm"}`)},
+	} {
+		assert.Contains(t, write("", 1000, texts...), want)
+	}
 }

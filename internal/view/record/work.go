@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,13 +35,15 @@ type deed struct {
 	output string
 }
 
+var search = regexp.MustCompile("^`(?:cd \\S+ && )?(?:rg|grep|ag|diff|which) ")
+
 // mostDeeds is more than a record has room for.
 const mostDeeds = 400
 
 // note takes in the result of a call.
 func (w *work) note(c *call, result Text, message int) {
 	changes := c.purpose == writes || c.purpose == acts || c.purpose == plans
-	failed := result.Failed || gist.Failed(result.Body) || changes && gist.Refused(result.Body)
+	failed := result.Failed || gist.Failed(result.Body) || changes && gist.Refused(result.Body, c.strings()...)
 	names := []string{c.label}
 	switch {
 	case c.purpose == plans && !failed:
@@ -48,11 +51,9 @@ func (w *work) note(c *call, result Text, message int) {
 		return
 	case c.purpose == writes:
 		names = c.files
-	case c.purpose == looks && strings.HasPrefix(c.label, "`"):
-		failed = false // a search that finds nothing exits with 1
-		fallthrough
-	case c.purpose == looks && !failed:
-		if len(c.files) == 1 {
+	case c.purpose == looks:
+		// A search that finds nothing exits with 1.
+		if failed = failed && !search.MatchString(c.label); !failed && len(c.files) == 1 {
 			names = []string{shortPath(c.files[0])}
 		}
 	}
@@ -125,7 +126,7 @@ func (d *deed) resultLine() string {
 // LastChange returns the latest message that changed a file, or zero.
 func (w *work) LastChange(file string) (last int) {
 	for _, d := range w.deeds {
-		if d.purpose == writes && SameFile(d.name, file) {
+		if d.purpose == writes && (d.name == file || SameFile(d.name, file) && strings.HasPrefix(d.name, "/") != strings.HasPrefix(file, "/")) {
 			last = max(last, d.last)
 		}
 	}
