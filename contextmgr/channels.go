@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/winnow/winnow/internal/link"
 )
 
 // ChannelsConfig sets up [Channels]. Only Config is required.
@@ -74,6 +76,7 @@ func (s *Channels) update(ctx context.Context, key string, create bool, change f
 			if err != nil {
 				return err
 			}
+			link.Note(ctx, conv.savings())
 			changeErr, err := s.changeAndStore(ctx, ch, conv, change)
 			if err == nil {
 				return changeErr
@@ -124,6 +127,9 @@ func (s *Channels) Put(ctx context.Context, key string, conv *Conversation) erro
 	return s.withState(ctx, key, func(ch *channel) error {
 		if err := s.catchUp(ctx, ch); err != nil {
 			return err
+		}
+		if savings, undoing := link.Undoes(ctx); undoing {
+			return s.undo(ctx, ch, own, savings)
 		}
 		if ch.conv.Load() != nil {
 			return fmt.Errorf("%w: the key %.80q is in use", ErrConflict, key)

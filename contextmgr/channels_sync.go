@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/winnow/winnow/internal/link"
 )
 
 const (
@@ -169,6 +171,9 @@ func (s *Channels) flush(ctx context.Context, ch *channel) error {
 		}
 	}()
 	batch, err := storable{conv}.unsaved(ch.stored.seq > 0, ch.stored.wasteful)
+	if _, undoing := link.Undoes(ctx); undoing {
+		batch.Erases = false // What was set aside is older than what is undone.
+	}
 	if err == nil && batch.Data != nil {
 		err = s.append(ctx, ch, batch)
 	}

@@ -92,13 +92,9 @@ func (c *call) manage() (*http.Response, error) {
 func (c *call) run() (*http.Response, error) {
 	for {
 		resp, body, err := c.send()
-		if refusal, ok := errors.AsType[*provider.Refusal](err); ok {
-			c.meter.failure = refusal
-			return refusal.Response(c.route.Provider, c.original), nil
-		}
 		switch {
 		case err != nil:
-			return nil, err
+			return c.fail(err)
 		case c.streams(resp):
 			resp.Body, resp.ContentLength = provider.NewStream(resp.Body, c.cleaner(), c.streamEnded), -1
 			resp.Header.Del("Content-Length")
@@ -109,7 +105,7 @@ func (c *call) run() (*http.Response, error) {
 		rounds := c.recall.rounds
 		again, err := c.record(body, false)
 		if err != nil {
-			return nil, err
+			return c.fail(err)
 		}
 		if !again {
 			setReply(resp, c.forClient(body))
@@ -119,6 +115,16 @@ func (c *call) run() (*http.Response, error) {
 			c.recall.shown = c.forClient(body)
 		}
 	}
+}
+
+// fail gives a refusal the provider's form.
+func (c *call) fail(err error) (*http.Response, error) {
+	refusal, ok := errors.AsType[*provider.Refusal](err)
+	if !ok {
+		return nil, err
+	}
+	c.meter.failure = refusal
+	return refusal.Response(c.route.Provider, c.original), nil
 }
 
 // send fits and sends the request, and again after each error that it can cure.
@@ -208,7 +214,7 @@ func (c *call) cures(status int, body string) bool {
 		c.stripThinking = true
 		return c.retry("thinking from before an edit was refused")
 	}
-	return c.fallBack(body)
+	return c.fallBack(status, body)
 }
 
 func (c *call) retry(why string) bool {

@@ -82,6 +82,13 @@ func (c *call) setAside(key string) error {
 	if err := channels.SetAside(c.ctx, key); err != nil {
 		return err
 	}
+	c.transport.setAside.set(key, struct{}{})
 	c.transport.report(contextmgr.Event{Kind: EventSetAside, Channel: key, Err: damage})
 	return nil
+}
+
+// wasSetAside reports whether a damaged copy is known to lie under the request's key.
+func (c *call) wasSetAside() bool {
+	_, known := c.transport.setAside.get(c.locator.at.key)
+	return known
 }

@@ -25,7 +25,8 @@ type reserve int
 const (
 	holdNothing reserve = iota
 
-	// holdMarkup leaves out the instructions, the tags, recalled text and the recall tool.
+	// holdMarkup leaves out the instructions, the tags, recalled text, and the recall tool
+	// with its calls and results.
 	holdMarkup
 
 	// holdAll sends the client's own bytes, or if they do not fit, leaves out the notes.
@@ -56,7 +57,7 @@ func (m markupRefusals) general(now time.Time) bool {
 }
 
 // fallBack reports whether to try again after the provider found the request invalid.
-func (c *call) fallBack(failure string) bool {
+func (c *call) fallBack(status int, failure string) bool {
 	f, faults := &c.fallback, &c.transport.clientFaults
 	if !c.sent.managed {
 		return false
@@ -79,7 +80,7 @@ func (c *call) fallBack(failure string) bool {
 		// It was the client's fault last time, and one try will tell if it is again.
 		f.reserve, f.skipped = holdAll, true
 	}
-	return c.retry("the provider refused the request as Winnow changed it: " + message)
+	return c.retry("the provider refused the request as Winnow changed it: " + redact(provider.ErrorKind(status, failure), c.original))
 }
 
 // blameClient notes that holding back did not cure the first refusal.
@@ -123,12 +124,16 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 		next.reserve = max(c.fallback.reserve, holdMarkup)
 	}
 	next.view, next.plain = view, history.Plain
+	if next.reserve > holdNothing {
+		next.view.Messages = c.withoutRecallSteps(view.Messages)
+		next.trimmed = len(next.view.Messages) < len(view.Messages)
+	}
 	if next.reserve == holdAll {
 		size := view.Tokens + conv.Usage().Saved
 		if next.own = c.allows(conv, size); next.own {
 			next.view.Tokens = size
 		} else {
-			next.view.Messages = slices.DeleteFunc(slices.Clone(view.Messages), func(m contextmgr.Message) bool {
+			next.view.Messages = slices.DeleteFunc(slices.Clone(next.view.Messages), func(m contextmgr.Message) bool {
 				return m.ID == 0 && m.Native == "" && m.Role != contextmgr.RoleAssistant
 			})
 		}

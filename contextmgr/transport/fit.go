@@ -26,6 +26,7 @@ type sending struct {
 
 	reserve reserve
 	own     bool // the client's body went in place of the view
+	trimmed bool // recall steps were taken out of the view
 
 	plain  bool              // the reply is to be left alone
 	pruner contextmgr.Pruner // nil unless the model was asked for suggestions
@@ -37,7 +38,7 @@ type sending struct {
 }
 
 // counted reports whether the provider's count is of the view.
-func (s sending) counted() bool { return s.reserve < holdAll }
+func (s sending) counted() bool { return s.reserve < holdAll && !s.trimmed }
 
 // prepare returns the next request to send, which is never one that was refused.
 func (c *call) prepare() (*http.Request, error) {

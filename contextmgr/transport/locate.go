@@ -49,6 +49,8 @@ type locator struct {
 	link   link.Link
 	fitted *contextmgr.Conversation
 
+	savings link.Savings // as the latest update found them
+
 	digest, outline hash.Hash
 	keys            []string // keys[i] hashes i+1 messages
 
@@ -231,7 +233,7 @@ func (l *locator) update(ctx context.Context, fn func(*contextmgr.Conversation) 
 				return err
 			}
 		}
-		if err := l.channels.Update(ctx, l.at.key, fn); !errors.Is(err, link.ErrElsewhere) {
+		if err := l.channels.Update(link.Noting(ctx, &l.savings), l.at.key, fn); !errors.Is(err, link.ErrElsewhere) {
 			return err
 		}
 	}

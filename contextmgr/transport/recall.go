@@ -21,6 +21,9 @@ import (
 // away, which leaves the model the client's tools, as forbidding all calls would not.
 const maxRounds = 3
 
+// noMoreRecalls answers, once, a model that calls the tool even so and says nothing.
+const noMoreRecalls = "no more recalls; answer now"
+
 // offeredLabel is set from a conversation's first edit on.
 const offeredLabel = "transport/recall"
 
@@ -116,8 +119,13 @@ func (c *call) answer(conv *contextmgr.Conversation, reply contextmgr.Message, r
 		results.Role = contextmgr.RoleUser
 	}
 	for _, call := range recalls {
+		result := contextmgr.Part{Kind: contextmgr.PartToolResult, CallID: call.CallID, Name: call.Name, Text: noMoreRecalls}
+		if c.recall.rounds >= maxRounds {
+			results.Parts = append(results.Parts, result)
+			continue
+		}
 		text, arguments := conv.Recall(call.Text), rawjson.Of(call.Text)
-		result := contextmgr.Part{Kind: contextmgr.PartToolResult, CallID: call.CallID, Name: call.Name, Text: text}
+		result.Text = text
 		results.Parts = append(results.Parts, result)
 		events = append(events, contextmgr.Event{
 			Kind: contextmgr.EventRecalled, Messages: quotedIn(text, conv),
@@ -143,4 +151,44 @@ func quotedIn(answer string, conv *contextmgr.Conversation) (found []contextmgr.
 func (c *call) forClient(body string) string {
 	cleaner := c.cleaner()
 	return provider.Join(c.route.Provider, c.recall.shown, cleaner.WithoutOwnCalls(cleaner.Clean(body)))
+}
+
+// withoutRecallSteps returns a view with none of our tool's calls and results. It
+// goes by the view alone, since the client's copies may hold erased text.
+func (c *call) withoutRecallSteps(view []contextmgr.Message) []contextmgr.Message {
+	isCall := func(p contextmgr.Part) bool { return p.Kind == contextmgr.PartToolCall }
+	clients := map[string]bool{}
+	for _, m := range c.request.Messages {
+		for _, p := range m.Parts {
+			if isCall(p) {
+				clients[p.Name] = true
+			}
+		}
+	}
+	name := contextmgr.RecallTool().Name
+	isOurs := func(p contextmgr.Part) bool { return isCall(p) && strings.HasSuffix(p.Name, name) && !clients[p.Name] }
+	isText := func(p contextmgr.Part) bool { return p.Kind == contextmgr.PartText }
+
+	kept, said := make([]contextmgr.Message, 0, len(view)), ""
+	for i := 0; i < len(view); i++ {
+		m := view[i]
+		if slices.ContainsFunc(m.Parts, isOurs) {
+			i++ // The next message holds the results.
+			m.Parts, m.Edited = slices.DeleteFunc(slices.Clone(m.Parts), isOurs), true
+			if !slices.ContainsFunc(m.Parts, isCall) {
+				// Two replies in a row may be refused, so its words go to the one that follows.
+				m.Parts = slices.DeleteFunc(m.Parts, func(p contextmgr.Part) bool { return !isText(p) })
+				if text := m.Text(); !provider.Blank(text) {
+					said += text + provider.ParagraphBreak
+				}
+				continue
+			}
+		}
+		if at := slices.IndexFunc(m.Parts, isText); said != "" && m.Role == contextmgr.RoleAssistant && at >= 0 && !m.Parts[at].Sealed {
+			m.Parts, m.Edited = slices.Clone(m.Parts), true
+			m.Parts[at].Text = said + m.Parts[at].Text
+		}
+		kept, said = append(kept, m), ""
+	}
+	return kept
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,11 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 	}
 	reply, err := provider.ParseReply(c.route.Provider, body)
 	recalls, mixed := c.recallsIn(reply.Message)
-	if len(recalls) > 0 && (reply.Cut || reply.Refused || c.offer().Name == "") {
+	stalled := err == nil && c.recall.rounds >= maxRounds && !reply.Cut && !reply.Refused && !mixed && !hasText(reply.Message)
+	if stalled && c.recall.rounds > maxRounds {
+		return false, &provider.Refusal{Status: http.StatusBadGateway, Message: "The model used up its recalls, and gave no answer when Winnow asked for one."}
+	}
+	if len(recalls) > 0 && !stalled && (reply.Cut || reply.Refused || c.offer().Name == "") {
 		recalls = nil
 		reply, err = provider.ParseReply(c.route.Provider, c.cleaner().WithoutOwnCalls(body))
 	}
@@ -44,6 +49,17 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		if err != nil {
 			return err
 		}
+		// The conversation that was fitted may be out of reach by now, and its stand-in
+		// has nothing to recall until it has the history.
+		standsIn := len(recalls) > 0 && match.Shared < len(c.request.Messages) && (c.failedOpen() || c.wasSetAside())
+		if standsIn {
+			if _, err := c.fit(conv, c.history(c.transport.conversationConfig(c.locator.at.key).Tokenizer)); err != nil {
+				return err
+			}
+			if match, err = c.locator.match(conv); err != nil {
+				return err
+			}
+		}
 		c.keepReserve(conv, reply.InputTokens)
 		if c.guess > 0 {
 			learnt := c.learntLimit(conv)
@@ -54,7 +70,7 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		}
 		// A new count could edit the request that is about to be sent again.
 		mayContinue := reply.Cut && c.route.Provider.Traits().ResumesCut
-		if reply.InputTokens > 0 && !c.request.HiddenSize && !mayContinue && c.sent.counted() {
+		if reply.InputTokens > 0 && !c.request.HiddenSize && !mayContinue && !standsIn && c.sent.counted() {
 			conv.Calibrate(c.sent.view, reply.InputTokens)
 		}
 		if c.sent.plain || reply.Message.Empty() {
@@ -91,6 +107,13 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 	}
 	c.askedAgain = true
 	return c.retry("the reply held only prune suggestions"), nil
+}
+
+// hasText reports whether the client would get any words of a reply.
+func hasText(reply contextmgr.Message) bool {
+	return slices.ContainsFunc(reply.Parts, func(p contextmgr.Part) bool {
+		return p.Kind == contextmgr.PartText && !provider.Blank(new(prune.Suggested).Strip(p.Text))
+	})
 }
 
 // addReply leaves out a reply that another request has overtaken. If the client
@@ -165,5 +188,5 @@ func (c *call) streamEnded(ending provider.Ending) (_ *provider.Sequel, err erro
 		return nil, &provider.Refusal{Status: http.StatusBadGateway, Message: "Winnow asked the provider again, and the reply was not a stream."}
 	}
 	_, overflow := provider.ParseOverflow(resp.StatusCode, body)
-	return nil, &provider.Refusal{Status: resp.StatusCode, Message: provider.ErrorMessage(body), Overflow: overflow}
+	return nil, &provider.Refusal{Status: resp.StatusCode, Message: redact(provider.ErrorMessage(body), c.original), Overflow: overflow}
 }

@@ -70,7 +70,7 @@ func (m *upstreamModel) Complete(ctx context.Context, ask summarize.Request) (re
 				return response, m.failure(status, body)
 			}
 			manner.SummaryForm = form
-			m.retried(m.failure(status, body).Error())
+			m.retried("the provider refused it: " + redact(provider.ErrorKind(status, body), c.original))
 			continue
 		}
 		read, written := provider.CacheUse(p, body, reply.InputTokens)

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -19,12 +20,19 @@ type tap struct {
 	closed  atomic.Bool
 	reading sync.Mutex
 	kept    strings.Builder
+	err     error // came with the last bytes
 	done    bool
 }
 
 func (t *tap) Read(p []byte) (int, error) {
 	t.reading.Lock()
-	n, err := t.body.Read(p)
+	n, err := 0, t.err
+	if err == nil {
+		n, err = t.body.Read(p)
+	}
+	if n > 0 && err != nil {
+		t.err, err = err, nil // The bytes must not wait for ended.
+	}
 	if t.keeps && t.kept.Len() <= provider.MaxBody {
 		t.kept.Write(p[:n])
 	}
@@ -47,7 +55,7 @@ func (t *tap) end(err error) {
 		return
 	}
 	defer t.reading.Unlock()
-	if errors.Is(err, io.EOF) {
+	if err = cmp.Or(err, t.err); errors.Is(err, io.EOF) {
 		err = nil
 	}
 	if !t.done {

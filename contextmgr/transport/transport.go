@@ -41,6 +41,7 @@ type Transport struct {
 	// By conversation.
 	impatience recent[impatience]
 	tabs       tabs
+	setAside   recent[struct{}]
 
 	// clientFaults holds, for each refusal that was not Winnow's doing, a hash of
 	// the request that last met it.

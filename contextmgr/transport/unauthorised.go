@@ -16,11 +16,18 @@ import (
 // ownerLabel tells a conversation from a new fork of it, which has the same labels.
 const ownerLabel = "transport/owner"
 
+func ownerOf(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return shortHash(sum[:])
+}
+
 // found is a conversation as it was before a request.
 type found struct {
 	absent bool
 	shared int    // how many of the request's messages it held
 	saved  []byte // all of it, if the request takes messages away
+
+	savings link.Savings
 }
 
 // fitRevocably notes what takeBack needs. It copies the conversation only for a
@@ -30,9 +37,11 @@ func (c *call) fitRevocably(conv *contextmgr.Conversation, history contextmgr.Hi
 		return c.fitReserved(conv, history)
 	}
 	l := c.locator
-	sum := sha256.Sum256([]byte(l.at.key))
-	owner, label := shortHash(sum[:]), conv.Label(ownerLabel)
-	c.found = found{absent: label == "" && c.isBlank(conv) || label != "" && label != owner && l.at != l.root}
+	owner, label := ownerOf(l.at.key), conv.Label(ownerLabel)
+	isNew := label == "" && c.isBlank(conv) || label != "" && label != owner && l.at != l.root
+	// Deleting a key takes its damaged copy too, so such a key is only ever rewound.
+	// It then has its owner's label, and is new to no later request.
+	c.found = found{absent: isNew && !c.wasSetAside(), savings: l.savings}
 
 	belongs, asked, loses := l.link.Belongs, false, false
 	l.link.Belongs = func(d link.Departure) bool {
@@ -96,9 +105,10 @@ func (c *call) restoreFound(ctx context.Context) error {
 	if err != nil || !alone || !c.found.absent && former == nil {
 		return err
 	}
-	// A rewind would leave the request's text in the Store's earlier batches.
-	if err := l.channels.Delete(ctx, key); err != nil || former == nil {
-		return err
+	if former == nil {
+		return l.channels.Delete(ctx, key)
 	}
-	return l.channels.Put(ctx, key, former)
+	// A rewind would leave the request's text in the Store's earlier batches.
+	former.SetLabel(ownerLabel, ownerOf(key))
+	return l.channels.Put(link.Undoing(ctx, c.found.savings), key, former)
 }

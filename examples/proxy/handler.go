@@ -27,6 +27,8 @@ func newForwarder(upstream *url.URL, manager http.RoundTripper, logger *log.Logg
 		},
 		Transport: manager,
 		ErrorLog:  logger,
+		// A reply must not wait in a buffer while its request is observed.
+		FlushInterval: -1,
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 				refuse(w, r, errTooLarge)

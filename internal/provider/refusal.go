@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -62,6 +63,21 @@ func ErrorMessage(body string) string {
 	message := cmp.Or(root.Get("error", "message").Str(), root.Get("error").Str(), root.Get("message").Str(), body)
 	return strings.ToValidUTF8(message[:min(len(message), longest)], "")
 }
+
+// ErrorKind returns an error's status, and its code or type. Unlike its message,
+// these cannot quote the request.
+func ErrorKind(status int, body string) string {
+	kind := fmt.Sprint("status ", status)
+	detail, _ := errorDetail(body)
+	for _, key := range []string{"code", "type", "status"} {
+		if name := detail.Get(key).Str(); errorName.MatchString(name) {
+			return kind + ", " + name
+		}
+	}
+	return kind
+}
+
+var errorName = regexp.MustCompile(`^[A-Za-z][\w.-]{0,63}$`)
 
 // Invalid reports whether an error blames the form of the request. Within a
 // stream the status is 200, and the error must say so itself.

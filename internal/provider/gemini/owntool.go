@@ -93,3 +93,21 @@ func orderResponses(items []provider.Item) {
 		t.Draft = provider.Draft{Raw: patch.Apply(item)}
 	}
 }
+
+// AfterEdit hands the signature of a call that has gone to the first that stays.
+func (API) AfterEdit(e *provider.Encoder, _ contextmgr.Role, _ rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
+	var lost string
+	for i, slot := range slots {
+		if !field(slot.Block, "functionCall").Present() {
+			continue
+		}
+		signature := field(slot.Block, "thoughtSignature")
+		if wanted[i].Kept {
+			if lost != "" && !signature.Present() {
+				e.Patch.Set(slot.Block, "thoughtSignature", lost)
+			}
+			return
+		}
+		lost = cmp.Or(lost, signature.Raw())
+	}
+}

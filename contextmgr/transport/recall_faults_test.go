@@ -1,0 +1,91 @@
+package transport_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/winnow/winnow/contextmgr/transport"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/strict"
+)
+
+func TestRefusedRecallStepsAreLeftOut(t *testing.T) {
+	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
+		r := newRig(t, transport.Config{Budget: 8000})
+		a := r.reader(api, stream)
+		r.bury(a)
+		both := strict.Reply{Thinking: "Hm.", Text: "Both.", Calls: []strict.Call{recallKey, readPage}}
+		a.AddResult(r.step(a, calling("Looking.", recallKey), both).Calls[0], "A page.")
+		r.refuse(func(body string) string {
+			if strings.Contains(body, `"recall"`) {
+				return "No such tool."
+			}
+			return ""
+		})
+		assert.Equal(t, 2, r.calls(func() { r.step(a) }))
+		assert.Equal(t, 1, r.calls(func() { r.say(a, "Thanks.") }))
+		for _, text := range []string{"Looking.", "Both.", "A page."} {
+			assert.Contains(t, r.last(), text)
+		}
+		assert.NotContains(t, r.last(), hiddenFact)
+		assert.Empty(t, r.provider.Violations())
+	})
+}
+
+func TestACredentialEchoedAfterARecallIsNotReported(t *testing.T) {
+	const secret = "sk-open-sesame"
+	var report transport.Report
+	r := newRig(t, transport.Config{Budget: 8000, OnRequest: func(_ context.Context, got transport.Report) { report = got }})
+	a := r.reader(strict.OpenAIChat, true)
+	a.Header.Set("Authorization", "Bearer "+secret)
+	r.bury(a)
+	r.script = []strict.Reply{calling("Looking.", recallKey), {Status: http.StatusUnauthorized, Body: `{"error":{"message":"Bad key ` + secret + `"}}`}}
+	_, err := a.Send(t.Context())
+	require.Error(t, err)
+	assert.EqualError(t, report.Err, "Bad key [credential]")
+}
+
+func TestARecallIsAnsweredThoughTheStoreHasJustFailed(t *testing.T) {
+	for _, stream := range []bool{false, true} {
+		faulty := &faultyStore{Store: openStore(t)}
+		r := newRig(t, transport.Config{Budget: 8000, Store: faulty, FailOpen: true})
+		a := r.reader(strict.OpenAIChat, stream)
+		r.bury(a)
+		scripted := r.provider.Reply
+		r.provider.Reply = func(req strict.Request) strict.Reply {
+			faulty.fault = errors.New("down")
+			return scripted(req)
+		}
+		r.step(a, calling("Looking.", recallKey), calling("Found."))
+		assert.Contains(t, r.last(), hiddenFact)
+		assert.Equal(t, 1, r.count(transport.EventFailedOpen))
+		r.requireUntroubled()
+	}
+}
+
+func TestAModelThatOnlyRecallsIsToldToAnswer(t *testing.T) {
+	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
+		r := newRig(t, transport.Config{Budget: 8000})
+		a := r.reader(api, stream)
+		r.bury(a)
+		four := slices.Repeat([]strict.Reply{calling("", recallKey)}, 4)
+		r.script = append(slices.Clone(four), four...)
+		assert.Equal(t, 5, r.calls(func() {
+			_, err := a.Send(t.Context())
+			assert.ErrorContains(t, err, "used up its recalls")
+		}))
+
+		assert.Equal(t, "Done.", r.step(a, append(four, calling("Done."))...).Text)
+		assert.Equal(t, 1, strings.Count(r.last(), "no more recalls; answer now"))
+		r.say(a, "Thanks.")
+		assert.Len(t, r.keys(), 1)
+		r.requireUntroubled()
+	})
+}
