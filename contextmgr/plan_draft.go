@@ -101,7 +101,7 @@ func (d *draft) beforeNewest(id ID) ID {
 // accountForLedger charges the ledger's growth to the edit that caused it, so
 // that the savings add up. A ledger that changes alone gets an edit of its own.
 func (d *draft) accountForLedger(before rendering) {
-	rest := d.in.scale.size(before.total - d.size)
+	rest := d.in.scale.size(before.total) - d.in.scale.size(d.size)
 	var last *edit
 	for _, ed := range d.edits {
 		rest -= ed.Saved

@@ -26,18 +26,20 @@ func (g *tagger) tag(e *entry, before int) (Message, int) {
 	tokens := g.counter.entry(e)
 	// A view of twice the budget is never sent, so from there on the tag is counted
 	// apart, and the text neither counted again nor, unless it is wanted, copied.
-	exact := before+tokens <= 2*g.budget.counted
-	if !exact && !g.all {
-		return e.current(), tokens + g.countTag(e, tokens, before+tokens)
+	if before+tokens > 2*g.budget.counted {
+		msg := e.current()
+		if g.all {
+			t := g.write(e, tokens, before)
+			msg, g.carried = t.msg, t.passed
+		}
+		return msg, tokens + g.countTag(e, tokens, before+tokens)
 	}
 	t := e.tagged
-	if !exact || t == nil || t.probe != g.counter.probe || t.before != before || t.carried != g.carried {
-		if t = g.write(e, tokens, before); exact {
-			if t.passed == "" {
-				t.tokens = g.counter.message(t.msg)
-			}
-			e.tagged = t
+	if t == nil || t.probe != g.counter.probe || t.before != before || t.carried != g.carried {
+		if t = g.write(e, tokens, before); t.passed == "" {
+			t.tokens = g.counter.message(t.msg)
 		}
+		e.tagged = t
 	}
 	g.carried = t.passed
 	return t.msg, t.tokens
@@ -59,18 +61,14 @@ func (g *tagger) write(e *entry, tokens, before int) *tagCache {
 	return t
 }
 
-// countTag returns what an entry's tag would add, with any that were carried over.
+// countTag returns what an entry's tag would add.
 // Tags whose numbers are as wide are taken to cost the same.
 func (g *tagger) countTag(e *entry, tokens, total int) int {
 	id, size, tally := int(e.msg.ID), e.scale.size(tokens), e.scale.total(total)
 	if widths := [...]int{digits(id), digits(size), digits(tally)}; widths != g.widths {
 		g.widths, g.lineTokens = widths, g.counter.Count(markup.Tag(id, size, tally))
 	}
-	n := g.lineTokens
-	if g.carried != "" {
-		n, g.carried = n+g.counter.Count(g.carried), ""
-	}
-	return n
+	return g.lineTokens
 }
 
 func digits(n int) int {

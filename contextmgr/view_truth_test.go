@@ -219,7 +219,6 @@ func TestASummaryThatWentWithErasedTextIsWrittenAgainAtOnce(t *testing.T) {
 	assert.Contains(t, shownText(s.fit()), summaryLabel+"\nDigest 2.")
 }
 
-
 func TestAFollowUpDoesNotTakeThePlaceOfTheTaskNorARepeatOfASkill(t *testing.T) {
 	for _, nudge := range []string{wordy("Looks good so far", 30), "<system-reminder>" + wordy("x", 130) + "</system-reminder>\nok"} {
 		s := newScene(t, cm.Config{Budget: 4000}, cm.User("Hello."), cm.Assistant("Hi."), cm.User(wordy("task", 130)))

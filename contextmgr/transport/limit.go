@@ -50,7 +50,7 @@ func least(numbers ...int) (smallest int) {
 }
 
 // shrink is the next size to try after one that overflowed.
-func shrink(tokens int) int { return max(1, tokens*3/4) }
+func shrink(tokens int) int { return max(1, tokens*2/3) }
 
 func (c *call) limitKey() string   { return c.scope + "/" + c.request.Model }
 func (c *call) limitLabel() string { return "transport/limit/" + c.request.Model }

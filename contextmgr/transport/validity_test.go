@@ -86,6 +86,6 @@ func historyOf(t *testing.T, body string) string {
 func (r *rig) edited() bool {
 	return slices.ContainsFunc([]contextmgr.EventKind{
 		contextmgr.EventPruneExecuted, contextmgr.EventMasked, contextmgr.EventSummarized,
-		contextmgr.EventFIFOFallback, contextmgr.EventClipped, contextmgr.EventNotesChanged,
+		contextmgr.EventFIFOFallback, contextmgr.EventClipped, contextmgr.EventNotesChanged, contextmgr.EventRecorded,
 	}, func(kind contextmgr.EventKind) bool { return r.count(kind) > 0 })
 }

@@ -69,7 +69,8 @@ func TestFitsEveryAPI(t *testing.T) {
 		assert.Equal(t, body, stdout)
 		assert.Contains(t, stderr, string(api)+", "+models[api])
 
-		for budget := size - 1; budget > 200; budget = budget * 3 / 4 {
+		// A step is kept whole or not at all, and below this budget it is a quarter of it.
+		for budget := size - 1; budget > 250; budget = budget * 3 / 4 {
 			stdout, stderr, status = runFit(t, body, "-budget", strconv.Itoa(budget))
 			require.Zero(t, status, stderr)
 			assert.NoError(t, strict.Validate(string(api), []byte(stdout)))

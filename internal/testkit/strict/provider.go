@@ -148,7 +148,7 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	overWindow := p.Window > 0 && request.Tokens > p.Window
 	quirky := p.tooBulky(request)
 	if quirky == nil && overWindow {
-		quirky = p.Quirks.Overflow
+		quirky = p.Overflow
 	}
 	request.Overflow = err == nil && (overWindow || quirky != nil)
 	if a.caches = p.Cache; p.Cache && err == nil && !request.Overflow {
