@@ -27,12 +27,12 @@ func (g *tagger) tag(e *entry, before int) (Message, int) {
 	// A view of twice the budget is never sent, so from there on the tag is counted
 	// apart, and the text neither counted again nor, unless it is wanted, copied.
 	if before+tokens > 2*g.budget.counted {
-		msg := e.current()
+		msg, added := e.current(), g.countTag(e, tokens, before+tokens)
 		if g.all {
 			t := g.write(e, tokens, before)
 			msg, g.carried = t.msg, t.passed
 		}
-		return msg, tokens + g.countTag(e, tokens, before+tokens)
+		return msg, tokens + added
 	}
 	t := e.tagged
 	if t == nil || t.probe != g.counter.probe || t.before != before || t.carried != g.carried {
@@ -61,14 +61,19 @@ func (g *tagger) write(e *entry, tokens, before int) *tagCache {
 	return t
 }
 
-// countTag returns what an entry's tag would add.
+// countTag returns what an entry's tag would add, and the first time also those
+// carried over from the exact part of the view.
 // Tags whose numbers are as wide are taken to cost the same.
 func (g *tagger) countTag(e *entry, tokens, total int) int {
+	carried := 0
+	if g.widths == [3]int{} && g.carried != "" {
+		carried = g.counter.Count(g.carried)
+	}
 	id, size, tally := int(e.msg.ID), e.scale.size(tokens), e.scale.total(total)
 	if widths := [...]int{digits(id), digits(size), digits(tally)}; widths != g.widths {
 		g.widths, g.lineTokens = widths, g.counter.Count(markup.Tag(id, size, tally))
 	}
-	return g.lineTokens
+	return g.lineTokens + carried
 }
 
 func digits(n int) int {
