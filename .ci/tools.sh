@@ -5,8 +5,10 @@ scratch=$(mktemp -d)
 mkdir -p "$cache"
 
 llama_build=9222
+ollama_version=0.24.0
 linter_version=2.12.2
 llama_server=${WINNOW_LLAMA_SERVER:-$cache/llama-$llama_build/bin/llama-server}
+ollama=${WINNOW_OLLAMA:-$cache/ollama-$ollama_version/bin/ollama}
 linter=$cache/golangci-lint-$linter_version/bin/golangci-lint
 
 die() {
@@ -70,6 +72,10 @@ install_conda() {
 
 install_llama() {
 	[[ -n ${WINNOW_LLAMA_SERVER:-} ]] || install_conda "$llama_server" "llama.cpp=$llama_build=cpu*"
+}
+
+install_ollama() {
+	[[ -n ${WINNOW_OLLAMA:-} ]] || install_conda "$ollama" "ollama=$ollama_version=cpu*"
 }
 
 install_linter() { install_conda "$linter" "golangci-lint=$linter_version"; }
