@@ -1,5 +1,5 @@
 // Package agenttest is a small client for tests. Like an SDK, it keeps its own
-// history in any of the four APIs and checks the streams that it reads. It shares
+// history in any of the APIs and checks the streams that it reads. It shares
 // no code with the library, so that a misreading there is not repeated here.
 package agenttest
 
@@ -12,6 +12,8 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,20 +65,37 @@ func (e *StatusError) Error() string { return fmt.Sprintf("status %d: %s", e.Sta
 
 // AddUser adds a message to the history.
 func (a *Agent) AddUser(text string) {
-	if a.API == strict.Gemini {
+	switch a.API {
+	case strict.Gemini:
 		a.History = append(a.History, Object{"role": "user", "parts": []any{Object{"text": text}}})
-		return
+	case strict.BedrockConverse:
+		a.addBlock(Object{"text": text})
+	default:
+		a.History = append(a.History, Object{"role": "user", "content": text})
 	}
-	a.History = append(a.History, Object{"role": "user", "content": text})
+}
+
+// addBlock keeps the roles alternating, as Converse demands.
+func (a *Agent) addBlock(block Object) {
+	var blocks []any
+	if last := len(a.History) - 1; text(a.History, last, "role") == "user" {
+		blocks, a.History = list(a.History, last, "content"), a.History[:last:last]
+	}
+	a.History = append(a.History, Object{"role": "user", "content": append(slices.Clip(blocks), block)})
 }
 
 // AddResult answers a call.
 func (a *Agent) AddResult(call strict.Call, output string) {
+	if a.API == strict.BedrockConverse {
+		a.addBlock(Object{"toolResult": Object{"toolUseId": call.ID, "content": []any{Object{"text": output}}}})
+		return
+	}
 	a.History = append(a.History, map[string]Object{
 		strict.OpenAIChat:      {"role": "tool", "tool_call_id": call.ID, "content": output},
 		strict.OpenAIResponses: {"type": "function_call_output", "call_id": call.ID, "output": output},
 		strict.Anthropic:       {"role": "user", "content": []any{Object{"type": "tool_result", "tool_use_id": call.ID, "content": output}}},
 		strict.Gemini:          {"role": "user", "parts": []any{Object{"functionResponse": Object{"name": call.Name, "response": Object{"output": output}}}}},
+		strict.Ollama:          {"role": "tool", "tool_call_id": call.ID, "tool_name": call.Name, "content": output},
 	}[a.API])
 }
 
@@ -117,9 +136,13 @@ func (a *Agent) Request(ctx context.Context) *http.Request {
 	path := map[string]string{
 		strict.OpenAIChat: "/v1/chat/completions", strict.OpenAIResponses: "/v1/responses", strict.Anthropic: "/v1/messages",
 		strict.Gemini: "/v1beta/models/" + cmp.Or(a.Model, "scripted") + ":generateContent",
+		strict.Ollama: "/api/chat", strict.BedrockConverse: "/model/" + url.QueryEscape(cmp.Or(a.Model, "scripted")) + "/converse",
 	}[a.API]
 	if a.API == strict.Gemini && a.Stream {
 		path = "/v1beta/models/" + cmp.Or(a.Model, "scripted") + ":streamGenerateContent?alt=sse"
+	}
+	if a.API == strict.BedrockConverse && a.Stream {
+		path += "-stream"
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, cmp.Or(a.URL, "http://provider.invalid")+path, bytes.NewReader(a.Body()))
 	if err != nil {
@@ -144,12 +167,22 @@ func (a *Agent) Body() []byte {
 		body["instructions"], body["input"] = system, a.History
 	case strict.Anthropic:
 		body["system"], body["messages"], body["max_tokens"] = system, a.History, 64
+	case strict.Ollama:
+		body["messages"] = append([]any{Object{"role": "system", "content": system}}, a.History...)
+		if a.Stream {
+			delete(body, "stream") // it is the default
+		}
+	case strict.BedrockConverse:
+		body = Object{"system": []any{Object{"text": system}}, "messages": a.History}
+		if a.hasCalled() {
+			body["toolConfig"] = toolConfig("any_tool")
+		}
 	default:
 		body = Object{"systemInstruction": Object{"parts": []any{Object{"text": system}}}, "contents": a.History}
 	}
 	if a.NoSystem {
 		maps.DeleteFunc(body, func(name string, _ any) bool { return name == "instructions" || strings.HasPrefix(name, "system") })
-		if a.API == strict.OpenAIChat {
+		if a.API == strict.OpenAIChat || a.API == strict.Ollama {
 			body["messages"] = a.History
 		}
 	}

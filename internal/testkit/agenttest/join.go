@@ -128,3 +128,26 @@ func joinGemini(events []Object) (Object, error) {
 	}
 	return nil, errUnfinished
 }
+
+func joinOllama(lines []Object) (Object, error) {
+	var content, thinking string
+	var calls []any
+	for i, line := range lines {
+		if text(line, "message", "role") != "assistant" || line["done"] == true && i < len(lines)-1 {
+			return nil, fmt.Errorf("a line does not belong: %v", line)
+		}
+		content, thinking = content+text(line, "message", "content"), thinking+text(line, "message", "thinking")
+		calls = append(calls, list(line, "message", "tool_calls")...)
+	}
+	if len(lines) == 0 || lines[len(lines)-1]["done"] != true {
+		return nil, errUnfinished
+	}
+	message := Object{"role": "assistant", "content": content}
+	if thinking != "" {
+		message["thinking"] = thinking
+	}
+	if calls != nil {
+		message["tool_calls"] = calls
+	}
+	return Object{"message": message}, nil
+}

@@ -24,6 +24,8 @@ func Read(api string, stream bool, body string) (reply Reply, err error) {
 	var whole Object
 	if stream {
 		whole, err = joinStream(api, body)
+	} else if api == strict.Ollama && strings.Contains(strings.TrimSpace(body), "\n") {
+		err = errors.New("the reply has several lines, and the client of Ollama reads each alone")
 	} else {
 		err = json.Unmarshal([]byte(body), &whole)
 	}
@@ -49,6 +51,12 @@ func Read(api string, stream bool, body string) (reply Reply, err error) {
 	case strict.Anthropic:
 		blocks = list(whole, "content")
 		reply.Items = []any{Object{"role": "assistant", "content": blocks}}
+	case strict.Ollama:
+		message := at(whole, "message")
+		reply.Items, reply.Text, blocks = []any{message}, text(message, "content"), list(message, "tool_calls")
+	case strict.BedrockConverse:
+		message := at(whole, "output", "message")
+		reply.Items, blocks = []any{message}, list(message, "content")
 	default:
 		blocks = list(whole, "candidates", 0, "content", "parts")
 		reply.Items = []any{Object{"role": "model", "parts": blocks}}
@@ -60,11 +68,13 @@ func Read(api string, stream bool, body string) (reply Reply, err error) {
 				return reply, errors.New("a block of text is empty")
 			}
 			reply.Text += text(block, "text")
-		case kind == "function":
+		case at(block, "function") != nil:
 			reply.Calls = append(reply.Calls, strict.Call{ID: text(block, "id"), Name: text(block, "function", "name")})
 		case kind == "function_call" || kind == "tool_use":
 			id := text(block, map[string]string{"function_call": "call_id", "tool_use": "id"}[kind])
 			reply.Calls = append(reply.Calls, strict.Call{ID: id, Name: text(block, "name")})
+		case at(block, "toolUse") != nil:
+			reply.Calls = append(reply.Calls, strict.Call{ID: text(block, "toolUse", "toolUseId"), Name: text(block, "toolUse", "name")})
 		case at(block, "functionCall") != nil:
 			reply.Calls = append(reply.Calls, strict.Call{Name: text(block, "functionCall", "name")})
 		}
@@ -105,10 +115,15 @@ func number(value any, path ...any) (int, bool) {
 }
 
 func joinStream(api, body string) (Object, error) {
+	if api == strict.BedrockConverse {
+		return joinConverse(body)
+	}
 	var events []Object
 	for line := range strings.Lines(body) {
 		data, ok := strings.CutPrefix(strings.TrimSpace(line), "data: ")
-		if !ok || data == "[DONE]" {
+		if api == strict.Ollama {
+			data = line
+		} else if !ok || data == "[DONE]" {
 			continue
 		}
 		var e Object
@@ -122,5 +137,6 @@ func joinStream(api, body string) (Object, error) {
 	}
 	return map[string]func([]Object) (Object, error){
 		strict.OpenAIChat: joinChat, strict.OpenAIResponses: joinResponses, strict.Anthropic: joinAnthropic, strict.Gemini: joinGemini,
+		strict.Ollama: joinOllama,
 	}[api](events)
 }

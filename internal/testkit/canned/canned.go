@@ -28,5 +28,15 @@ func For(name string) API {
 			`{"contents":[]}`,
 			`{"candidates":[{"content":{"role":"model","parts":[{"text":%s}]},"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":%d}}`,
 		},
+		"ollama": {
+			"/api/chat",
+			`{"model":"unnamed","stream":false,"messages":[]}`,
+			`{"message":{"role":"assistant","content":%s},"done":true,"done_reason":"stop","prompt_eval_count":%d}`,
+		},
+		"bedrock-converse": {
+			"/model/anthropic.claude-opus-4-5/converse",
+			`{"messages":[]}`,
+			`{"output":{"message":{"role":"assistant","content":[{"text":%s}]}},"stopReason":"end_turn","usage":{"inputTokens":%d}}`,
+		},
 	}[name]
 }

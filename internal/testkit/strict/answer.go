@@ -15,13 +15,27 @@ type answer struct {
 	streamUsage bool
 	caches      bool
 	chunkRunes  int
+	window      int
 }
 
-// An event is one server-sent event. An empty name writes no event line.
+// An event is one piece of a stream. Some APIs give it no name.
 type event struct {
 	name string
 	data []byte
 }
+
+// A framing is how events are put on the wire.
+type framing struct {
+	contentType string
+	frame       func(event) []byte
+}
+
+var serverSent = framing{"text/event-stream", func(e event) []byte {
+	if e.name == "" {
+		return fmt.Appendf(nil, "data: %s\n\n", e.data)
+	}
+	return fmt.Appendf(nil, "event: %s\ndata: %s\n\n", e.name, e.data)
+}}
 
 // named makes an event that repeats its type as its name.
 func named(kind string, data object) event {
@@ -76,19 +90,10 @@ func (a answer) pieces(text string) []string {
 	return pieces
 }
 
-func writeJSON(w http.ResponseWriter, status int, body object) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(encode(body))
-}
-
-func writeStream(w http.ResponseWriter, events []event) {
-	w.Header().Set("Content-Type", "text/event-stream")
+func (f framing) write(w http.ResponseWriter, events []event) {
+	w.Header().Set("Content-Type", f.contentType)
 	for _, e := range events {
-		if e.name != "" {
-			fmt.Fprintf(w, "event: %s\n", e.name)
-		}
-		fmt.Fprintf(w, "data: %s\n\n", e.data)
+		_, _ = w.Write(f.frame(e))
 		if http.NewResponseController(w).Flush() != nil {
 			return // the client has gone
 		}
@@ -102,11 +107,32 @@ func errorBody(api, message string, code any) object {
 		return object{"type": "error", "error": object{"type": "invalid_request_error", "message": message}}
 	case Gemini:
 		return object{"error": object{"code": http.StatusBadRequest, "message": message, "status": "INVALID_ARGUMENT"}}
+	case Ollama:
+		return object{"error": message}
+	case BedrockConverse:
+		return object{"message": message}
 	}
 	return object{"error": object{"type": "invalid_request_error", "message": message, "param": nil, "code": code}}
 }
 
-func writeOverflow(w http.ResponseWriter, a answer, window int) {
+// exceptions are what Bedrock calls each status, in a header.
+var exceptions = map[int]string{
+	http.StatusBadRequest: "ValidationException", http.StatusForbidden: "InvalidSignatureException",
+	http.StatusTooManyRequests: "ThrottlingException", http.StatusInternalServerError: "InternalServerException",
+	http.StatusServiceUnavailable: "ServiceUnavailableException",
+}
+
+func (a answer) writeStatus(w http.ResponseWriter, status int, body []byte) {
+	if name := exceptions[status]; name != "" && a.API == BedrockConverse {
+		w.Header().Set("X-Amzn-Errortype", name)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+}
+
+func writeOverflow(w http.ResponseWriter, a answer) {
+	window := a.window
 	var message string
 	switch a.API {
 	case OpenAIChat:
@@ -117,11 +143,15 @@ func writeOverflow(w http.ResponseWriter, a answer, window int) {
 		message = fmt.Sprintf("prompt is too long: %d tokens > %d maximum", a.Tokens, window)
 	case Gemini:
 		message = fmt.Sprintf("The input token count (%d) exceeds the maximum number of tokens allowed (%d).", a.Tokens, window)
+	case Ollama:
+		message = "the input length exceeds the context length"
+	case BedrockConverse:
+		message = "Input is too long for requested model."
 	}
 	body := errorBody(a.API, message, "context_length_exceeded")
 	if a.API == OpenAIResponses && a.Stream {
-		writeStream(w, responsesFailure(a, body["error"]))
+		serverSent.write(w, responsesFailure(a, body["error"]))
 		return
 	}
-	writeJSON(w, http.StatusBadRequest, body)
+	a.writeStatus(w, http.StatusBadRequest, encode(body))
 }

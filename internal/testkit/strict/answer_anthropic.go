@@ -8,13 +8,17 @@ func toolUse(call Call, input string) object {
 	return object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": json.RawMessage(input)}
 }
 
-// anthropicEnvelope reports half of the input as cached if there is no Cache, so
-// that a client which looks at input_tokens alone is found out.
-func anthropicEnvelope(a answer, outputTokens int) object {
-	cached := a.Tokens / 2
+// readFromCache is half of the input if there is no Cache, so that a client which
+// looks at the uncached tokens alone is found out.
+func (a answer) readFromCache() int {
 	if a.caches {
-		cached = a.Cached
+		return a.Cached
 	}
+	return a.Tokens / 2
+}
+
+func anthropicEnvelope(a answer, outputTokens int) object {
+	cached := a.readFromCache()
 	message := object{
 		"id": a.id("msg"), "type": "message", "role": "assistant", "model": a.Model,
 		"content": []object{}, "stop_reason": nil, "stop_sequence": nil,

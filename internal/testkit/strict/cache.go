@@ -6,13 +6,13 @@ import (
 )
 
 // cacheMarker moves from request to request, and is no part of the prompt.
-var cacheMarker = regexp.MustCompile(`"cache_control":\{[^{}]*\},|,"cache_control":\{[^{}]*\}`)
+var cacheMarker = regexp.MustCompile(`"cache_control":\{[^{}]*\},|,"cache_control":\{[^{}]*\}|,\{"cachePoint":\{[^{}]*\}\}`)
 
 // useCache reads the longest run of whole messages that an earlier request began
-// with, and keeps the rest. Only Anthropic charges for the keeping.
+// with, and keeps the rest. Only Anthropic and Bedrock charge for the keeping.
 func (p *Provider) useCache(request *Request) {
 	body, _ := decode(request.Body)
-	pieces := [][]byte{encode(object{"": []any{request.Model, body["tools"], body["system"], body["instructions"], body["systemInstruction"]}})}
+	pieces := [][]byte{encode(object{"": []any{request.Model, body["tools"], body["toolConfig"], body["system"], body["instructions"], body["systemInstruction"]}})}
 	for _, name := range []string{"messages", "input", "contents"} {
 		for _, item := range body.list(name) {
 			pieces = append(pieces, encode(item))
@@ -40,7 +40,7 @@ func (p *Provider) useCache(request *Request) {
 			p.prefixes[prefix] = request.Tokens * size / total
 		}
 	}
-	if request.API == Anthropic {
+	if request.API == Anthropic || request.API == BedrockConverse {
 		request.Written = request.Tokens - request.Cached
 	}
 }

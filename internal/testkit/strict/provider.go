@@ -12,7 +12,7 @@ import (
 	"sync"
 )
 
-// A Provider is a fake of all four APIs, told apart by the path. Serve it as an
+// A Provider is a fake of all six APIs, told apart by the path. Serve it as an
 // [http.Handler], or use it as an [http.RoundTripper] with no server.
 //
 // The zero value has no window and always answers "OK.". Set the fields before
@@ -26,7 +26,12 @@ type Provider struct {
 	Count func(api string, body []byte) int
 
 	// Window is the most input tokens that a request may have. Zero means any.
+	// Ollama's options.num_ctx can lower it, and Ollama cuts a longer prompt
+	// without a word, unless the request says "truncate":false.
 	Window int
+
+	// Credentials, if set, must have signed each request.
+	Credentials *Credentials
 
 	Quirks
 
@@ -68,7 +73,8 @@ type Request struct {
 
 	Tokens          int      // zero if it is invalid
 	Cached, Written int      // of Tokens, those read from the Cache and written to it
-	Overflow        bool     // it was refused as larger than the window, or than Quirks allow
+	Overflow        bool     // it was larger than the window, or than Quirks allow
+	Truncated       bool     // it was answered all the same, and Tokens is what the model saw
 	Violation       error    // why it was refused as invalid
 	DroppedThinking []string // the paths of the blocks dropped at its request
 }
@@ -127,7 +133,7 @@ func (p *Provider) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// ServeHTTP answers a POST to one of the four APIs, and 404 to anything else.
+// ServeHTTP answers a POST to one of the APIs, and 404 to anything else.
 func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request := route(r)
 	format, ok := formats[request.API]
@@ -144,13 +150,14 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err == nil && r.ContentLength > 0 && r.ContentLength != int64(len(request.Body)) {
 		err = violation("content-length", "%d bytes were declared and %d sent", r.ContentLength, len(request.Body))
 	}
+	err = cmp.Or(p.Credentials.verify(r, request.Body), err)
 	request.Violation = err
-	overWindow := p.Window > 0 && request.Tokens > p.Window
+	overWindow := a.window > 0 && request.Tokens > a.window
 	quirky := p.tooBulky(request)
 	if quirky == nil && overWindow {
 		quirky = p.Overflow
 	}
-	request.Overflow = err == nil && (overWindow || quirky != nil)
+	request.Overflow = err == nil && (overWindow || request.Truncated || quirky != nil)
 	if a.caches = p.Cache; p.Cache && err == nil && !request.Overflow {
 		p.useCache(&request)
 	}
@@ -159,11 +166,15 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var invalid *Violation
 	switch {
 	case errors.As(err, &invalid):
-		writeJSON(w, http.StatusBadRequest, errorBody(request.API, invalid.Message, nil))
+		status := http.StatusBadRequest
+		if invalid.Rule == signatureRule {
+			status = http.StatusForbidden
+		}
+		a.writeStatus(w, status, encode(errorBody(request.API, invalid.Message, nil)))
 	case quirky != nil:
 		a.write(w, *quirky, format)
-	case request.Overflow:
-		writeOverflow(w, a, p.Window)
+	case overWindow:
+		writeOverflow(w, a)
 	case p.Reply != nil:
 		a.write(w, p.Reply(a.Request), format)
 	default:
@@ -180,6 +191,12 @@ func route(r *http.Request) Request {
 		request.API = OpenAIResponses
 	case strings.HasSuffix(path, "/v1/messages"):
 		request.API = Anthropic
+	case strings.HasSuffix(path, "/api/chat"):
+		request.API = Ollama
+	case strings.HasSuffix(path, "/converse"), strings.HasSuffix(path, "/converse-stream"):
+		if _, model, ok := strings.Cut(path[:strings.LastIndex(path, "/")], "/model/"); ok {
+			request.API, request.Model, request.Stream = BedrockConverse, model, strings.HasSuffix(path, "-stream")
+		}
 	default:
 		_, rest, _ := strings.Cut(path, "/models/")
 		model, method, _ := strings.Cut(rest, ":")
@@ -193,12 +210,16 @@ func route(r *http.Request) Request {
 // examine validates and counts request, and returns what its answer needs to
 // know of the body.
 func (p *Provider) examine(request *Request, format format) (answer, error) {
-	a := answer{chunkRunes: p.ChunkRunes}
+	a := answer{chunkRunes: p.ChunkRunes, window: p.Window}
 	body, err := decode(request.Body)
 	if err != nil {
 		return a, err
 	}
-	if request.API != Gemini {
+	switch request.API {
+	case Gemini, BedrockConverse: // the path has said both
+	case Ollama:
+		request.Model, request.Stream, a.window = body.text("model"), body["stream"] != false, p.ollamaWindow(body)
+	default:
 		request.Model, request.Stream = body.text("model"), body.flag("stream")
 	}
 	if p.JoinModelTurns && request.API == Gemini {
@@ -214,6 +235,8 @@ func (p *Provider) examine(request *Request, format format) (answer, error) {
 		err = checkReasonedItems(body)
 	case Anthropic:
 		a.binding, request.DroppedThinking, err = p.checkThinking(body, request.Header)
+	case BedrockConverse:
+		a.binding, request.DroppedThinking, err = p.checkReasoning(body)
 	}
 	if err != nil {
 		return a, err
@@ -222,11 +245,18 @@ func (p *Provider) examine(request *Request, format format) (answer, error) {
 	if len(request.DroppedThinking) > 0 {
 		billed = encode(body)
 	}
-	request.Tokens = quarter(len(billed))
-	if p.Count != nil {
-		request.Tokens = p.Count(request.API, billed)
+	request.Tokens = p.count(request.API, billed)
+	if request.API == Ollama && a.window > 0 && request.Tokens > a.window && p.truncates(body) {
+		request.Tokens, request.Truncated = p.truncatedTokens(body, a.window), true
 	}
 	return a, nil
+}
+
+func (p *Provider) count(api string, body []byte) int {
+	if p.Count != nil {
+		return p.Count(api, body)
+	}
+	return quarter(len(body))
 }
 
 func quarter(size int) int { return (size + 3) / 4 }
@@ -247,12 +277,10 @@ func (a answer) write(w http.ResponseWriter, reply Reply, format format) {
 	a.completeCalls()
 	switch {
 	case a.Status != 0:
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(a.Status)
-		_, _ = io.WriteString(w, a.Reply.Body)
+		a.writeStatus(w, a.Status, []byte(a.Reply.Body))
 	case a.Stream:
-		writeStream(w, format.stream(a))
+		format.framing.write(w, format.stream(a))
 	default:
-		writeJSON(w, http.StatusOK, format.respond(a))
+		a.writeStatus(w, http.StatusOK, encode(format.respond(a)))
 	}
 }

@@ -18,9 +18,11 @@ var paths = map[string]string{
 	strict.OpenAIResponses: "/v1/responses",
 	strict.Anthropic:       "/v1/messages",
 	strict.Gemini:          "/v1beta/models/gemini-3-pro:generateContent",
+	strict.Ollama:          "/api/chat",
+	strict.BedrockConverse: "/model/m/converse",
 }
 
-// greeting is valid in all four APIs.
+// greeting is valid in OpenAI's, Anthropic's and Gemini's APIs.
 const greeting = `{"max_tokens":9,"messages":[` + user + `],"input":"hi","contents":{"parts":{"text":"hi"}}}`
 
 func post(t *testing.T, p *strict.Provider, path, body string, header ...string) (int, string) {

@@ -8,8 +8,9 @@ import (
 // Quirks are the rules that only some servers and models have.
 type Quirks struct {
 	NoSystem        bool     // no system prompt in any form, as Gemma on the Gemini API
-	NoUserAfterTool bool     // in Chat, only the model may follow a tool, as at Mistral
+	NoUserAfterTool bool     // only the model may follow a tool, as at Mistral and for Llama on Bedrock
 	StreamOnly      bool     // as the Codex backend
+	IgnoreTruncate  bool     // as an Ollama too old to know that field
 	Unsupported     []string // top-level fields that are refused
 
 	// MaxBytes and MaxImages limit a request, whatever its tokens. Zero means any.
@@ -34,6 +35,9 @@ func (q Quirks) check(request *Request, body object) error {
 		role := item.text("role")
 		if q.NoUserAfterTool && previous == "tool" && role == "user" {
 			return violation("user-after-tool", "Unexpected role 'user' after role 'tool'")
+		}
+		if blocks := item.list("content"); q.NoUserAfterTool && hasMember(blocks, "toolResult") && hasMember(blocks, "text") {
+			return violation("user-after-tool", "Conversation blocks and tool result blocks cannot be provided in the same turn.")
 		}
 		system, previous = system || role == "system" || role == "developer", role
 	}

@@ -17,6 +17,8 @@ const (
 	OpenAIResponses = "openai-responses"
 	Anthropic       = "anthropic"
 	Gemini          = "gemini"
+	Ollama          = "ollama"
+	BedrockConverse = "bedrock-converse"
 )
 
 // A Violation is a reason for which a provider would answer 400.
@@ -33,8 +35,8 @@ func violation(rule, format string, args ...any) error {
 
 // Validate returns a [*Violation] for the first structural rule that body
 // breaks. Rules that depend on the model read the body's "model" field, also
-// for Gemini. Those that depend on what a server issued earlier, such as
-// whether a signature is genuine, are left to [Provider].
+// for Gemini and Converse. Those that depend on what a server issued earlier,
+// such as whether a signature is genuine, are left to [Provider].
 func Validate(api string, body []byte) error {
 	format, ok := formats[api]
 	if !ok {
@@ -52,13 +54,16 @@ type format struct {
 	validate func(request object, model string) error
 	respond  func(answer) object
 	stream   func(answer) []event
+	framing  framing
 }
 
 var formats = map[string]format{
-	OpenAIChat:      {validateChat, chatResponse, chatStream},
-	OpenAIResponses: {validateResponses, responsesResponse, responsesStream},
-	Anthropic:       {validateAnthropic, anthropicResponse, anthropicStream},
-	Gemini:          {validateGemini, geminiResponse, geminiStream},
+	OpenAIChat:      {validateChat, chatResponse, chatStream, serverSent},
+	OpenAIResponses: {validateResponses, responsesResponse, responsesStream, serverSent},
+	Anthropic:       {validateAnthropic, anthropicResponse, anthropicStream, serverSent},
+	Gemini:          {validateGemini, geminiResponse, geminiStream, serverSent},
+	Ollama:          {validateOllama, ollamaResponse, ollamaStream, jsonLines},
+	BedrockConverse: {validateConverse, converseResponse, converseStream, eventStream},
 }
 
 // A minor version is one digit, which tells it from a date.
