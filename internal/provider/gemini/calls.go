@@ -25,16 +25,17 @@ const (
 	madeUpID = "#"
 )
 
-func (d API) readResponse(rd *provider.Reader, part, response rawjson.Value, calls *callIDs) {
+func (d API) readResponse(rd *provider.Reader, part, response rawjson.Value, signed bool, calls *callIDs) {
 	name := response.Get("name").Str()
+	output := response.Get("response")
 	result := contextmgr.Part{
 		Kind:   contextmgr.PartToolResult,
 		CallID: calls.answer(response.Get("id").Str(), name),
 		Name:   name,
-		Text:   resultText(response.Get("response")),
-		Sealed: response.Kind() != rawjson.Object || field(part, "thoughtSignature").Present(),
+		Text:   resultText(output),
+		Sealed: response.Kind() != rawjson.Object || signed,
 		Open:   field(response, "willContinue").Bool(),
-		Failed: reportsError(response.Get("response", errorKey)),
+		Failed: reportsError(output.Get(errorKey)),
 	}
 	rd.Add(result, part, response, provider.FormOwn)
 	for _, inner := range response.Get("parts").Elements() {
@@ -74,11 +75,7 @@ func (API) SetText(e *provider.Encoder, s *provider.Slot, text string) {
 	case prefixed && label.Kind() == rawjson.String:
 		e.Patch.Prefix(label, prefix)
 	case prefixed && label.Kind() == rawjson.Missing && response.Kind() == rawjson.Object:
-		for _, first := range response.Members() {
-			e.Patch.InsertBefore(first, `"`+tagKey+`":`+rawjson.Quote(prefix))
-			return
-		}
-		e.Patch.Set(response, tagKey, rawjson.Quote(prefix))
+		e.Patch.Prepend(response, tagKey, rawjson.Quote(prefix))
 	default:
 		e.Patch.Set(s.Value, "response", rawjson.NewObject(outputKey, rawjson.Quote(text)))
 	}

@@ -96,6 +96,9 @@ func orderResponses(items []provider.Item) {
 
 // AfterEdit hands the signature of a call that has gone to the first that stays.
 func (API) AfterEdit(e *provider.Encoder, _ contextmgr.Role, _ rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
+	if !slices.ContainsFunc(wanted, func(w provider.Wanted) bool { return !w.Kept }) {
+		return
+	}
 	var lost string
 	for i, slot := range slots {
 		if !field(slot.Block, "functionCall").Present() {

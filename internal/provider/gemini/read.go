@@ -127,7 +127,7 @@ func (d API) readPart(rd *provider.Reader, part rawjson.Value, calls *callIDs) {
 		name := call.Get("name").Str()
 		rd.Call(contextmgr.Part{CallID: calls.open(call.Get("id").Str(), name), Name: name, Sealed: signed}, part, call.Get("args"))
 	} else if response := field(part, "functionResponse"); response.Present() {
-		d.readResponse(rd, part, response, calls)
+		d.readResponse(rd, part, response, signed, calls)
 	} else if d.readMedia(rd, part) {
 		rd.Parts[len(rd.Parts)-1].Sealed = signed
 	} else {

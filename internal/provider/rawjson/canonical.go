@@ -31,7 +31,7 @@ func (v Value) writeCanonical(out *strings.Builder) {
 	d := v.doc
 	switch v.Kind() {
 	case String:
-		if raw := v.Raw(); d.nodes[v.at].escaped && hasOptionalEscape(d.inner(v.at)) {
+		if raw := v.Raw(); d.nodes[v.at].escaped() && hasOptionalEscape(d.inner(v.at)) {
 			out.WriteString(Quote(v.Str()))
 		} else {
 			out.WriteString(validUTF8(raw))
@@ -50,7 +50,7 @@ func (v Value) writeCanonical(out *strings.Builder) {
 		for k := v.at + 1; k < d.nodes[v.at].next; k = d.nodes[k+1].next {
 			keys = append(keys, k)
 		}
-		slices.SortStableFunc(keys, func(a, b int32) int { return strings.Compare(d.keyAt(a), d.keyAt(b)) })
+		slices.SortStableFunc(keys, func(a, b int32) int { return strings.Compare(d.textAt(a), d.textAt(b)) })
 		out.WriteByte('{')
 		for i, k := range keys {
 			if i > 0 {

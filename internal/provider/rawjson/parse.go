@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -28,14 +29,29 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("%s at byte %d", e.Rea
 // lie between it and next.
 type node struct {
 	start, end, next int32
-	kind             Kind
-	escaped          bool
+
+	// info holds the kind and, above it, a string's place in document.decoded,
+	// counted from 1. That is zero for a string with no escape.
+	info uint32
 }
+
+const kindBits = 3
+
+func (n *node) kind() Kind    { return Kind(n.info & (1<<kindBits - 1)) }
+func (n *node) escaped() bool { return n.info >= 1<<kindBits }
 
 type document struct {
 	text  string
 	nodes []node
 	err   *SyntaxError
+
+	// Finding a string's escapes is most of the work of decoding it, so both are
+	// done at once, in scratch.
+	decoded []string
+	scratch []byte
+
+	// badUTF8 says that some decoded string has an invalid byte.
+	badUTF8 bool
 }
 
 // Parse reads a text that holds one JSON value. Its error is a [*SyntaxError].
@@ -50,6 +66,7 @@ func Parse(text string) (Value, error) {
 	if d.err != nil {
 		return Value{}, d.err
 	}
+	d.scratch = nil
 	return Value{doc: d}, nil
 }
 
@@ -86,11 +103,11 @@ func (d *document) skipSpace(i int) int {
 	return i
 }
 
-func (d *document) add(kind Kind, start, end int, escaped bool) int {
+func (d *document) add(kind Kind, start, end int) int {
 	if len(d.nodes) == cap(d.nodes) {
 		d.grow(end)
 	}
-	d.nodes = append(d.nodes, node{int32(start), int32(end), int32(len(d.nodes) + 1), kind, escaped})
+	d.nodes = append(d.nodes, node{int32(start), int32(end), int32(len(d.nodes) + 1), uint32(kind)})
 	return end
 }
 
@@ -112,11 +129,11 @@ func (d *document) value(i, depth int) int {
 	case c == '-' || isDigit(c):
 		return d.number(i)
 	case strings.HasPrefix(d.text[i:], "true"):
-		return d.add(Bool, i, i+len("true"), false)
+		return d.add(Bool, i, i+len("true"))
 	case strings.HasPrefix(d.text[i:], "false"):
-		return d.add(Bool, i, i+len("false"), false)
+		return d.add(Bool, i, i+len("false"))
 	case strings.HasPrefix(d.text[i:], "null"):
-		return d.add(Null, i, i+len("null"), false)
+		return d.add(Null, i, i+len("null"))
 	}
 	return d.unexpected(i, "a value")
 }
@@ -127,7 +144,7 @@ func (d *document) container(i, depth int, kind Kind, closer byte) int {
 		return failed
 	}
 	self := len(d.nodes)
-	d.add(kind, i, i, false)
+	d.add(kind, i, i)
 	i = d.skipSpace(i + 1)
 	for more := d.peek(i) != closer; more; {
 		if kind == Object {
@@ -165,41 +182,54 @@ func (d *document) key(i int) int {
 }
 
 func (d *document) str(start int) int {
-	s, escaped := d.text, false
-	for i := start + 1; ; {
-		if i+8 > len(s) {
-			i = nextSpecial(s, i)
-		} else if hits := specials(word(s[i : i+8])); hits != 0 {
-			i += bits.TrailingZeros64(hits) / 8
-		} else {
-			i += 8
-			continue
+	i := nextSpecial(d.text, start+1)
+	if d.peek(i) == '"' {
+		return d.add(String, start, i+1)
+	}
+	end := d.decode(start+1, i)
+	if end != failed {
+		d.add(String, start, end)
+		d.nodes[len(d.nodes)-1].info |= uint32(len(d.decoded)) << kindBits
+	}
+	return end
+}
+
+// decode reads on from i in a string whose text begins at start, and adds the text
+// to d.decoded.
+func (d *document) decode(start, i int) int {
+	s, out := d.text, append(d.scratch[:0], d.text[start:i]...)
+	for {
+		if cap(out)-len(out) < 2*wordBytes {
+			out = slices.Grow(out, len(out)+8*wordBytes)
 		}
+		read, written := decodeRun(out[len(out):cap(out)], s[i:])
+		i, out = i+read, out[:len(out)+written]
 		switch {
 		case i == len(s):
 			return d.unexpected(i, "a closing quote")
 		case s[i] == '"':
-			return d.add(String, start, i+1, escaped)
-		case s[i] != '\\':
+			d.decoded, d.scratch = append(d.decoded, string(out)), out
+			d.badUTF8 = d.badUTF8 || !utf8.Valid(out)
+			return i + 1
+		case s[i] < ' ':
 			return d.unexpected(i, "a closing quote or an escape")
+		case s[i] != '\\':
+			out, i = append(out, s[i]), i+1
 		case unescaped[d.peek(i+1)] != 0:
-			// Escapes come in runs, as at the start of a line of code.
-			for i += 2; i+1 < len(s) && s[i] == '\\' && unescaped[s[i+1]] != 0; {
-				i += 2
-			}
+			out, i = append(out, unescaped[s[i+1]]), i+2
 		case d.peek(i+1) != 'u':
 			return d.unexpected(i+1, "an escape after the backslash")
 		case hex4(s[i+2:]) < 0:
 			return d.unexpected(i+2, "four hexadecimal digits")
 		default:
-			i += len(`\u0000`)
+			r, size := unicodeEscape(s[i:])
+			out, i = utf8.AppendRune(out, r), i+size
 		}
-		escaped = true
 	}
 }
 
 // Strings are most of a request, so they are searched eight bytes at a time.
-const ones, highs = 0x0101010101010101, 0x8080808080808080
+const wordBytes, ones, highs = 8, 0x0101010101010101, 0x8080808080808080
 
 func word(b string) uint64 {
 	_ = b[7]
@@ -249,7 +279,7 @@ func (d *document) number(start int) int {
 			return failed
 		}
 	}
-	return d.add(Number, start, i, false)
+	return d.add(Number, start, i)
 }
 
 func (d *document) digits(i int) int {

@@ -20,6 +20,7 @@ const (
 	remove
 	insert
 	add
+	prepend
 	prefix
 	suffix
 )
@@ -80,6 +81,13 @@ func (p *Patch) Append(array Value, raw string) {
 	}
 }
 
+// Prepend puts a member at the start of object.
+func (p *Patch) Prepend(object Value, key, raw string) {
+	if object.Kind() == Object {
+		p.record(object, prepend, Quote(key)+":"+raw)
+	}
+}
+
 // InsertBefore puts raw before v, even if v is removed. In an array raw is an
 // element, and in an object it is a key, a colon and a value.
 func (p *Patch) InsertBefore(v Value, raw string) { p.record(v, insert, raw) }
@@ -134,9 +142,9 @@ func (d *document) render(dst []byte, at int32, changes []change) []byte {
 		}
 	}
 	switch n := d.nodes[at]; {
-	case len(changes) == 0 || n.kind < String:
+	case len(changes) == 0 || n.kind() < String:
 		return append(dst, d.text[n.start:n.end]...)
-	case n.kind == String:
+	case n.kind() == String:
 		dst = appendAffixes(append(dst, '"'), own, prefix)
 		dst = appendAffixes(append(dst, d.inner(at)...), own, suffix)
 		return append(dst, '"')
@@ -154,20 +162,30 @@ func appendAffixes(dst []byte, changes []change, a action) []byte {
 	return dst
 }
 
-// renderPrefixed is the quick way for the commonest patch.
-func (d *document) renderPrefixed(dst []byte, n node, prefixes []change) []byte {
+// onlyOpens reports whether a change does no more than add to the start of a string,
+// or of an object that has members.
+func (d *document) onlyOpens(c change) bool {
+	return c.action == prefix || c.action == prepend && d.nodes[c.at].next > c.at+1
+}
+
+// renderOpened is the quick way for such changes, which are the commonest.
+func (d *document) renderOpened(dst []byte, n node, changes []change) []byte {
 	copied := n.start
-	for _, c := range prefixes {
+	for _, c := range changes {
 		inside := d.nodes[c.at].start + 1
-		dst, copied = appendEscaped(append(dst, d.text[copied:inside]...), c.text), inside
+		if dst, copied = append(dst, d.text[copied:inside]...), inside; c.action == prefix {
+			dst = appendEscaped(dst, c.text)
+		} else {
+			dst = append(append(dst, c.text...), ',')
+		}
 	}
 	return append(dst, d.text[copied:n.end]...)
 }
 
 func (d *document) renderContainer(dst []byte, at int32, own, inner []change) []byte {
 	n := d.nodes[at]
-	if len(own) == 0 && !slices.ContainsFunc(inner, func(c change) bool { return c.action != prefix }) {
-		return d.renderPrefixed(dst, n, inner)
+	if len(own) == 0 && !slices.ContainsFunc(inner, func(c change) bool { return !d.onlyOpens(c) }) {
+		return d.renderOpened(dst, n, inner)
 	}
 	dst = append(dst, d.text[n.start])
 	opened, copied := len(dst), n.start+1
@@ -181,8 +199,9 @@ func (d *document) renderContainer(dst []byte, at int32, own, inner []change) []
 			}
 		}
 	}
+	appendItems(own, prepend)
 	for child := at + 1; child < n.next; child = d.nodes[child].next {
-		if n.kind == Object {
+		if n.kind() == Object {
 			child++
 		}
 		// The lead is the comma, the space and the key that come before the child.

@@ -70,6 +70,35 @@ func TestPatchKeepsOtherBytes(t *testing.T) {
 	assert.Equal(t, `[ 2,3 ]`, p.Apply(v.Get("l")))
 }
 
+func TestPrependKeepsOtherBytes(t *testing.T) {
+	v := mustParse(t, `[ { "a": "x" }, { }, { "b": 1 } ]`)
+	var p rawjson.Patch
+	for _, object := range v.Elements() {
+		p.Prepend(object, "k", "0")
+	}
+	p.Prefix(v.Index(0).Get("a"), "<")
+	p.Delete(v.Index(2), "b")
+	assert.Equal(t, `[ {"k":0, "a": "<x" }, {"k":0 }, {"k":0 } ]`, p.Apply(v))
+}
+
+// Strings are read a word at a time, so each pair of pieces is tried at every
+// offset from the start and from the end.
+func TestEscapesAtEveryOffset(t *testing.T) {
+	pieces := []string{"", "é", "\xff", "\n", `"`, `\`, `\n`, `\\`, `\"`, `\x`, `\u003C`, `\u00e9`, `\u00g0`, `\ud83d`, `\ude42`}
+	for _, first := range pieces {
+		for _, second := range pieces {
+			for offset := range 20 * 20 {
+				text := `"\t` + strings.Repeat("a", offset/20) + first + second + strings.Repeat("b", offset%20) + `"`
+				var want string
+				wantErr := json.Unmarshal([]byte(text), &want)
+				if v, err := rawjson.Parse(text); (err == nil) != (wantErr == nil) || v.Str() != want {
+					t.Fatalf("%q gives %q and %v, want %q and %v", text, v.Str(), err, want, wantErr)
+				}
+			}
+		}
+	}
+}
+
 // mutate makes random changes, if given a source of them, and returns what the
 // patched value should decode to.
 func mutate(v rawjson.Value, p *rawjson.Patch, random *rand.Rand) any {
@@ -87,6 +116,10 @@ func mutate(v rawjson.Value, p *rawjson.Patch, random *rand.Rand) any {
 		if v.Get("new").Kind() == rawjson.Missing && chance() {
 			p.Set(v, "new", "true")
 			members["new"] = true
+		}
+		if v.Get("first").Kind() == rawjson.Missing && chance() {
+			p.Prepend(v, "first", "false")
+			members["first"] = false
 		}
 		return members
 	case rawjson.Array:

@@ -50,45 +50,37 @@ func appendEscaped(dst []byte, text string) []byte {
 	}
 }
 
-// unescape takes the inside of a string that has been checked. Code has an escape
-// every few bytes, so it copies a word at a time, through a small buffer, rather
-// than make two calls for each.
-func unescape(s string) string {
-	var out strings.Builder
-	out.Grow(len(s))
-	var buffer [512]byte
-	n := 0
-	for i := 0; i < len(s); {
-		if n > len(buffer)-16 {
-			out.Write(buffer[:n])
-			n = 0
+// decodeRun decodes the inside of a string for as long as that is simple: up to a
+// rarer escape, the closing quote, an error, or nearly the end of either side. Code
+// has an escape every few bytes, so it copies a word at a time and makes no call.
+func decodeRun(dst []byte, s string) (read, written int) {
+	var i, n uint
+	for i+2*wordBytes <= uint(len(s)) && n+2*wordBytes <= uint(len(dst)) {
+		in, out := s[i:i+2*wordBytes], (*[2 * wordBytes]byte)(dst[n:n+2*wordBytes])
+		w := word(in)
+		binary.LittleEndian.PutUint64(out[:], w)
+		hits := specials(w)
+		if hits == 0 {
+			i, n = i+wordBytes, n+wordBytes
+			continue
 		}
-		if i+8 <= len(s) {
-			w := word(s[i : i+8])
-			binary.LittleEndian.PutUint64(buffer[n:], w)
-			hits := ((w ^ ones*'\\') - ones) &^ w & highs
-			if hits == 0 {
-				i, n = i+8, n+8
-				continue
-			}
-			plain := bits.TrailingZeros64(hits) / 8
-			i, n = i+plain, n+plain
+		at := uint(bits.TrailingZeros64(hits)) / 8 % wordBytes
+		i, n = i+at, n+at
+		if in[at] != '\\' {
+			break
 		}
-		switch {
-		case s[i] != '\\':
-			buffer[n] = s[i]
-			i, n = i+1, n+1
-		case s[i+1] != 'u':
-			for ; n < len(buffer) && i+1 < len(s) && s[i] == '\\' && s[i+1] != 'u'; i, n = i+2, n+1 {
-				buffer[n] = unescaped[s[i+1]]
+		if c := unescaped[in[at+1]]; c != 0 {
+			out[at], i, n = c, i+2, n+1
+			if c = unescaped[in[at+3]]; in[at+2] == '\\' && c != 0 {
+				out[at+1], i, n = c, i+2, n+1
 			}
-		default:
-			r, size := unicodeEscape(s[i:])
-			i, n = i+size, n+utf8.EncodeRune(buffer[n:], r)
+		} else if r := hex4(in[at+2 : at+6]); in[at+1] == 'u' && uint32(r) < utf8.RuneSelf {
+			out[at], i, n = byte(r), i+6, n+1
+		} else {
+			break
 		}
 	}
-	out.Write(buffer[:n])
-	return out.String()
+	return int(i), int(n)
 }
 
 // unescaped maps the byte after a backslash to the byte it stands for, or to 0.
@@ -106,24 +98,21 @@ func unicodeEscape(s string) (r rune, size int) {
 	return r, one
 }
 
-// hex4 reads the four hexadecimal digits that s starts with, or returns -1.
+// hex4 reads the four hexadecimal digits that s starts with, or is negative.
 func hex4(s string) rune {
 	if len(s) < 4 {
 		return -1
 	}
-	var r rune
-	for i := range 4 {
-		switch c, lower := s[i], s[i]|0x20; {
-		case isDigit(c):
-			r = r<<4 | rune(c-'0')
-		case 'a' <= lower && lower <= 'f':
-			r = r<<4 | rune(lower-'a'+10)
-		default:
-			return -1
-		}
-	}
-	return r
+	return rune(hexDigit[s[0]])<<12 | rune(hexDigit[s[1]])<<8 | rune(hexDigit[s[2]])<<4 | rune(hexDigit[s[3]])
 }
+
+// hexDigit maps a byte to its value as a digit, or to -1.
+var hexDigit = func() (values [256]int8) {
+	for c := range values {
+		values[c] = int8(max(strings.IndexByte("0123456789abcdef", byte(c)), strings.IndexByte("0123456789ABCDEF", byte(c))))
+	}
+	return values
+}()
 
 // validUTF8 replaces each invalid byte, where strings.ToValidUTF8 would replace
 // each run, so as to agree with encoding/json.

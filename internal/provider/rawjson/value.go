@@ -37,7 +37,7 @@ func (v Value) Kind() Kind {
 	if v.doc == nil {
 		return Missing
 	}
-	return v.doc.nodes[v.at].kind
+	return v.doc.nodes[v.at].kind()
 }
 
 // Present reports whether the value is neither missing nor null.
@@ -67,11 +67,10 @@ func (v Value) Str() string {
 	if v.Kind() != String {
 		return ""
 	}
-	text := v.doc.inner(v.at)
-	if v.doc.nodes[v.at].escaped {
-		text = unescape(text)
+	if v.doc.nodes[v.at].escaped() && !v.doc.badUTF8 {
+		return v.doc.textAt(v.at)
 	}
-	return validUTF8(text)
+	return validUTF8(v.doc.textAt(v.at))
 }
 
 // Int returns a number's whole part, held within 32 bits.
@@ -94,7 +93,7 @@ func (v Value) Get(path ...string) Value {
 		}
 		d, found := v.doc, Value{}
 		for k, end := v.at+1, d.nodes[v.at].next; k < end; k = d.nodes[k+1].next {
-			if n := &d.nodes[k]; (int(n.end-n.start) == len(key)+2 || n.escaped) && d.keyAt(k) == key {
+			if n := &d.nodes[k]; (int(n.end-n.start) == len(key)+2 || n.escaped()) && d.textAt(k) == key {
 				found = Value{d, k + 1}
 			}
 		}
@@ -139,7 +138,7 @@ func (v Value) Members() iter.Seq2[string, Value] {
 		}
 		d := v.doc
 		for k := v.at + 1; k < d.nodes[v.at].next; k = d.nodes[k+1].next {
-			if !yield(d.keyAt(k), Value{d, k + 1}) {
+			if !yield(d.textAt(k), Value{d, k + 1}) {
 				return
 			}
 		}
@@ -188,9 +187,10 @@ func (v Value) Len() int {
 
 func (d *document) inner(at int32) string { return d.text[d.nodes[at].start+1 : d.nodes[at].end-1] }
 
-func (d *document) keyAt(at int32) string {
-	if d.nodes[at].escaped {
-		return unescape(d.inner(at))
+// textAt returns the text of a key or a string.
+func (d *document) textAt(at int32) string {
+	if n := &d.nodes[at]; n.escaped() {
+		return d.decoded[n.info>>kindBits-1]
 	}
 	return d.inner(at)
 }
