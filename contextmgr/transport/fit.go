@@ -61,7 +61,8 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		return nil, err
 	}
 	cfg := c.transport.conversationConfig(c.locator.at.key)
-	if c.goesWhole(cfg) {
+	history := c.history(cfg.Tokenizer)
+	if c.goesWhole(cfg, history) {
 		return c.passThrough("a one-shot request is over the budget", nil), nil
 	}
 	if limited, err := c.limited(cfg); err != nil {
@@ -73,7 +74,6 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		}
 		return c.passThrough(fmt.Sprintf(why, c.request.Model), nil), nil
 	}
-	history := c.history(cfg.Tokenizer)
 	c.findTool(cfg)
 	var next sending
 	var fitErr error
@@ -92,7 +92,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		return nil, fmt.Errorf("transport: %w", err)
 	}
 	if tooBig, ok := errors.AsType[*contextmgr.BudgetError](fitErr); ok {
-		if tooBig.Need <= budget && c.mayFitUnaided(cfg, budget) {
+		if tooBig.Need <= budget && c.mayFitUnaided(cfg, history, budget) {
 			return c.passThrough("the request cannot be shortened, but the provider may take it as it is", tooBig), nil
 		}
 		if c.tooBulky {
@@ -117,11 +117,11 @@ func (c *call) prepareOnce() (*http.Request, error) {
 }
 
 // goesWhole reports whether [Config.PassOneShots] applies.
-func (c *call) goesWhole(cfg contextmgr.Config) bool {
+func (c *call) goesWhole(cfg contextmgr.Config, history contextmgr.History) bool {
 	if !c.transport.cfg.PassOneShots || c.overflows > 0 || c.hasReply() {
 		return false
 	}
-	size := c.wholeSize(cfg)
+	size := wholeSize(history)
 	learnt, _ := c.transport.limits.get(c.limitKey())
 	window := c.inputLimit(learnt)
 	// An estimate is held to less than the budget, so one that is near it would be cut too.
@@ -130,18 +130,17 @@ func (c *call) goesWhole(cfg contextmgr.Config) bool {
 
 // mayFitUnaided reports whether only Winnow's caution stands in the way of the
 // client's own request: a guessed limit, a margin, or room kept for the reply.
-func (c *call) mayFitUnaided(cfg contextmgr.Config, budget int) bool {
+func (c *call) mayFitUnaided(cfg contextmgr.Config, history contextmgr.History, budget int) bool {
 	if c.overflows > 0 && len(c.sent.body) <= len(c.request.Body) || cfg.MaxMessages > 0 && len(c.request.Messages) > cfg.MaxMessages {
 		return false
 	}
 	learnt, _ := c.transport.limits.get(c.limitKey())
-	size, window := c.wholeSize(cfg), least(learnt.Stated, c.model.Window)
+	size, window := wholeSize(history), least(learnt.Stated, c.model.Window)
 	return size+size/4 <= budget && (window == 0 || size <= window+window/2) // Estimates err high.
 }
 
 // wholeSize estimates the client's request, with no calibration.
-func (c *call) wholeSize(cfg contextmgr.Config) int {
-	history := c.history(cfg.Tokenizer)
+func wholeSize(history contextmgr.History) int {
 	size := history.ToolTokens
 	for _, m := range history.Messages {
 		size += history.Tokenizer.(messageCounter).CountMessage(m)
