@@ -103,12 +103,13 @@ func (c *Conversation) commit(p plan, failure error) View {
 		}
 	})
 
-	r, after := c.renderer(), p.before
+	r, after, unedited := c.renderer(), p.before, p.before.total
 	if len(edits) > 0 {
 		after = r.current()
+		unedited = after.sharedTokens(p.before)
 	}
 	if r.hasUnsent() || r.lastTurn().Counted != after.total || len(edits) > 0 {
-		c.log.addTurn(r.account(p.before, after, c.prices))
+		c.log.addTurn(r.account(after, unedited, c.prices))
 	}
 	view := r.export(after)
 	view.Edits = edits

@@ -210,9 +210,9 @@ type tagCache struct {
 	before  int
 	carried string // the tags of earlier messages, or else the instructions
 
-	msg    Message
+	parts  []Part
 	tokens int
 
-	// passed holds the tags that it could not take.
+	// passed holds the tags that it could not take. It then has no parts.
 	passed string
 }

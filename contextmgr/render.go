@@ -65,6 +65,15 @@ func (v *rendering) add(m Message, tokens int) {
 	v.messages++
 }
 
+// addEntry builds no message for a view that is only measured.
+func (v *rendering) addEntry(e *entry, tagged []Part, tokens int) {
+	if v.items != nil {
+		v.items, v.tokens = append(v.items, e.shownWith(tagged)), append(v.tokens, tokens)
+	}
+	v.total += tokens
+	v.messages++
+}
+
 func (r *renderer) pruning() bool { return r.cfg.Pruner != nil && !r.settings.PausePruning }
 
 // hasTags reports whether the instructions and tags are wanted, and have room.
@@ -154,7 +163,7 @@ func (r *renderer) fillBody(v *rendering, y *layout, tagged bool) {
 		afterGap = afterGap || gap
 		// Nothing may come between a call and its results, unless something did:
 		// a tool that runs in the background answers many turns later.
-		if gap || !e.msg.answersCall() {
+		if gap || (afterGap || len(notes) > 0) && !e.msg.answersCall() {
 			text := takeNotes(&notes, e.msg.ID)
 			// At the start, a system message would pass for part of the system prompt.
 			needsUser := e.msg.Role == RoleAssistant && speaker == RoleAssistant || e.msg.Role != RoleUser && speaker == ""
@@ -175,10 +184,11 @@ func (r *renderer) fillBody(v *rendering, y *layout, tagged bool) {
 			speaker, afterGap = e.msg.Role, false
 		}
 		if !tagged || e.msg.instructs() {
-			v.add(e.current(), r.counter.entry(e))
+			v.addEntry(e, nil, r.counter.entry(e))
 			continue
 		}
-		v.add(tags.tag(e, v.total))
+		parts, tokens := tags.tag(e, v.total)
+		v.addEntry(e, parts, tokens)
 	}
 }
 
@@ -207,8 +217,10 @@ func (r *renderer) export(v rendering) View {
 func (r *renderer) visibleUpTo(last ID) []Message {
 	n, _ := search(r.layout.visible, last+1)
 	visible := make([]Message, 0, len(r.head)+n)
-	for _, e := range slices.Concat(r.head, r.layout.visible[:n]) {
-		visible = append(visible, e.current())
+	for _, entries := range [...][]*entry{r.head, r.layout.visible[:n]} {
+		for _, e := range entries {
+			visible = append(visible, e.current())
+		}
 	}
 	return cloneAll(visible)
 }

@@ -20,45 +20,55 @@ type tagger struct {
 	lineTokens int
 }
 
-// tag returns an entry that comes after before tokens, with its tag and any that
-// were carried over, and its count.
-func (g *tagger) tag(e *entry, before int) (Message, int) {
-	tokens := g.counter.entry(e)
+// tag returns the parts of an entry that comes after before tokens, with its tag and
+// any that were carried over, or nil if it gets none. It also returns its count.
+func (g *tagger) tag(e *entry, before int) (tagged []Part, tokens int) {
+	tokens = g.counter.entry(e)
 	// A view of twice the budget is never sent, so from there on the tag is counted
 	// apart, and the text neither counted again nor, unless it is wanted, copied.
 	if before+tokens > 2*g.budget.counted {
-		msg, added := e.current(), g.countTag(e, tokens, before+tokens)
+		added := g.countTag(e, tokens, before+tokens)
 		if g.all {
 			t := g.write(e, tokens, before)
-			msg, g.carried = t.msg, t.passed
+			tagged, g.carried = t.parts, t.passed
 		}
-		return msg, tokens + added
+		return tagged, tokens + added
 	}
 	t := e.tagged
 	if t == nil || t.probe != g.counter.probe || t.before != before || t.carried != g.carried {
 		if t = g.write(e, tokens, before); t.passed == "" {
-			t.tokens = g.counter.message(t.msg)
+			t.tokens = g.counter.message(e.shownWith(t.parts))
 		}
 		e.tagged = t
 	}
 	g.carried = t.passed
-	return t.msg, t.tokens
+	return t.parts, t.tokens
 }
 
 func (g *tagger) write(e *entry, tokens, before int) *tagCache {
-	t := &tagCache{probe: g.counter.probe, before: before, carried: g.carried, msg: e.current(), tokens: tokens}
+	t, m := &tagCache{probe: g.counter.probe, before: before, carried: g.carried, tokens: tokens}, e.current()
 	line := func(total int) string {
 		return g.carried + markup.Tag(int(e.msg.ID), e.scale.size(tokens), e.scale.total(total))
 	}
-	part := taggablePart(t.msg)
+	part := taggablePart(m)
 	if part < 0 {
 		t.passed = line(before + tokens)
 		return t
 	}
 	t.tokens += g.counter.Count(line(before + tokens))
-	t.msg.Parts, t.msg.Edited = slices.Clone(t.msg.Parts), true
-	t.msg.Parts[part].Text = line(before+t.tokens) + t.msg.Parts[part].Text
+	t.parts = slices.Clone(m.Parts)
+	t.parts[part].Text = line(before+t.tokens) + t.parts[part].Text
 	return t
+}
+
+// shownWith returns the entry's current form, with its tagged parts if it has any.
+func (e *entry) shownWith(tagged []Part) Message {
+	if tagged == nil {
+		return e.current()
+	}
+	m := e.msg
+	m.Parts, m.Edited = tagged, true
+	return m
 }
 
 // countTag returns what an entry's tag would add, and the first time also those

@@ -111,9 +111,10 @@ func (r *renderer) usage(v rendering) Usage {
 }
 
 // account returns the turn that sending a view is, and the money that it saves.
-func (r *renderer) account(unedited, sent rendering, prices Prices) (turn, float64) {
+// No edit has just changed its first unedited tokens.
+func (r *renderer) account(sent rendering, unedited int, prices Prices) (turn, float64) {
 	last, predict := r.lastTurn(), r.calibration.Predict
 	t := turn{After: r.tail(), Counted: sent.total, Sent: predict(sent.total), Unmanaged: predict(r.unmanagedSize())}
-	cached := min(last.Sent, predict(sent.sharedTokens(unedited)))
+	cached := min(last.Sent, predict(unedited))
 	return t, prices.input(t.Unmanaged, last.Unmanaged) - prices.input(t.Sent, cached)
 }
