@@ -105,7 +105,7 @@ func TestWeatherConversation(t *testing.T) {
 	t.Log("A message is found in the archive and restored.")
 	inspector.click("#tab-archive")
 	inspector.waitForCount("#archive .message", 6)
-	inspector.fill("#archive-search", "overcast")
+	inspector.search("#archive-search", "overcast")
 	inspector.waitForCount("#archive .message", 1)
 	for _, fact := range []string{"Paris", "Raw weather data, already compared", "confidence 0.9", "saved "} {
 		assert.Contains(t, inspector.text("#archive .message"), fact)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -149,6 +150,15 @@ func (p page) fill(selector, text string) {
 	p.click(selector)
 	eval[chromedp.Void](p, "doc.activeElement.select()")
 	p.press(text)
+}
+
+// search pastes a query, since a slow machine would also search for each part of one that is typed.
+func (p page) search(selector, query string) {
+	p.t.Helper()
+	p.click(selector)
+	eval[chromedp.Void](p, "doc.activeElement.select()")
+	_, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: query})
+	require.NoError(p.t, err)
 }
 
 // choose picks the option that starts with text, by typing it.
