@@ -16,7 +16,7 @@ type Tool struct {
 // Answer its calls with [Conversation.Recall].
 func RecallTool() Tool {
 	return Tool{
-		Name: "recall",
+		Name: recallToolName,
 		Description: "Get back earlier messages that are now hidden or cut, which the record and the stubs name as msg:NNN. " +
 			"Use it before you edit or quote text that you can no longer see. Give a query to search, an id to read one message, or both to search within it.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
@@ -41,7 +41,7 @@ func (c *Conversation) Search(query string, limit int) []Archived {
 
 // Recall answers a call of [RecallTool], given its JSON arguments. A mistake in
 // them is explained in the answer, for the model to read. The answer takes
-// about a quarter of the budget at most.
+// about a third of the budget at most.
 func (c *Conversation) Recall(arguments string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()

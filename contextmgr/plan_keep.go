@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/internal/view/brief"
+	"github.com/winnow/winnow/internal/view/gist"
 )
 
 // keeper chooses, best first, the steps that are hidden only when nothing else is left.
@@ -146,6 +147,38 @@ func (k *keeper) skills() (skills []*step) {
 		}
 	}
 	return skills
+}
+
+// keepFolderRules keeps the steps that brought them, newest first, as far as the brief
+// leaves room. The rest of such a step may give way to stubs.
+func (k *keeper) keepFolderRules() {
+	seen := map[string]bool{}
+	for _, s := range slices.Backward(k.all) {
+		tokens := 0
+		for _, e := range s.entries {
+			for _, p := range e.msg.Parts {
+				if rules := folderRules(p); rules != "" && !seen[rules] {
+					seen[rules], tokens = true, tokens+k.in.counter.Count(rules)+s.entries[0].size
+				}
+			}
+		}
+		if tokens > 0 && k.briefTokens+tokens <= portion(k.room(), tuning.briefRoom) && len(s.entries) <= k.places {
+			k.briefTokens += tokens
+			k.keep(s)
+		}
+	}
+}
+
+// folderRules returns those that a harness has added to a tool's result. They stay in
+// that result, since text in one must never gain the user's voice.
+func folderRules(p Part) string {
+	if p.Kind != PartToolResult || !brief.MayHoldRules(p.Text) {
+		return ""
+	}
+	if rules := brief.Rules(gist.Unwrap(p.Text)); len(rules) <= tuning.folderRulesBytes {
+		return rules
+	}
+	return ""
 }
 
 // keepShortMessages keeps those that sound like rules first. One that means nothing

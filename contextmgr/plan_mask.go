@@ -98,11 +98,11 @@ func (in planner) outputCuts(e *entry, tools map[*Part]string, chosen func(p *Pa
 			cuts = append(cuts, cut{e.msg.ID, i, text(markup.MediaStub(id))})
 		default:
 			// Of what the model asked to forget, only a failure is quoted.
-			failed, words := p.Failed || gist.Failed(p.Text), ""
-			if failed || chosen != nil {
+			failed, words, rules := p.Failed || gist.Failed(p.Text), "", folderRules(*p)
+			if failed || chosen != nil && rules == "" {
 				words = strings.Join(gist.Lines(in.withhold(p.Text), tuning.stubBytes), " | ")
 			}
-			cuts = append(cuts, cut{e.msg.ID, i, text(markup.OutputStub(id, tools[p], failed, p.Text, words))})
+			cuts = append(cuts, cut{e.msg.ID, i, text(markup.OutputStub(id, tools[p], failed, p.Text, words, rules))})
 		}
 	}
 	return cuts

@@ -28,6 +28,7 @@ func (d *draft) steps() []*step {
 	}
 	k := d.newKeeper(steps)
 	k.keepBrief()
+	k.keepFolderRules()
 	k.keepShortMessages()
 	k.keepRestored()
 	return steps

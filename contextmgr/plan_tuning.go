@@ -6,7 +6,7 @@ var tuning = struct {
 	deepestEdit, heldRoom, writesOutlast, leastEdge, leastFree, recent, leastGain, summarySlack, coldEarly float64
 	briefRoom, keptRoom, restoredRoom, usefulClipBytes                                                     float64
 	keptAtLeast, keptAnswers, shortBytes, remarkBytes, followUpBytes, openingMessages, leastSkill          int
-	lastingSteps, capMargin                                                                                int
+	lastingSteps, capMargin, folderRulesBytes                                                              int
 	capEarly, capTarget, capKept                                                                           float64
 	shortResultBytes, stubBytes                                                                            int
 	summary, leastSpan, leastProse                                                                         int
@@ -31,17 +31,18 @@ var tuning = struct {
 	leastGain:     0.1,     // less is not worth a summary or a broken cache
 	summarySlack:  0.15,    // masking that ends this near the mark spares a call
 
-	briefRoom:       1.0 / 3, // more would leave too little for the work
-	openingMessages: 4,       // rules, the machine's state and a request; in a channel the rest is talk
-	leastSkill:      200,     // a skill clipped to less says nothing
-	remarkBytes:     80,      // anything shorter is more likely a follow-up than a task
-	followUpBytes:   200,     // nor does a sentence or two take the place of an agent's long task
-	keptRoom:        1.0 / 5, // the user's own words are dense, and a summary blurs them
-	keptAtLeast:     200,     // a tight budget still holds a few of them
-	keptAnswers:     2,       // an old "yes" has long been acted on
-	shortBytes:      400,     // a rule or a decision fits; a pasted log does not
-	restoredRoom:    1.0 / 2, // what was asked for must not be hidden again at once
-	usefulClipBytes: 1,       // for each token of room: if less of a part would stay, others give too
+	briefRoom:        1.0 / 3,  // more would leave too little for the work
+	openingMessages:  4,        // rules, the machine's state and a request; in a channel the rest is talk
+	leastSkill:       200,      // a skill clipped to less says nothing
+	folderRulesBytes: 32 << 10, // harnesses load no more; a longer text only starts like rules
+	remarkBytes:      80,       // anything shorter is more likely a follow-up than a task
+	followUpBytes:    200,      // nor does a sentence or two take the place of an agent's long task
+	keptRoom:         1.0 / 5,  // the user's own words are dense, and a summary blurs them
+	keptAtLeast:      200,      // a tight budget still holds a few of them
+	keptAnswers:      2,        // an old "yes" has long been acted on
+	shortBytes:       400,      // a rule or a decision fits; a pasted log does not
+	restoredRoom:     1.0 / 2,  // what was asked for must not be hidden again at once
+	usefulClipBytes:  1,        // for each token of room: if less of a part would stay, others give too
 
 	capMargin: 4,       // one more turn, with its tools, must stay under the cap
 	capEarly:  3.0 / 4, // a background summary needs some turns to finish
@@ -76,18 +77,18 @@ var tuning = struct {
 	smallRecord:   24,      // always worth its room
 	largestRecord: 2900,    // a longer list stops helping a model
 
-	question:          0.55,    // a question is answered from its quotes
-	statement:         0.15,    // quotes are never cached, so a remark gets few
-	statementCoverage: 0.5,     // and only if a hidden message covers enough of it
-	agentQuotes:       0.04,    // an agent needs the room for its files, and has the record
-	leastAgentQuotes:  300,     // but a question gets one whole quote
-	agentMessages:     50,      // with no call among so many, it is a chat
-	largestRecall:     2500,    // further hits are seldom right
-	answerRoom:        1.0 / 4, // the recall tool's answer should not force an edit
-	largestSearch:     1500,    // unless a file is asked for, the best lines are enough
-	olderText:         0.95,    // the weight of each earlier text of that file against the next
-	otherText:         0.15,    // and of a message that only holds the same words
-	smallestAnswer:    32,      // reading must get somewhere
+	question:          0.55, // a question is answered from its quotes
+	statement:         0.15, // quotes are never cached, so a remark gets few
+	statementCoverage: 0.5,  // and only if a hidden message covers enough of it
+	agentQuotes:       0.04, // an agent needs the room for its files, and has the record
+	leastAgentQuotes:  300,  // but a question gets one whole quote
+	agentMessages:     50,   // with no call among so many, it is a chat
+	largestRecall:     2500, // further hits are seldom right
+	answerRoom:        0.3,  // holds most files whole, and leaves the newest steps in view
+	largestSearch:     1500, // unless a file is asked for, the best lines are enough
+	olderText:         0.95, // the weight of each earlier text of that file against the next
+	otherText:         0.15, // and of a message that only holds the same words
+	smallestAnswer:    32,   // reading must get somewhere
 
 	eraseBelow: 1.0 / 4, // of MaxHidden, since each erasure rewrites the store
 }

@@ -49,7 +49,7 @@ func TestTheRecallToolPagesThroughALongMessage(t *testing.T) {
 	var read string
 	for more := true; more; {
 		answer := r.Recall(fmt.Sprintf(`{"id":%d,"offset":%d}`, id, len(read)))
-		require.Less(t, tokenizer.O200K().Count(answer), 320)
+		require.Less(t, tokenizer.O200K().Count(answer), 300+60, "its share of the room, and the wrapper")
 		_, page, _ := strings.Cut(answer, id.String()+" tool read(): ")
 		page, rest, _ := strings.Cut(page, "\n</recalled_messages>")
 		require.NotEmpty(t, page)

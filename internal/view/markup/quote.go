@@ -66,8 +66,26 @@ func Indent(text string) string {
 
 // Quotes reports whether recalled text holds words of the message.
 func Quotes(recalled string, id int) bool {
-	return recalled != "" && strings.Contains(recalled, "\n"+Name(id)+" ")
+	return recalled != "" && (strings.Contains(recalled, "\n"+Name(id)+" ") || strings.Contains(recalled, " +"+Name(id)+" "))
 }
+
+// Applied names the messages whose edits have been made in a quote of a file.
+func Applied(ids []int) string {
+	if len(ids) == 0 {
+		return ""
+	}
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = Name(id)
+	}
+	return ", with the edits +" + strings.Join(names, " +") + " applied"
+}
+
+// Wrote says that a quote is what a call put in a file.
+func Wrote(file string) string { return " wrote in " + file }
+
+// Unnumbered says that a quote of a file lacks its line numbers.
+func Unnumbered(first int) string { return fmt.Sprintf(" from line %d, less the line numbers", first) }
 
 // ChangedSince warns that a quote shows a file as it no longer is.
 func ChangedSince(file string, id int) string {

@@ -13,8 +13,8 @@ func Pointer(id int) string { return " " + Name(id) + "]" }
 const stubOpening = "[hidden "
 
 // OutputStub stands for what a tool returned: so many lines and bytes, of which
-// these words tell the most. JSON gives way to JSON.
-func OutputStub(id int, tool string, failed bool, output, words string) string {
+// these words tell the most. What is kept of it follows. JSON gives way to JSON.
+func OutputStub(id int, tool string, failed bool, output, words, kept string) string {
 	what, size := "output", fmt.Sprintf("%d bytes", len(output))
 	if failed {
 		what = "ERROR"
@@ -27,16 +27,16 @@ func OutputStub(id int, tool string, failed bool, output, words string) string {
 	}
 	stub := stubOpening + Quote(strings.Join(strings.Fields(tool+" "+what+", "+size), " ")) + " …from" + Pointer(id)
 	if trimmed := strings.TrimSpace(output); trimmed != "" && (trimmed[0] == '{' || trimmed[0] == '[') && json.Valid([]byte(trimmed)) {
-		quoted, _ := json.Marshal(strings.ReplaceAll(stub, `"`, "'")) // a string always encodes
+		quoted, _ := json.Marshal(strings.TrimSpace(strings.ReplaceAll(stub, `"`, "'") + "\n" + kept)) // a string always encodes
 		return `{"hidden":` + string(quoted) + `}`
 	}
-	return stub
+	return strings.TrimSpace(stub + "\n" + kept)
 }
 
 // IsStub reports whether text stands for all of an output of the message.
 func IsStub(text string, id int) bool {
-	text = strings.TrimSuffix(strings.TrimPrefix(text, `{"hidden":"`), `"}`)
-	return strings.HasSuffix(text, Pointer(id)) && (strings.HasPrefix(text, stubOpening) || strings.HasPrefix(text, "[output hidden"))
+	text = strings.TrimPrefix(text, `{"hidden":"`)
+	return strings.Contains(text, Pointer(id)) && (strings.HasPrefix(text, stubOpening) || strings.HasPrefix(text, "[output hidden"))
 }
 
 // MediaStub stands for an image, a document or a sound.

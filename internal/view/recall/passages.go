@@ -22,6 +22,10 @@ type Source struct {
 // A passage is at most so many lines, and a line so many bytes.
 const passageLines, longestLine = 6, 400
 
+// besideWanted is the most tokens for other sources, if the first is wanted. More would
+// only fill the room that a small file leaves.
+const besideWanted = 500
+
 type passage struct {
 	source, at int
 	lines      []string
@@ -37,13 +41,22 @@ func (x *Index) Passages(sources []Source, query, shown string, room int, count 
 		known[essence(line)] = true
 	}
 	chosen := make([][]passage, len(sources))
+	aside := besideWanted
 	for _, p := range x.rankPassages(sources, query) {
 		const label, trivial = 30, 8 // tokens that name a source; bytes in a line that says nothing
-		fresh := slices.ContainsFunc(p.lines, func(line string) bool { return len(essence(line)) > trivial && !known[essence(line)] })
-		if !fresh && (sources[p.source].Wanted || known[essence(p.lines[0])]) {
+		telling := slices.DeleteFunc(slices.Clone(p.lines), func(line string) bool { return len(essence(line)) <= trivial })
+		fresh := slices.ContainsFunc(telling, func(line string) bool { return !known[essence(line)] })
+		// A run of closing brackets would be a hole in a file that is otherwise whole.
+		filler := len(telling) == 0 && chosen[p.source] != nil
+		if !fresh && !filler && (sources[p.source].Wanted || known[essence(p.lines[0])]) {
 			continue
 		}
 		cost := count(strings.Join(p.lines, "")) + 1
+		if sources[0].Wanted && !sources[p.source].Wanted {
+			if aside -= cost; aside < 0 {
+				continue
+			}
+		}
 		if chosen[p.source] == nil {
 			cost += label
 		}
@@ -93,11 +106,12 @@ func (x *Index) rankPassages(sources []Source, query string) []passage {
 				}
 			})
 		}
+		near := spread(own)
 		for j, p := range passages {
 			// A match lends to its surroundings, and most to what follows it.
 			p.score = own[j+1] + own[j]/2 + own[j+2]/4
 			if s.Wanted {
-				p.score = 1 + math.Sqrt(p.score)
+				p.score = 1 + math.Sqrt(near[j+1])
 			}
 			if p.score *= s.Weight; p.score > 0 {
 				all = append(all, p)
@@ -125,4 +139,20 @@ func split(text string, source int) (passages []passage) {
 		}
 	}
 	return passages
+}
+
+// spread lends each score to the passages around it, less with each step, since an
+// edit takes in the lines around a name. A file's head, with its imports, is lent some too.
+func spread(own []float64) []float64 {
+	const forward, backward = 0.75, 0.6
+	near := make([]float64, len(own))
+	for i, lent := 1, slices.Max(own)/2; i < len(own); i++ {
+		near[i] = own[i] + lent
+		lent = near[i] * forward
+	}
+	for i, lent := len(own)-1, 0.0; i > 0; i-- {
+		near[i] += lent
+		lent = (own[i] + lent) * backward
+	}
+	return near
 }

@@ -56,6 +56,7 @@ func TestQuestionsAreWholeSentences(t *testing.T) {
 
 func FuzzSearch(f *testing.F) {
 	f.Add("parseHTTPHeader_v2 東京 naïve \xff", "header 東", 8)
+	f.Add("diff --git a/a.go b/a.go\n  1\ta\n  2\tb\n  3\tc\nb.go:4:d", "a.go", 8)
 	f.Fuzz(func(t *testing.T, text, query string, size int) {
 		hits, _ := indexOf(text, query).Related(query)
 		for _, hit := range hits {
@@ -65,5 +66,10 @@ func FuzzSearch(f *testing.F) {
 		excerpt := Excerpt(text, query, max(1, size))
 		require.True(t, utf8.ValidString(excerpt) || !utf8.ValidString(text))
 		require.Contains(t, text, strings.Trim(excerpt, "…"))
+		if plain, first := Unnumbered(text, size%2 == 0); first == 0 {
+			require.Equal(t, text, plain)
+		}
+		require.Empty(t, Section(text, func(string) bool { return false }))
+		require.LessOrEqual(t, len(Section(text, func(string) bool { return true })), 2*len(text))
 	})
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -177,9 +178,15 @@ func TestIDsOutrankOtherCodesAndCodesOutrankPrices(t *testing.T) {
 // Whatever the texts hold, each line is a title, an item, or an item's indented rest.
 func FuzzWrite(f *testing.F) {
 	f.Add("todo\nwrite", `{"a":[{"id":"AB1234","n":-1.5e3}],"k_99999":{"x":"line\nbreak"},"cmd":"cat a.go"}`, "see a/b.go-3-x, $40 and C:\\x")
+	f.Add("edit", `{"path":"a.go","edits":[{"old":"a","new":"b"}]}`, "*** Update File: a.go\n@@\n a\n-b\n+c\n")
 	f.Fuzz(func(t *testing.T, tool, arguments, body string) {
 		for line := range strings.Lines(write("", 500, asks(tool, arguments), result(body), result(arguments), Text{Author: User, Body: body})) {
 			require.Regexp(t, `^(- |    |Plan, |Files changed|Done, |Failed, |Last run|Read or|Some exact)`, line)
+		}
+		for _, change := range slices.Concat(Options{}.Changes(tool, arguments), Options{}.Changes(tool, body)) {
+			if text, applied := change.Apply(change.Old); applied {
+				require.Equal(t, change.New, text)
+			}
 		}
 	})
 }
