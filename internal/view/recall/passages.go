@@ -70,21 +70,32 @@ func (x *Index) Passages(sources []Source, query, shown string, room int, count 
 	}
 	quotes := make([]string, len(sources))
 	for i, passages := range chosen {
-		slices.SortFunc(passages, func(a, b passage) int { return a.at - b.at })
-		next := 0
-		for _, p := range passages {
-			if p.at > next {
-				quotes[i] += "…\n"
-			}
-			text := strings.Join(p.lines, "")
-			quotes[i], next = quotes[i]+strings.TrimSuffix(text, "\n")+"\n", p.at+len(text)
-		}
-		if passages != nil && next < len(sources[i].Text) {
-			quotes[i] += "…"
-		}
-		quotes[i] = strings.TrimSuffix(quotes[i], "\n")
+		quotes[i] = join(passages, len(sources[i].Text))
 	}
 	return quotes
+}
+
+// join puts a text's passages in order, with a line that marks each gap.
+func join(passages []passage, length int) string {
+	slices.SortFunc(passages, func(a, b passage) int { return a.at - b.at })
+	quote, next := "", 0
+	markGap := func(at int) {
+		if at > next && quote != "" {
+			quote = strings.TrimSuffix(quote, "\n") + "\n"
+		}
+		if at > next {
+			quote += "…\n"
+		}
+	}
+	for _, p := range passages {
+		markGap(p.at)
+		text := strings.Join(p.lines, "")
+		quote, next = quote+text, p.at+len(text)
+	}
+	if passages != nil {
+		markGap(length)
+	}
+	return strings.TrimSuffix(quote, "\n")
 }
 
 // essence is a line without its number and its indentation.
