@@ -2,6 +2,7 @@ package provider
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -81,4 +82,16 @@ func CheckArguments(text string) error {
 		return fmt.Errorf("a call's arguments must be an object, not %s", v.Kind())
 	}
 	return nil
+}
+
+// CalledName returns the name of the tool in the latest call with an ID, or "".
+func CalledName(callID string, earlier []contextmgr.Message) string {
+	for _, m := range slices.Backward(earlier) {
+		for _, p := range m.Parts {
+			if p.Kind == contextmgr.PartToolCall && p.CallID == callID {
+				return p.Name
+			}
+		}
+	}
+	return ""
 }

@@ -1,6 +1,9 @@
 package provider
 
 import (
+	"strings"
+	"unicode"
+
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
@@ -90,6 +93,35 @@ func Join(p Provider, earlier, later string) string {
 	return patched(later, func(patch *rawjson.Patch, root rawjson.Value) {
 		p.(ToolHost).Prepend(patch, root, rawjson.Of(earlier))
 	})
+}
+
+// Seam keeps two replies' texts, which must share a string, from running together.
+func Seam(before, after string) string {
+	if before == "" || after == "" || strings.TrimRightFunc(before, unicode.IsSpace) != before || strings.TrimLeftFunc(after, unicode.IsSpace) != after {
+		return ""
+	}
+	return ParagraphBreak
+}
+
+// Joiner puts a [Seam] between the texts of the replies in one stream.
+type Joiner struct {
+	// before is the end of an earlier reply's text, until this one has some, and
+	// latest that of any reply's.
+	before, latest string
+}
+
+// Next returns the Joiner for the reply that follows.
+func (j Joiner) Next() Joiner { return Joiner{j.latest, j.latest} }
+
+// Continue returns a piece of a run as it should follow what the client has had.
+func (j *Joiner) Continue(piece string, run *TextRun) string {
+	if piece != "" {
+		piece, j.before = Seam(j.before, piece)+piece, ""
+		if run.Visible {
+			j.latest = piece
+		}
+	}
+	return piece
 }
 
 func patched(body string, change func(*rawjson.Patch, rawjson.Value)) string {

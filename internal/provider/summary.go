@@ -98,6 +98,9 @@ func (d *SummaryDraft) SetLimit(path string, thinking int) {
 // Limit returns the output limit that was written, or zero.
 func (d *SummaryDraft) Limit() int { return d.Get(d.limit).Int() }
 
+// Streams reports whether the summary is to come as a stream.
+func (d *SummaryDraft) Streams() bool { return d.form.Stream }
+
 // Refused reports whether the server is known to refuse a field.
 func (d *SummaryDraft) Refused(path string) bool { return slices.Contains(d.form.Without, path) }
 

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -128,12 +127,5 @@ func sentID(id, name string) string {
 }
 
 func calledName(callID string, earlier []contextmgr.Message) string {
-	for _, m := range slices.Backward(earlier) {
-		for _, p := range m.Parts {
-			if p.Kind == contextmgr.PartToolCall && p.CallID == callID {
-				return p.Name
-			}
-		}
-	}
-	return ""
+	return provider.CalledName(callID, earlier)
 }

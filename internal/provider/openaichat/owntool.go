@@ -3,8 +3,6 @@ package openaichat
 import (
 	"cmp"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -53,7 +51,7 @@ func (a API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
 		switch {
 		case before.Len() == 0 && provider.Blank(before.Str()):
 		case before.Kind() == rawjson.String && after.Kind() != rawjson.Array:
-			patch.Set(message, key, rawjson.Quote(before.Str()+seam(before.Str(), after.Str())+after.Str()))
+			patch.Set(message, key, rawjson.Quote(before.Str()+provider.Seam(before.Str(), after.Str())+after.Str()))
 		default:
 			patch.Set(message, key, rawjson.NewArray(append(a.blocks(before), a.blocks(after)...)))
 		}
@@ -68,14 +66,6 @@ func (a API) blocks(content rawjson.Value) (blocks []string) {
 		blocks = append(blocks, block.Raw())
 	}
 	return blocks
-}
-
-// seam keeps two replies' texts, which must share a string, from running together.
-func seam(before, after string) string {
-	if before == "" || after == "" || strings.TrimRightFunc(before, unicode.IsSpace) != before || strings.TrimLeftFunc(after, unicode.IsSpace) != after {
-		return ""
-	}
-	return provider.ParagraphBreak
 }
 
 // hideCalls takes our tool's pieces out of a chunk that has been recorded, and

@@ -17,10 +17,8 @@ type translator struct {
 	text   provider.TextRun
 	last   provider.Event // the latest chunk with text, to copy for held text
 
-	// before is the end of an earlier reply's text, until this one has some, and
-	// latest that of any reply's.
-	before, latest string
-	called         bool // the client has had a call
+	joiner provider.Joiner
+	called bool // the client has had a call
 
 	details          []string // of reasoning, which must go back as they came
 	content, refusal strings.Builder
@@ -38,7 +36,7 @@ func (API) NewTranslator(s *provider.Stream) provider.Translator {
 }
 
 func (c *translator) Sequel() provider.Translator {
-	return &translator{Stream: c.Stream, text: c.Cleaner.NewRun(), sequel: c.Started, id: c.id, before: c.latest, latest: c.latest, callAt: map[callKey]*streamedCall{}}
+	return &translator{Stream: c.Stream, text: c.Cleaner.NewRun(), sequel: c.Started, id: c.id, joiner: c.joiner.Next(), callAt: map[callKey]*streamedCall{}}
 }
 
 func (*translator) Sending(e provider.Event) provider.Event { return e }
@@ -121,7 +119,7 @@ func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
 			if textEnds && i == len(texts)-1 {
 				piece += c.text.Flush()
 			}
-			piece = c.continued(piece)
+			piece = c.joiner.Continue(piece, &c.text)
 			provider.SetText(&patch, text, piece)
 			shown += piece
 		}
@@ -141,17 +139,6 @@ func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
 	default:
 		c.Hold(e)
 	}
-}
-
-// continued returns a piece of text as it should follow what the client has had.
-func (c *translator) continued(piece string) string {
-	if piece != "" {
-		piece, c.before = seam(c.before, piece)+piece, ""
-		if c.text.Visible {
-			c.latest = piece
-		}
-	}
-	return piece
 }
 
 // answerTexts returns the strings of the answer in a delta's content, which some
@@ -244,7 +231,7 @@ func (c *translator) recordCall(piece rawjson.Value) *streamedCall {
 }
 
 func (c *translator) Flush() {
-	rest := c.continued(c.text.Flush())
+	rest := c.joiner.Continue(c.text.Flush(), &c.text)
 	if rest == "" {
 		return
 	}
