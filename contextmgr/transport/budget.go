@@ -32,5 +32,5 @@ func (c *call) budget(most int, learnt limit) int {
 	if own := cmp.Or(cfg.Budgets[c.request.Model], cfg.Budgets[c.model.Name], cfg.Budget); own < c.transport.largestBudget() {
 		most = least(most, own)
 	}
-	return least(most, int(cfg.WindowShare*float64(least(c.model.Window, learnt.Stated))))
+	return least(most, int(cfg.WindowShare*float64(least(c.model.Window, c.request.Window, learnt.Stated))))
 }

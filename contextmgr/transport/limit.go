@@ -3,6 +3,7 @@ package transport
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -52,13 +53,27 @@ func least(numbers ...int) (smallest int) {
 // shrink is the next size to try after one that overflowed.
 func shrink(tokens int) int { return max(1, tokens*2/3) }
 
-func (c *call) limitKey() string   { return c.scope + "/" + c.request.Model }
-func (c *call) limitLabel() string { return "transport/limit/" + c.request.Model }
+func (c *call) limitKey() string { return c.scope + "/" + c.request.Model }
 
-// tableLimit returns the input limit that the model table gives, or zero.
-func (c *call) tableLimit() int {
-	return c.model.Budget(cmp.Or(c.request.MaxOutput, min(usualReply, c.model.Window/8)))
+// limitLabel has the window, since what was learnt under one says nothing of another.
+func (c *call) limitLabel() string {
+	if c.request.Window > 0 {
+		return fmt.Sprintf("transport/limit/%s/%d", c.request.Model, c.request.Window)
+	}
+	return "transport/limit/" + c.request.Model
 }
+
+// tableLimit returns the input limit that the model table and the request give, or zero.
+func (c *call) tableLimit() int {
+	known := least(c.model.Budget(cmp.Or(c.request.MaxOutput, min(usualReply, c.model.Window/8))), c.inputWithin(c.request.Window))
+	if known == 0 && c.cutsSilently() && c.transport.largestBudget() == noBudget {
+		return c.inputWithin(assumedWindow)
+	}
+	return known
+}
+
+// inputWithin returns what a window leaves for the input, beside the reply.
+func (c *call) inputWithin(window int) int { return limit{Stated: window}.input(c.request.MaxOutput) }
 
 // inputLimit joins all that limits the input besides the budget, or is zero.
 func (c *call) inputLimit(learnt limit) int {
@@ -71,9 +86,10 @@ func (c *call) overflowIn(status int, body string) (provider.Overflow, bool) {
 	return overflow, ok || provider.TooBulky(status, body) || status == http.StatusOK && provider.StoppedByWindow(c.route.Provider, body)
 }
 
-// learn notes an overflow for the account's other conversations too.
+// learn notes an overflow for the account's other conversations too. A stated limit
+// is a reason to refuse a request, so a server that would cut it has none.
 func (c *call) learn(overflow provider.Overflow, key string) {
-	if overflow.Limit > 0 {
+	if overflow.Limit > 0 && !c.cutsSilently() {
 		c.transport.limits.set(c.limitKey(), limit{Stated: overflow.Limit, Shared: overflow.Shared})
 	}
 	c.transport.report(contextmgr.Event{Kind: EventOverflow, Channel: key, Tokens: overflow.Limit})
@@ -89,6 +105,20 @@ func (c *call) learntLimit(conv *contextmgr.Conversation) limit {
 		saved.Stated, saved.Shared = fresh.Stated, fresh.Shared
 	}
 	return saved
+}
+
+// keepGuess saves the guess that has just worked. The provider's count of the view, if
+// not zero, is about to calibrate the conversation, so the guess takes on its scale.
+func (c *call) keepGuess(conv *contextmgr.Conversation, counted int) {
+	if c.guess == 0 {
+		return
+	}
+	c.guess = max(c.guess, int(float64(c.guess)*float64(counted)/float64(max(1, c.sent.view.Tokens))))
+	learnt := c.learntLimit(conv)
+	if learnt.Bulky = learnt.Bulky || c.tooBulky; !c.tooBulky {
+		learnt.Guessed = c.guess
+	}
+	c.saveLimit(conv, learnt)
 }
 
 func (c *call) saveLimit(conv *contextmgr.Conversation, l limit) {

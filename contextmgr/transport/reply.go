@@ -43,7 +43,7 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 	}
 	var step []contextmgr.Message
 	var recalled []contextmgr.Event
-	onlyMarkup := false
+	onlyMarkup, cutTo := false, 0
 	err = c.update(func(conv *contextmgr.Conversation) error {
 		match, err := c.locator.match(conv)
 		if err != nil {
@@ -61,18 +61,16 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 			}
 		}
 		c.keepReserve(conv, reply.InputTokens)
-		if c.guess > 0 {
-			learnt := c.learntLimit(conv)
-			if learnt.Bulky = learnt.Bulky || c.tooBulky; !c.tooBulky {
-				learnt.Guessed = c.guess
-			}
-			c.saveLimit(conv, learnt)
-		}
+		counted := reply.InputTokens
 		// A new count could edit the request that is about to be sent again.
-		mayContinue := reply.Cut && c.route.Provider.Traits().ResumesCut
-		if reply.InputTokens > 0 && !c.request.HiddenSize && !mayContinue && !standsIn && c.sent.counted() {
-			conv.Calibrate(c.sent.view, reply.InputTokens)
+		if mayContinue := reply.Cut && c.route.Provider.Traits().ResumesCut; mayContinue || c.request.HiddenSize || standsIn || !c.sent.counted() {
+			counted = 0
 		}
+		if cutTo = c.noticeCut(conv, counted); cutTo > 0 {
+			counted = 0
+		}
+		c.keepGuess(conv, counted)
+		conv.Calibrate(c.sent.view, counted)
 		if c.sent.plain || reply.Message.Empty() {
 			return nil
 		}
@@ -94,6 +92,9 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		return false, fmt.Errorf("transport: saving the reply: %w", err)
 	}
 	c.reportAccepted()
+	if cutTo > 0 {
+		c.report(contextmgr.Event{Kind: EventOverflow, Tokens: cutTo, Detail: "the server cut the prompt"})
+	}
 	for _, event := range recalled {
 		c.report(event)
 	}

@@ -15,11 +15,19 @@ import (
 	"github.com/winnow/winnow/internal/provider"
 )
 
-// roundTrip sends req once more, and says so, if a kept connection turns out to be
+// roundTrip sends a request of Winnow's making.
+func (c *call) roundTrip(req *http.Request, retried func(why string)) (*http.Response, error) {
+	if c.cutsSilently() && req.Header.Get(PurposeHeader) == "" {
+		return c.sendUncut(req, retried)
+	}
+	return c.deliver(req, retried)
+}
+
+// deliver sends req once more, and says so, if a kept connection turns out to be
 // closed. Some servers close one after each stream without warning, and net/http
 // does not send a POST again. A connection that lasts a while after the request
 // was not closed already: the server has the request, and may be acting on it.
-func (c *call) roundTrip(req *http.Request, retried func(why string)) (*http.Response, error) {
+func (c *call) deliver(req *http.Request, retried func(why string)) (*http.Response, error) {
 	const noticedWithin = time.Second
 	var reused atomic.Bool
 	var written atomic.Pointer[time.Time]

@@ -97,6 +97,10 @@ type Traits struct {
 	// formats the size, the limit and their unit.
 	TooLong string
 
+	// CutSwitch is set if the server cuts a long prompt in silence. It names the field
+	// that, when false, has newer servers refuse such a prompt instead.
+	CutSwitch string
+
 	SystemInHistory   bool // every model takes system messages among the others
 	TextBesideResults bool // an item may hold both
 	ResultsFromUser   bool // results go in a user's message

@@ -1,7 +1,9 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/estimate"
@@ -22,6 +24,8 @@ type Request struct {
 	Resumes         bool // it asks for more of a cut reply, and its usage counts the earlier pieces
 	HistoryOptional bool // the server has a prompt for it already
 	Cited           bool // some text cites a source by its place in the request
+
+	Window int // the size of context that the request asks for, or zero
 
 	MediaDetail string // the resolution of media that names none of its own
 
@@ -94,4 +98,15 @@ func (r *Request) Estimate(tok contextmgr.Tokenizer) estimate.Request {
 	f := r.Provider.TokenFraming(r)
 	f.MediaDetail = r.MediaDetail
 	return f.Prices(tok)
+}
+
+// Uncut returns body, an encoding of r, with the server told not to cut it. The
+// client's own word on that stands.
+func (r *Request) Uncut(body []byte) []byte {
+	field := r.Provider.Traits().CutSwitch
+	if r.Field(field).Present() {
+		return body
+	}
+	end := bytes.LastIndexByte(body, '}')
+	return slices.Concat(body[:end], []byte(`,"`+field+`":false`), body[end:])
 }
