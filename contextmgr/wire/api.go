@@ -14,6 +14,7 @@ const (
 	OpenAIResponses API = "openai-responses"
 	Anthropic       API = "anthropic"
 	Gemini          API = "gemini"
+	Ollama          API = "ollama"
 )
 
 // Detect returns the API that a request body, or a bare array of its messages, is

@@ -11,6 +11,7 @@ import (
 	"github.com/winnow/winnow/internal/provider/anthropic"
 	"github.com/winnow/winnow/internal/provider/gemini"
 	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/ollama"
 	"github.com/winnow/winnow/internal/provider/openaichat"
 	"github.com/winnow/winnow/internal/provider/openairesponses"
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -18,7 +19,7 @@ import (
 
 // All returns every API. Among equals the earlier wins, so the commonest is first.
 func All() []provider.Provider {
-	return []provider.Provider{openaichat.API{}, openairesponses.API{}, anthropic.API{}, gemini.API{}}
+	return []provider.Provider{openaichat.API{}, openairesponses.API{}, anthropic.API{}, gemini.API{}, ollama.API{}}
 }
 
 // Named returns the API with that name.

@@ -1,0 +1,47 @@
+// Package ndjson frames a stream as one JSON object a line.
+package ndjson
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Format is the [provider.StreamFormat].
+type Format struct{}
+
+// Matches allows for servers that label a stream carelessly. A whole reply on one
+// line is a stream too.
+func (Format) Matches(mediaType string, asked bool) bool {
+	return strings.HasSuffix(mediaType, "ndjson") || asked && (mediaType == "" || mediaType == "text/plain" || mediaType == "application/json")
+}
+
+// Read returns what it read even with an error, as the last line may have no end.
+func (Format) Read(source *bufio.Reader) (provider.Event, error) {
+	var raw []byte
+	for {
+		piece, err := source.ReadSlice('\n')
+		if raw = append(raw, piece...); len(raw) > provider.MaxBody {
+			return provider.Event{}, fmt.Errorf("a line of the stream is over %d MB", provider.MaxBody>>20)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return parseLine(string(raw)), err
+		}
+	}
+}
+
+func parseLine(raw string) provider.Event {
+	text := strings.TrimSpace(strings.TrimPrefix(raw, "\ufeff"))
+	value := rawjson.Of(text)
+	return provider.Event{Format: Format{}, Raw: raw, Text: text, Data: value, Readable: value.Kind() == rawjson.Object}
+}
+
+// New returns a line that holds data, which must have no line break.
+func New(data string) provider.Event { return parseLine(data + "\n") }
+
+// WithData returns a line with other data.
+func (Format) WithData(_ provider.Event, data string) provider.Event { return New(data) }

@@ -1,0 +1,68 @@
+// Package ollama is Ollama's own chat API.
+package ollama
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/estimate"
+	"github.com/winnow/winnow/internal/provider/internal/ndjson"
+	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// API is the [provider.Provider].
+type API struct{ provider.Defaults }
+
+// cutSwitch has a sibling, "shift", which is left alone: changing it reloads the model.
+const cutSwitch = "truncate"
+
+func (API) Traits() provider.Traits {
+	return provider.Traits{
+		Name: "ollama", HistoryKey: "messages", Stream: ndjson.Format{}, SystemInHistory: true, CutSwitch: cutSwitch,
+		TooLong: "the input length exceeds the context length: request (%d %[3]s) exceeds the available context size (%[2]d %[3]s).",
+	}
+}
+
+func (a API) Route(u *url.URL) (provider.Route, bool) {
+	return provider.Route{Provider: a}, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/api/chat")
+}
+
+// Resembles wants a sign that OpenAI's Chat lacks, and none that only Chat has.
+func (API) Resembles(s provider.Sample) provider.Evidence {
+	history := s.History("messages")
+	own := s.Root.Get("options").Kind() != rawjson.Missing || s.Root.Has("keep_alive", "think", "format")
+	for _, m := range history.Elements() {
+		call := m.Get("tool_calls").Index(0)
+		arguments := call.Get("function", "arguments").Kind()
+		if m.Get("content").Kind() == rawjson.Array || arguments == rawjson.String {
+			return provider.NoSign
+		}
+		own = own || m.Has("thinking", "tool_name") || m.Get("images").Index(0).Kind() == rawjson.String || arguments == rawjson.Object && !call.Has("type")
+	}
+	if own && history.Present() && !s.Root.Has("max_tokens", "max_completion_tokens", "response_format", "stream_options", "tool_choice") {
+		return provider.Certain
+	}
+	return provider.NoSign
+}
+
+// TokenFraming leaves out "format", which steers the sampler and is not in the prompt.
+func (API) TokenFraming(r *provider.Request) estimate.Framing {
+	return estimate.New(r.Model, modelname.Unknown, r.Root, r.Messages)
+}
+
+// AskForSummary keeps the other options, since a change in num_ctx reloads the model.
+func (API) AskForSummary(d *provider.SummaryDraft) {
+	d.Drop("format", "logprobs", "top_logprobs", "_debug_render_only", "options.stop", "options.num_predict")
+	messages := []string{message("user", d.Prompt)}
+	if d.System != "" {
+		messages = []string{message("system", d.System), messages[0]}
+	}
+	d.Set("messages", rawjson.NewArray(messages))
+	if !d.Streams() {
+		d.Set("stream", "false")
+	}
+	d.Set(cutSwitch, "false")
+	d.SetLimit("options.num_predict", 0)
+}

@@ -1,0 +1,147 @@
+package ollama
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+func (API) ContentKey(message rawjson.Value) string {
+	if strings.EqualFold(message.Get("role").Str(), "tool") {
+		return ""
+	}
+	return "content"
+}
+
+func (API) Markable(contextmgr.Role, rawjson.Value) rawjson.Value { return rawjson.Value{} }
+
+// message writes a message, with more pairs of a key and its raw value.
+func message(role contextmgr.Role, text string, more ...string) string {
+	return rawjson.NewObject(append([]string{"role", rawjson.Quote(string(role)), "content", rawjson.Quote(text)}, more...)...)
+}
+
+func (API) Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]string, error) {
+	s, err := provider.SortParts(m)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.Images) > 0 {
+		return nil, errors.New("an image needs Native, since Ollama does not fetch one by its address")
+	}
+	var messages, calls []string
+	for _, p := range s.Results {
+		name := p.Name
+		if name == "" {
+			name = provider.CalledName(p.CallID, earlier)
+		}
+		messages = append(messages, message(contextmgr.RoleTool, p.Text, "tool_name", rawjson.Quote(name), "tool_call_id", sentID(p.CallID, name)))
+	}
+	for _, p := range s.Calls {
+		if err := provider.CheckArguments(p.Text); err != nil {
+			return nil, err
+		}
+		function := rawjson.NewObject("name", rawjson.Quote(p.Name), "arguments", strings.TrimSpace(p.Text))
+		calls = append(calls, rawjson.NewObject("id", sentID(p.CallID, p.Name), "function", function))
+	}
+	role, text := provider.Speaker(m.Role), strings.Join(s.Texts, provider.ParagraphBreak)
+	if role == contextmgr.RoleDeveloper {
+		role = contextmgr.RoleSystem // Most templates leave out a role that they do not know.
+	}
+	if len(calls) > 0 {
+		messages = append(messages, message(role, text, "tool_calls", rawjson.NewArray(calls)))
+	} else if text != "" {
+		messages = append(messages, message(role, text))
+	}
+	return messages, nil
+}
+
+// sentID leaves out an ID that was made up when the call was read.
+func sentID(id, name string) string {
+	if id == "" || strings.HasPrefix(id, name+madeUpID) {
+		return ""
+	}
+	return rawjson.Quote(id)
+}
+
+// AfterEdit leaves a message as Ollama's own client would write it.
+func (API) AfterEdit(e *provider.Encoder, role contextmgr.Role, message rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
+	if !slices.ContainsFunc(wanted, func(w provider.Wanted) bool { return !w.Kept }) {
+		return
+	}
+	for _, key := range []string{"tool_calls", "images"} {
+		if list := message.Get(key); !provider.AnyKeptIn(list, slots, wanted) {
+			e.Patch.Remove(list)
+		}
+	}
+	if role != contextmgr.RoleTool && !provider.AnyKeptIn(message.Get("content"), slots, wanted) {
+		e.ResetMember(message, "content", `""`)
+	}
+}
+
+func (API) Arrange(e *provider.Encoder) {
+	orderResults(e.Items)
+	if !e.Alternate {
+		return
+	}
+	spareModelPrompt(e)
+	// A joined message keeps the images of only one.
+	joinable := func(t *provider.Item) bool { return !t.Results && !t.Parse().Has("images") }
+	e.JoinUserItems(func(before, t *provider.Item) bool { return joinable(before) && joinable(t) }, func(content []rawjson.Value) string {
+		texts := make([]string, len(content))
+		for i, piece := range content {
+			texts[i] = piece.Str()
+		}
+		return rawjson.Quote(strings.Join(texts, provider.ParagraphBreak))
+	})
+}
+
+// spareModelPrompt gives to the user a system message that the client did not send. At
+// the head of a request, one takes the place of the SYSTEM in the model's Modelfile.
+func spareModelPrompt(e *provider.Encoder) {
+	if len(e.Items) == 0 || len(e.Messages) == 0 || e.Messages[0].Role == contextmgr.RoleSystem {
+		return
+	}
+	if t := &e.Items[0]; t.Role() == contextmgr.RoleSystem && t.Message.Native == "" {
+		t.Draft, t.Message = provider.Draft{Raw: message(contextmgr.RoleUser, t.Message.Text())}, &contextmgr.Message{Role: contextmgr.RoleUser}
+	}
+}
+
+// orderResults puts results of ours in their place among the client's, since most
+// templates pair results with calls by their order.
+func orderResults(items []provider.Item) {
+	for i := 1; i < len(items); i++ {
+		if items[i-1].Role() != contextmgr.RoleAssistant || !items[i].Results || items[i].Message.Native != "" {
+			continue
+		}
+		end := i
+		for end < len(items) && items[end].Role() == contextmgr.RoleTool {
+			end++
+		}
+		ours := i
+		for ours < end && items[ours].Message == items[i].Message {
+			ours++
+		}
+		isOurs := func(call contextmgr.Part) bool {
+			return slices.ContainsFunc(items[ours-1].Message.Parts, func(p contextmgr.Part) bool { return p.CallID == call.CallID })
+		}
+		if ours == end {
+			continue
+		}
+		own, clients := items[i:ours], items[ours:end]
+		ordered := make([]provider.Item, 0, end-i)
+		for _, p := range items[i-1].Message.Parts {
+			switch {
+			case p.Kind != contextmgr.PartToolCall:
+			case isOurs(p) && len(own) > 0:
+				ordered, own = append(ordered, own[0]), own[1:]
+			case len(clients) > 0:
+				ordered, clients = append(ordered, clients[0]), clients[1:]
+			}
+		}
+		copy(items[i:], slices.Concat(ordered, own, clients))
+	}
+}
