@@ -8,9 +8,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"runtime/metrics"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -61,29 +63,62 @@ func wideStep(api string, results int, answered bool) []byte {
 	return fmt.Appendf(nil, request, strings.Join(calls, ","), strings.Join(outputs, ","), later)
 }
 
-// BenchmarkLargeFirstRequest reports all that a first request of 56 MB allocates,
-// as a multiple of its size. That is a bound on what it adds to the heap's peak.
+// BenchmarkLargeFirstRequest reports what a first request of 56 MB adds to the heap
+// at its peak, which depends on GOGC, and all that it allocates, as multiples of its size.
 func BenchmarkLargeFirstRequest(b *testing.B) {
 	const size, budget = 56 << 20, 1_000_000
 	for _, messages := range []int{41, 100_001} {
 		b.Run(strconv.Itoa(messages), func(b *testing.B) {
-			code := sourceCode(rand.New(rand.NewPCG(1, 2)))
-			text := strings.Repeat(code, size/messages/len(code)+1)[:size/messages*8/10]
-			body := []byte(`{"model":"scripted","messages":[{"role":"system","content":"Review."}`)
-			for i := range messages {
-				body = fmt.Appendf(body, `,{"role":%q,"content":%q}`, []string{"user", "assistant"}[i%2], strconv.Itoa(i)+text)
-			}
-			body = append(body, "]}"...)
-			send := firstRequest(b, strict.OpenAIChat, budget)
+			body, send := largeRequest(size, messages), firstRequest(b, strict.OpenAIChat, budget)
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
+			peak := 0.0
 			for b.Loop() {
-				send(body)
+				peak = max(peak, heapPeak(func() { send(body) }))
 			}
 			runtime.ReadMemStats(&after)
+			b.ReportMetric(peak/float64(len(body)), "peak-x-body")
 			b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(b.N*len(body)), "x-body")
 		})
 	}
+}
+
+func largeRequest(size, messages int) []byte {
+	code := sourceCode(rand.New(rand.NewPCG(1, 2)))
+	text := strings.Repeat(code, size/messages/len(code)+1)[:size/messages*8/10]
+	body := []byte(`{"model":"scripted","messages":[{"role":"system","content":"Review."}`)
+	for i := range messages {
+		body = fmt.Appendf(body, `,{"role":%q,"content":%q}`, []string{"user", "assistant"}[i%2], strconv.Itoa(i)+text)
+	}
+	return append(body, "]}"...)
+}
+
+// heapPeak returns the most bytes that work adds to the heap, garbage included. It
+// looks every millisecond.
+func heapPeak(work func()) float64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	heap := func() float64 {
+		metrics.Read(sample)
+		return float64(sample[0].Value.Uint64())
+	}
+	runtime.GC()
+	before, done, peak := heap(), make(chan struct{}), make(chan float64, 1)
+	go func() {
+		for most, tick := before, time.Tick(time.Millisecond); ; {
+			select {
+			case <-tick:
+				most = max(most, heap())
+			case <-done:
+				peak <- max(most, heap())
+				return
+			}
+		}
+	}()
+	func() {
+		defer close(done)
+		work()
+	}()
+	return <-peak - before
 }
 
 // firstRequest returns a function that sends a body through a new transport, to a
