@@ -13,7 +13,7 @@ import (
 // when the view is over the budget does it drop steps, and then clip.
 //
 // If what may not be hidden is too big, Fit changes nothing and returns a
-// [*BudgetError]. Its only other error is that of ctx.
+// [*BudgetError]. Its only other error is that of ctx, whose end stops the work.
 func (c *Conversation) Fit(ctx context.Context) (View, error) { return c.fit(ctx, nil) }
 
 // fitState is what one Fit knows beyond the log.
@@ -26,7 +26,7 @@ type fitState struct {
 func (c *Conversation) fit(ctx context.Context, history *historySync) (View, error) {
 	state := fitState{cold: history != nil && history.link.Cold}
 	for ctx.Err() == nil {
-		if err := cmp.Or(history.run(), ctx.Err()); err != nil {
+		if err := cmp.Or(history.run(ctx), ctx.Err()); err != nil {
 			return View{}, err
 		}
 		var view View
@@ -51,7 +51,7 @@ func (c *Conversation) fit(ctx context.Context, history *historySync) (View, err
 
 // fitOnce returns a view, or else a job to run before trying again.
 func (c *Conversation) fitOnce(ctx context.Context, state fitState) (View, *summaryJob, error) {
-	p, err := c.plan(state)
+	p, err := c.plan(ctx, state)
 	if err != nil {
 		return View{}, nil, err
 	}
@@ -67,13 +67,16 @@ func (c *Conversation) fitOnce(ctx context.Context, state fitState) (View, *summ
 	return c.commit(p, state.failure), nil, nil
 }
 
-// plan leaves the log as it was if there is no view that fits.
-func (c *Conversation) plan(state fitState) (p plan, err error) {
+// plan leaves the log as it was if there is no view that fits, or ctx ends first.
+func (c *Conversation) plan(ctx context.Context, state fitState) (p plan, err error) {
 	c.attempt(func() bool {
-		c.restore(c.planner().mustShow(), "the newest messages are never hidden")
-		planner := c.planner()
-		planner.summaries.tried, planner.summaries.failure, planner.cold = state.tried, state.failure, state.cold
-		p, err = planner.plan()
+		err = c.log.unlessCancelled(ctx, func() (err error) {
+			c.restore(c.planner().mustShow(), "the newest messages are never hidden")
+			planner := c.planner()
+			planner.summaries.tried, planner.summaries.failure, planner.cold = state.tried, state.failure, state.cold
+			p, err = planner.plan()
+			return err
+		})
 		return err == nil
 	})
 	return p, err

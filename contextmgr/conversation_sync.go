@@ -2,6 +2,7 @@ package contextmgr
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/winnow/winnow/internal/link"
@@ -46,7 +47,7 @@ func (s *historySync) unchanged() (unchanged bool) {
 
 // run does nothing if someone else changes the log first. It calls back, so no
 // lock may be held.
-func (s *historySync) run() (err error) {
+func (s *historySync) run(ctx context.Context) (err error) {
 	if s == nil || s.done {
 		return nil
 	}
@@ -81,7 +82,7 @@ func (s *historySync) run() (err error) {
 			return
 		}
 		revision, counter, before := c.log.revision, c.counter, c.log.status
-		c.attempt(func() bool {
+		change := func() (err error) {
 			displaced := s.rewind(a.last, departure.Closing)
 			s.adoptTerms()
 			s.setSystem(system)
@@ -91,8 +92,12 @@ func (s *historySync) run() (err error) {
 			s.keepCounts(counter, before)
 			// Once callbacks have been told of all this, it cannot be taken back.
 			if changed := c.log.revision != revision || c.counter.probe != counter.probe; changed && !c.planner().canSurelyFit() {
-				_, err = c.plan(fitState{})
+				_, err = c.plan(ctx, fitState{})
 			}
+			return err
+		}
+		c.attempt(func() bool {
+			err = c.log.unlessCancelled(ctx, change)
 			return err == nil
 		})
 		if s.shape, s.done = c.log.shape, err == nil; s.done {
@@ -233,6 +238,7 @@ func (s *historySync) appendAll(a *alignment, raw, cleaned []Message, displaced 
 		}
 	}
 	for i, m := range cleaned {
+		c.log.checkpoint()
 		if erased := c.aligner().claimAtEnd(a, m); erased >= 0 {
 			s.keepErased(erased, m, i == len(cleaned)-1)
 			continue

@@ -29,6 +29,9 @@ type snapshot struct {
 	fullSize int      // of every entry, with no edit
 	bytes    int      // of text held
 	indexes  *indexes
+
+	// cancelled is closed when the work in hand is no longer wanted.
+	cancelled <-chan struct{}
 }
 
 // log is a snapshot that changes, and only by having records applied to it, so

@@ -26,6 +26,7 @@ func (x *indexes) keepFirst(n int) {
 
 // facts returns the index that the record is written from.
 func (s *snapshot) facts(options records.Options) *records.Index {
+	s.checkpoint()
 	if s.indexes.facts == nil || s.indexes.facts.Capacity != options.Capacity {
 		s.indexes.facts = records.NewIndex(options)
 	}
@@ -33,6 +34,7 @@ func (s *snapshot) facts(options records.Options) *records.Index {
 	unread := s.entries[index.Len():]
 	index.AddAll(func(yield func(records.Message) bool) {
 		for _, e := range unread {
+			s.checkpoint()
 			if !yield(records.Message{ID: int(e.msg.ID), Speaker: speakerOf(e.msg), Texts: recordTexts(e.msg)}) {
 				return
 			}
@@ -74,6 +76,7 @@ func (s *snapshot) words() *recall.Index {
 	}
 	index := s.indexes.words
 	for _, e := range s.entries[index.Len():] {
+		s.checkpoint()
 		index.Add(searchable(e.msg))
 	}
 	return index

@@ -105,6 +105,7 @@ func (r *renderer) measure(y *layout, tagged bool) viewSize {
 }
 
 func (r *renderer) fill(v *rendering, y *layout, tagged bool) {
+	r.checkpoint()
 	instructions := ""
 	if tagged {
 		instructions = r.cfg.Pruner.Instructions(r.budget.stated, 0)

@@ -36,6 +36,7 @@ func (g *tagger) tag(e *entry, before int) (tagged []Part, tokens int) {
 	}
 	t := e.tagged
 	if t == nil || t.probe != g.counter.probe || t.before != before || t.carried != g.carried {
+		g.checkpoint()
 		if t = g.write(e, tokens, before); t.passed == "" {
 			t.tokens = g.counter.message(e.shownWith(t.parts))
 		}
