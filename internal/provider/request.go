@@ -107,6 +107,21 @@ func (r *Request) Uncut(body []byte) []byte {
 	if r.Field(field).Present() {
 		return body
 	}
-	end := bytes.LastIndexByte(body, '}')
-	return slices.Concat(body[:end], []byte(`,"`+field+`":false`), body[end:])
+	return r.WithField(slices.Clip(body), field, "false")
+}
+
+// WithField returns body, an encoding of r, with a top-level field set. It may reuse
+// body. A large one is parsed again only if the old value cannot be told by its bytes.
+func (r *Request) WithField(body []byte, key, raw string) []byte {
+	old := []byte(r.Root.Get(key).Raw())
+	if len(old) == 0 {
+		return slices.Insert(body, bytes.LastIndexByte(body, '}'), []byte(`,"`+key+`":`+raw)...)
+	}
+	if before, after, found := bytes.Cut(body, old); found && !bytes.Contains(after, old) {
+		return slices.Concat(before, []byte(raw), after)
+	}
+	root := rawjson.Of(string(body))
+	var patch rawjson.Patch
+	patch.Set(root, key, raw)
+	return patch.AppendTo(nil, root)
 }

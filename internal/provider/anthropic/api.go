@@ -8,6 +8,7 @@ import (
 
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/internal/google"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
@@ -15,7 +16,7 @@ import (
 )
 
 // API is the [provider.Provider].
-type API struct{ provider.Defaults }
+type API struct{ claude.Common }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{

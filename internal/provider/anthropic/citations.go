@@ -39,30 +39,6 @@ func (API) SetText(e *provider.Encoder, s *provider.Slot, text string) {
 	e.ResetMember(s.Block, "content", rawjson.Quote(text))
 }
 
-// dropStaleCitations takes the citations out of every item after the first
-// document or search result that is gone. They name their source by its number in
-// the request, so they would now name another, or none. The cited text stays.
-func dropStaleCitations(e *provider.Encoder) {
-	sources, counted, missing := e.Sources, 0, 0
-	for i := range e.Items {
-		t := &e.Items[i]
-		for ; counted <= t.Origin; counted++ {
-			missing += countCitable(sources[counted].Items[0])
-		}
-		message := t.Parse()
-		if missing -= countCitable(message); missing <= 0 {
-			continue
-		}
-		var patch rawjson.Patch
-		for _, block := range message.Get("content").Elements() {
-			if block.Get("type").Str() == "text" {
-				patch.Delete(block, "citations")
-			}
-		}
-		t.Draft = provider.Draft{Value: message, Patch: patch}
-	}
-}
-
 // countCitable counts the sources in a message or a block.
 func countCitable(v rawjson.Value) (n int) {
 	switch v.Get("type").Str() {
@@ -73,4 +49,10 @@ func countCitable(v rawjson.Value) (n int) {
 		n += countCitable(block)
 	}
 	return n
+}
+
+func dropCitations(patch *rawjson.Patch, block rawjson.Value) {
+	if block.Get("type").Str() == "text" {
+		patch.Delete(block, "citations")
+	}
 }

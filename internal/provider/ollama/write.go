@@ -7,6 +7,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/order"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -88,6 +89,7 @@ func (API) Arrange(e *provider.Encoder) {
 		return
 	}
 	spareModelPrompt(e)
+	order.NotesToRequest(e.Items)
 	// A joined message keeps the images of only one.
 	joinable := func(t *provider.Item) bool { return !t.Results && !t.Parse().Has("images") }
 	e.JoinUserItems(func(before, t *provider.Item) bool { return joinable(before) && joinable(t) }, func(content []rawjson.Value) string {

@@ -1,0 +1,66 @@
+// Package claude holds the rules of Claude's that apply through more than one API.
+package claude
+
+import (
+	"strings"
+
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Beta names the feature that lets a request have stale thinking dropped.
+const Beta = "thinking-binding-controls-2026-08-01"
+
+// Common has the methods of a [provider.Provider] that follow from the model.
+type Common struct{ provider.Defaults }
+
+func (Common) BindsReasoning(n modelname.Name) bool {
+	return max(n.VersionOf("fable"), n.VersionOf("mythos")) >= 501 || max(n.VersionOf("opus"), n.VersionOf("sonnet"), n.VersionOf("haiku")) >= 505
+}
+
+func (Common) BlamesReasoning(failure string, askedToDrop bool) bool {
+	says := func(words string) bool { return strings.Contains(failure, words) }
+	return says("bound to a different conversation") || askedToDrop && (says("block_binding") || says(Beta) || says("invalid beta flag"))
+}
+
+// Dropping returns thinking settings that also have stale thinking dropped. Not
+// every type of them allows it.
+func Dropping(settings rawjson.Value) (string, bool) {
+	const behavior, drop = "prefix_mismatch_behavior", `"drop_block"`
+	const binding = `{"` + behavior + `":` + drop + `}`
+	var patch rawjson.Patch
+	switch kind := settings.Get("type").Str(); {
+	case !settings.Present():
+		return `{"type":"adaptive","block_binding":` + binding + `}`, true
+	case kind != "adaptive" && kind != "enabled":
+		return "", false
+	case settings.Get("block_binding").Kind() == rawjson.Object:
+		patch.Set(settings.Get("block_binding"), behavior, drop)
+	default:
+		patch.Set(settings, "block_binding", binding)
+	}
+	return patch.Apply(settings), true
+}
+
+// DropStaleCitations calls drop for each block that comes after the first document or
+// search result that is gone. Citations name their source by its number in the
+// request, so they would now name another, or none. count counts an item's sources.
+func DropStaleCitations(e *provider.Encoder, count func(item rawjson.Value) int, drop func(patch *rawjson.Patch, block rawjson.Value)) {
+	sources, counted, missing := e.Sources, 0, 0
+	for i := range e.Items {
+		t := &e.Items[i]
+		for ; counted <= t.Origin; counted++ {
+			missing += count(sources[counted].Items[0])
+		}
+		message := t.Parse()
+		if missing -= count(message); missing <= 0 {
+			continue
+		}
+		var patch rawjson.Patch
+		for _, block := range message.Get("content").Elements() {
+			drop(&patch, block)
+		}
+		t.Draft = provider.Draft{Value: message, Patch: patch}
+	}
+}
