@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -127,7 +128,7 @@ func check(r *http.Request) *provider.Refusal {
 func refuse(w http.ResponseWriter, r *http.Request, refusal *provider.Refusal) {
 	route, _ := apis.Route(r.URL)
 	body := route.Provider.RefusalBody(refusal)
-	w.Header().Set("Content-Type", "application/json")
+	maps.Copy(w.Header(), refusal.Header(route.Provider))
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(refusal.Status)

@@ -17,7 +17,7 @@ func cacheLife(v rawjson.Value) (longest time.Duration) {
 		longest = max(longest, cacheLife(element))
 	}
 	for key, member := range v.Members() {
-		if key != "cache_control" && !strings.HasPrefix(key, "prompt_cache_") || key == "prompt_cache_key" {
+		if key != cacheControl && key != CachePoint && !strings.HasPrefix(key, "prompt_cache_") || key == "prompt_cache_key" {
 			longest = max(longest, cacheLife(member))
 		} else if life, err := time.ParseDuration(cmp.Or(member.Str(), member.Get("ttl").Str())); err == nil {
 			longest = max(longest, life)

@@ -14,6 +14,9 @@ const (
 	cacheBreakpoint = "prompt_cache_breakpoint"
 )
 
+// CachePoint is the key of a marker that is a block of its own.
+const CachePoint = "cachePoint"
+
 // marker is a cache marker. Its zero value is none.
 type marker struct{ key, raw string }
 
@@ -26,7 +29,7 @@ func findMarker(v rawjson.Value) marker {
 	}
 	for key, member := range v.Members() {
 		switch key {
-		case cacheControl, cacheBreakpoint:
+		case cacheControl, cacheBreakpoint, CachePoint:
 			if member.Present() {
 				return marker{key, member.Raw()}
 			}
@@ -93,6 +96,11 @@ func (e *Encoder) mark(t *Item, m marker) bool {
 		return false
 	}
 	var patch rawjson.Patch
+	if m.key == CachePoint {
+		patch.Append(content, rawjson.NewObject(m.key, m.raw))
+		t.Draft = Draft{Value: message, Patch: patch}
+		return !patch.Empty()
+	}
 	if !Blank(content.Str()) {
 		block := strings.TrimSuffix(e.Provider.TextBlock(contextmgr.RoleUser, content.Raw()), "}")
 		patch.Replace(content, "["+block+`,"`+m.key+`":`+m.raw+"}]")

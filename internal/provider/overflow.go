@@ -46,12 +46,12 @@ var (
 	// In each list, the first pattern that matches gives the number.
 	limitPatterns = patterns(`maximum (?:context|prompt) length is #`, `tokens > # maximum`, `\d \+ [\d,]+ > #`,
 		`limit of # tokens`, `tokens allowed \(#\)`, `context size \(# tokens`, `model with # maximum context`,
-		`maximum model length of #`, `context length \(# tokens`, `token limit: #`, `exceeds the limit of #`,
+		`maximum model length of #`, `context length \(# tokens`, `token limit: #`, `max input tokens: #`, `exceeds the limit of #`,
 		`length should be \[\d+, ?#\]`, `max_new_tokens. must be <= #`,
 		`(?:context (?:window|length|size|limit)|(?:input|prompt) (?:length|limit|tokens? limit))(?: is| of)(?: only)? # tokens`)
 	inputPatterns = patterns(`\(# (?:in the messages|of text input\))`, `resulted in # tokens`, `too long: # tokens`,
 		`limit: # \+`, `token count \(#\)`, `(?:request|input) \(# tokens\)`, `contains # (?:input )?tokens`,
-		`has # input tokens`, `prompt \(length #\)`, `token count of #`)
+		`has # input tokens`, `prompt \(length #\)`, `token count(?: of|:) #`)
 
 	// An output limit that leaves no room at all is not cured by a shorter prompt.
 	outputPatterns = patterns(`requested # output tokens`, `# in the (?:completion|output)`, `\d \+ # >`, `too large: #\.`)

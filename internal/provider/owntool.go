@@ -55,7 +55,7 @@ func namesTool(v rawjson.Value, name string) bool {
 	if v.Kind() != rawjson.Object {
 		return false
 	}
-	return v.Get("name").Str() == name || namesTool(v.First("function", "custom", "functionDeclarations", "function_declarations", "tools"), name)
+	return v.Get("name").Str() == name || namesTool(v.First("function", "custom", "toolSpec", "functionDeclarations", "function_declarations", "tools"), name)
 }
 
 // Tokens returns what the definition adds to r, whose text tok counts. It prices

@@ -37,18 +37,30 @@ func (r *Refusal) Type() string {
 	return "invalid_request_error"
 }
 
+// Header returns the headers that go with the refusal's body.
+func (r *Refusal) Header(p Provider) http.Header {
+	header := http.Header{"Content-Type": {"application/json"}}
+	if labeller, ok := p.(RefusalLabeller); ok {
+		labeller.LabelRefusal(r, header)
+	}
+	return header
+}
+
+// RefusalLabeller is a [Provider] whose clients learn the kind of an error from a header.
+type RefusalLabeller interface {
+	LabelRefusal(r *Refusal, header http.Header)
+}
+
 // Response returns the refusal as the answer to req, marked not to be retried.
 func (r *Refusal) Response(p Provider, req *http.Request) *http.Response {
-	body := p.RefusalBody(r)
+	body, header := p.RefusalBody(r), r.Header(p)
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	header.Set("X-Should-Retry", "false")
 	return &http.Response{
 		Status:     fmt.Sprintf("%d %s", r.Status, http.StatusText(r.Status)),
 		StatusCode: r.Status,
 		Proto:      "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: http.Header{
-			"Content-Type":   {"application/json"},
-			"Content-Length": {strconv.Itoa(len(body))},
-			"X-Should-Retry": {"false"},
-		},
+		Header:        header,
 		Body:          io.NopCloser(strings.NewReader(body)),
 		ContentLength: int64(len(body)),
 		Request:       req,

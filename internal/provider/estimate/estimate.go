@@ -40,7 +40,7 @@ func New(model string, usual modelname.Family, root rawjson.Value, msgs []contex
 	}
 	f.AddTools(root.Get("tools"))
 	choice := cmp.Or(root.Get("tool_choice").Str(), root.Get("tool_choice", "type").Str())
-	f.Forced = choice == "required" || choice == "any" || choice == "function" || choice == "tool"
+	f.Forced = choice == "required" || choice == "any" || choice == "function" || choice == "tool" || root.Get("toolChoice").Has("any", "tool")
 	switch f.Model.Family {
 	case modelname.GPT:
 		f.Rules, f.ToolPrompt, f.preamble = gptRules(f.Model), gptToolPrompt(f.Model, len(msgs) > 0 && instructs(msgs[0])), gptPreamble

@@ -176,7 +176,7 @@ func (c *Counter) encryptedSize(v rawjson.Value) (size int) {
 		case key == "input" || key == "args": // a tool's arguments may use any name
 		case member.Kind() != rawjson.String:
 			size += c.encryptedSize(member)
-		case key == "signature", key == "thoughtSignature", key == "thought_signature", key == "encrypted_content",
+		case key == "signature", key == "thoughtSignature", key == "thought_signature", key == "encrypted_content", key == "redactedContent",
 			key == "data" && (v.Get("type").Str() == "redacted_thinking" || strings.HasPrefix(v.Get("type").Str(), "reasoning.")):
 			size += max(0, len(member.Raw())*3/4-c.envelope)
 		}

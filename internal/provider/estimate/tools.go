@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -20,20 +21,20 @@ func (p *Framing) AddTools(v rawjson.Value) {
 	for _, element := range v.Elements() {
 		p.AddTools(element)
 	}
-	if v.Kind() != rawjson.Object {
+	if v.Kind() != rawjson.Object || v.Has("cachePoint") {
 		return
 	}
 	deferred := v.Get("defer_loading").Bool()
-	if inner := v.First("function", "custom", "functionDeclarations", "function_declarations", "tools"); inner.Present() && !deferred {
+	if inner := v.First("function", "custom", "toolSpec", "functionDeclarations", "function_declarations", "tools"); inner.Present() && !deferred {
 		p.AddTools(inner)
 		return
 	}
 	t := tool{
 		raw: v, name: v.Get("name").Str(), description: v.Get("description").Str(),
-		parameters: v.First("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema", "format"),
+		parameters: cmp.Or(v.First("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema", "format"), v.Get("inputSchema", "json")),
 	}
 	if kind := v.Get("type").Str(); kind != "function" && kind != "custom" {
-		t.builtIn = kind
+		t.builtIn = cmp.Or(kind, v.Get("systemTool", "name").Str())
 	}
 	if deferred {
 		p.deferred = append(p.deferred, t)
