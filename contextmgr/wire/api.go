@@ -15,6 +15,7 @@ const (
 	Anthropic       API = "anthropic"
 	Gemini          API = "gemini"
 	Ollama          API = "ollama"
+	BedrockConverse API = "bedrock-converse"
 )
 
 // Detect returns the API that a request body, or a bare array of its messages, is

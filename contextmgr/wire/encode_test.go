@@ -66,7 +66,7 @@ func TestEncodeKeepsBytes(t *testing.T) {
 		assert.Equal(t, outline(view), outline(parseBody(t, api, tagged).Messages), api)
 
 		escaped := strings.ReplaceAll(sampleTag, "\n", `\n`)
-		untagged := strings.NewReplacer(`"_tag":"`+escaped+`",`, "", `{"type":"input_text","text":"`+escaped+`"},`, "", escaped, "")
+		untagged := strings.NewReplacer(`"_tag":"`+escaped+`",`, "", `{"type":"input_text","text":"`+escaped+`"},`, "", `{"text":"`+escaped+`"},`, "", escaped, "")
 		assert.Equal(t, " "+body+"\n", untagged.Replace(tagged), api)
 	}
 }
@@ -165,7 +165,13 @@ func TestEncodeWritesMessagesWithNoNative(t *testing.T) {
 	}
 	for api := range richBodies {
 		history := map[wire.API]string{wire.OpenAIResponses: "input", wire.Gemini: "contents"}[api]
-		template := parseBody(t, api, `{"model":"m","max_tokens":9,"`+cmp.Or(history, "messages")+`":[]}`)
+		template := parseBody(t, api, `{"model":"m","max_tokens":9,`+toolConfig+`,"`+cmp.Or(history, "messages")+`":[]}`)
+		msgs, want := slices.Clone(msgs), []string{"Be brief.", "Go.", "https://example.com/a.png", "On it.", `a{"x":1}`, "b{}", "aone", "btwo", "Thanks."}
+		if api == wire.Ollama || api == wire.BedrockConverse {
+			_, err := template.Encode(msgs)
+			require.ErrorContains(t, err, "an image needs Native")
+			msgs[1].Parts, want = question.Parts[:1], slices.Delete(want, 2, 3)
+		}
 		body := encodeView(t, template, msgs...)
 		require.NoError(t, strict.Validate(string(api), []byte(body)), body)
 		var got []string
@@ -177,7 +183,7 @@ func TestEncodeWritesMessagesWithNoNative(t *testing.T) {
 				got = append(got, p.CallID+p.Text)
 			}
 		}
-		assert.Equal(t, []string{"Be brief.", "Go.", "https://example.com/a.png", "On it.", `a{"x":1}`, "b{}", "aone", "btwo", "Thanks."}, got, api)
+		assert.Equal(t, want, got, api)
 	}
 }
 

@@ -15,8 +15,27 @@ import (
 // tinyPNG is the header of an image of 300 by 20 pixels.
 const tinyPNG = "iVBORw0KGgoAAAANSUhEUgAAASwAAAAUCAAAAAAAAAAAAAAA"
 
+const toolConfig = `"toolConfig":{"tools":[{"toolSpec":{"name":"a","inputSchema":{"json":{"type":"object"}}}}]}`
+
 // richBodies hold most of what each API's history can.
 var richBodies = map[wire.API]string{
+	wire.Ollama: `{"model":"qwen3:8b", "options":{"num_ctx":8192}, "messages":[
+		{"role":"system","content":"Be brief."},
+		{"role":"user","content":"caf\u00e9?","images":["` + tinyPNG + `"]},
+		{"role":"assistant","content":"","thinking":"Hm.","tool_calls":[{"function":{"name":"a","arguments":{"z":1}}},{"id":"c2","function":{"name":"b"}}]},
+		{"role":"tool","content":"one","tool_name":"a","images":["` + tinyPNG + `"]},
+		{"role":"tool","tool_call_id":"c2","content":""},
+		{"role":"assistant","content":"Done."},
+		{"role":"user","content":"Thanks."}]}`,
+	wire.BedrockConverse: `{"system":[{"text":"Be brief."},{"cachePoint":{"type":"default"}}], ` + toolConfig + `, "messages":[
+		{"role":"user","content":[{"text":"caf\u00e9?"},{"image":{"format":"png","source":{"bytes":"` + tinyPNG + `"}}},
+			{"document":{"name":"d","source":{"text":"Notes."}}},{"video":{"format":"mp4","source":{"s3Location":{"uri":"s3://b/v"}}}}]},
+		{"role":"assistant","content":[{"reasoningContent":{"reasoningText":{"text":"Hm.","signature":"s"}}},
+			{"toolUse":{"toolUseId":"c1","name":"a","input":{"z":1}}},{"toolUse":{"toolUseId":"c2","name":"b","input":{}}}]},
+		{"role":"user","content":[{"toolResult":{"toolUseId":"c1","content":[{"text":"one"},{"image":{"format":"png","source":{"bytes":"` + tinyPNG + `"}}}]}},
+			{"toolResult":{"toolUseId":"c2","status":"error","content":[{"json":{"code":2}}]}},{"cachePoint":{"type":"default"}}]},
+		{"role":"assistant","content":[{"text":"Done."},{"citationsContent":{"content":[{"text":"Cited."}],"citations":[]}}]},
+		{"role":"user","content":[{"text":"Thanks."},{"guardContent":{"text":{"text":"Mine."}}}]}]}`,
 	wire.OpenAIChat: `{"model":"gpt-4o", "seed":12345678901234567890, "messages":[
 		{"role":"developer","content":"Be brief."},
 		{"role":"user","name":"ann","content":[{"type":"text","text":"caf\u00e9?"},{"type":"image_url","image_url":{"url":"data:image/png;base64,` + tinyPNG + `","detail":"low"}}]},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/anthropic"
+	"github.com/winnow/winnow/internal/provider/bedrockconverse"
 	"github.com/winnow/winnow/internal/provider/gemini"
 	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/ollama"
@@ -17,9 +18,10 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// All returns every API. Among equals the earlier wins, so the commonest is first.
+// All returns every API. Among equals the earlier wins, so the commonest is first, and
+// Converse comes before Anthropic's, which takes any "system" field for its own.
 func All() []provider.Provider {
-	return []provider.Provider{openaichat.API{}, openairesponses.API{}, anthropic.API{}, gemini.API{}, ollama.API{}}
+	return []provider.Provider{openaichat.API{}, openairesponses.API{}, bedrockconverse.API{}, anthropic.API{}, gemini.API{}, ollama.API{}}
 }
 
 // Named returns the API with that name.

@@ -1,0 +1,109 @@
+package bedrockconverse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
+	"github.com/winnow/winnow/internal/provider/internal/order"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// omitted stands where Bedrock wants words of the user's, and an edit has left none.
+const omitted = "[omitted]"
+
+func (API) Arrange(e *provider.Encoder) {
+	if e.Cited {
+		claude.DropStaleCitations(e, countCitable, dropCitations)
+	}
+	for i := range e.Items {
+		if t := &e.Items[i]; t.Message.Edited && lostParts(e, t) {
+			mendBlocks(t)
+		}
+	}
+	if e.Alternate {
+		order.NotesToRequest(e.Items) // Some models take no text beside results.
+	} else if thinking(e.Root).Get("type").Str() == "enabled" {
+		order.NotesToThinking(e.Items)
+	}
+	e.Items = order.PlaceSystemItems(e, e.Items)
+	order.JoinResultsFirst(e, func(block rawjson.Value) bool { return block.Has("toolResult") })
+	fillGaps(e)
+}
+
+// lostParts reports whether an edit may have taken a block out of t.
+func lostParts(e *provider.Encoder, t *provider.Item) bool {
+	return t.Origin == provider.Nowhere || !slices.EqualFunc(t.Message.Parts, e.Messages[t.Origin].Parts, func(now, was contextmgr.Part) bool {
+		return now.Source == was.Source && (now.Text != "" || was.Text == "")
+	})
+}
+
+// mendBlocks gives a document the text that it needs beside it, and a marker
+// something to follow.
+func mendBlocks(t *provider.Item) {
+	message := t.Parse()
+	content := message.Get("content")
+	var patch rawjson.Patch
+	var last, stray rawjson.Value
+	hasText, hasDocument := false, false
+	for _, block := range content.Elements() {
+		if block.Has(provider.CachePoint) && (!takesMarker(last) || last.Has(provider.CachePoint)) {
+			patch.Remove(block)
+			stray = block
+			continue
+		}
+		last, hasText, hasDocument = block, hasText || block.Has("text"), hasDocument || block.Has("document")
+	}
+	if hasDocument && !hasText {
+		patch.Append(content, textBlock(omitted))
+	}
+	if stray.Present() && takesMarker(last) && !last.Has(provider.CachePoint) {
+		patch.Append(content, stray.Raw())
+	}
+	t.Draft = provider.Draft{Value: message, Patch: patch}
+}
+
+// fillGaps puts a user's message before each reply that an edit has left first, or
+// straight after another.
+func fillGaps(e *provider.Encoder) {
+	opener := slices.IndexFunc(e.Sources, func(src provider.Source) bool { return !src.Outside })
+	for i := 0; i < len(e.Items); i++ {
+		t := &e.Items[i]
+		if t.Role() != contextmgr.RoleAssistant {
+			continue
+		}
+		if i == 0 && t.Origin != opener || i > 0 && e.Items[i-1].Role() == contextmgr.RoleAssistant && !t.Follows(e.Items[i-1]) {
+			filler := provider.Item{Draft: provider.Draft{Raw: userMessage(omitted)}, Message: &contextmgr.Message{Role: contextmgr.RoleUser}, Origin: provider.Nowhere}
+			e.Items = slices.Insert(e.Items, i, filler)
+		}
+	}
+}
+
+// countCitable counts the sources in a message or a tool's result.
+func countCitable(v rawjson.Value) (n int) {
+	for _, block := range v.Get("content").Elements() {
+		if n += countCitable(block.Get("toolResult")); block.Has("document", "searchResult") {
+			n++
+		}
+	}
+	return n
+}
+
+// dropCitations leaves the text that made them.
+func dropCitations(patch *rawjson.Patch, block rawjson.Value) {
+	if text := citedText(block.Get("citationsContent")); !provider.Blank(text) {
+		patch.Replace(block, textBlock(text))
+	} else if block.Has("citationsContent") {
+		patch.Remove(block)
+	}
+}
+
+func citedText(cited rawjson.Value) string {
+	var texts []string
+	for _, piece := range cited.Get("content").Elements() {
+		texts = append(texts, piece.Get("text").Str())
+	}
+	return strings.Join(texts, "")
+}

@@ -1,0 +1,63 @@
+package bedrockconverse
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+func (API) TextBlock(_ contextmgr.Role, quoted string) string { return `{"text":` + quoted + `}` }
+
+func textBlock(text string) string { return API{}.TextBlock("", rawjson.Quote(text)) }
+
+func userMessage(text string) string { return `{"role":"user","content":[` + textBlock(text) + `]}` }
+
+func (API) ComposeSystem(text string) string { return "[" + textBlock(text) + "]" }
+
+// Markable passes over a message of nothing but reasoning, which no marker may follow.
+func (API) Markable(_ contextmgr.Role, message rawjson.Value) rawjson.Value {
+	content := message.Get("content")
+	if !takesMarker(content.Index(content.Len() - 1)) {
+		return rawjson.Value{}
+	}
+	return content
+}
+
+func takesMarker(block rawjson.Value) bool { return block.Present() && !block.Has("reasoningContent") }
+
+func (a API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, error) {
+	s, err := provider.SortParts(m)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.Images) > 0 {
+		return nil, errors.New("an image needs Native, since Bedrock does not fetch one by its web address")
+	}
+	var blocks []string
+	for _, p := range s.Results {
+		// Not every model takes a status, so only a failure has one.
+		content, status := "[]", ""
+		if !provider.Blank(p.Text) {
+			content = "[" + textBlock(p.Text) + "]"
+		}
+		if p.Failed {
+			status = `"error"`
+		}
+		blocks = append(blocks, rawjson.NewObject("toolResult", rawjson.NewObject("toolUseId", rawjson.Quote(p.CallID), "content", content, "status", status)))
+	}
+	blocks = append(blocks, s.Blocks(a, nil)...)
+	for _, p := range s.Calls {
+		if err := provider.CheckArguments(p.Text); err != nil {
+			return nil, err
+		}
+		call := rawjson.NewObject("toolUseId", rawjson.Quote(p.CallID), "name", rawjson.Quote(p.Name), "input", strings.TrimSpace(p.Text))
+		blocks = append(blocks, rawjson.NewObject("toolUse", call))
+	}
+	if len(blocks) == 0 {
+		return nil, nil
+	}
+	return []string{rawjson.NewObject("role", rawjson.Quote(string(provider.Speaker(m.Role))), "content", rawjson.NewArray(blocks))}, nil
+}
