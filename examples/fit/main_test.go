@@ -206,7 +206,7 @@ func TestBadArguments(t *testing.T) {
 		"-model made-up-9":         `the limits of the model "made-up-9" are not known`,
 		"-budget 0":                "above 0",
 		"-budget 8k":               "whole number",
-		"-api cohere":              "want openai-chat, openai-responses, anthropic, gemini or ollama",
+		"-api cohere":              "want openai-chat, openai-responses, anthropic, gemini, ollama or bedrock-converse",
 		"-count one.json two.json": "want one file",
 	} {
 		_, stderr, status := runFit(t, `{"input":"hi"}`, strings.Fields(args)...)

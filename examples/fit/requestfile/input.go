@@ -33,7 +33,7 @@ type Hints struct {
 
 // APIFlag defines -api. Its help starts with whose, such as "the request's".
 func APIFlag(flags *flag.FlagSet, api *wire.API, whose string) {
-	const names = "openai-chat, openai-responses, anthropic, gemini or ollama"
+	const names = "openai-chat, openai-responses, anthropic, gemini, ollama or bedrock-converse"
 	flags.Func("api", whose+" API: `NAME` is "+names+" (default: detect it)", func(name string) error {
 		*api = wire.API(name)
 		if api.HistoryField() == "" {
