@@ -18,13 +18,13 @@
 // summarise the oldest steps or retire them to the record, drop them, and clip
 // what is too big on its own.
 // The planner changes nothing. If it wants a summary, Fit releases its lock,
-// calls the [Compressor] and plans again. Then it commits the edits to the log
-// and renders the view.
+// calls the [Compressor] and plans again, unless summaries run in the background.
+// Then it commits the edits to the log and renders the view.
 //
 // A step is the unit of hiding: a user message, or an assistant message with
-// its reasoning and its tool results. Notes stand for what is hidden: a
-// model's summary, and a record that code writes. The brief (the opening messages,
-// the task and loaded skills) stays word for word.
+// its reasoning and its tool results. Notes stand for what is hidden: a model's
+// summaries, and a record that code writes. The brief (the opening messages, the task
+// and loaded skills) stays word for word, up to a third of the room.
 //
 // # Promises
 //
@@ -39,7 +39,8 @@
 //   - Between edits, each view starts with the one before.
 //   - Fit, called twice, changes nothing the second time.
 //   - Text from a tool or a summary never gets the system role.
-//   - A call is shown with the arguments that it had, or not as a call.
+//   - A call is shown with the arguments that it had, or not as a call. Only
+//     one that may not be hidden and cannot fit has them cut.
 //   - What you erase is not sent again in any form.
 //   - There is no I/O, logging or goroutine unless you ask for it.
 //

@@ -6,7 +6,7 @@ type stage struct {
 	run func(*compaction)
 }
 
-// stages are tried in order, the cheapest loss first. Each has its own file.
+// stages are tried in order, the cheapest loss first. Each way to make room has its own file.
 func stages() []stage {
 	return []stage{
 		{(*compaction).shouldPrune, (*compaction).prune},

@@ -90,16 +90,16 @@ func TestASavedConversationOfFormat1Opens(t *testing.T) {
 	checkFixture(t, c)
 }
 
-func openStoreFixture(t *testing.T) *store.Files {
+func openStoreFixture(t *testing.T, fixture string) *store.Files {
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS(storeFixture)))
+	require.NoError(t, os.CopyFS(dir, os.DirFS(fixture)))
 	files, err := store.OpenFiles(dir)
 	require.NoError(t, err)
 	return files
 }
 
 func TestAFileStoreOfFormat1Opens(t *testing.T) {
-	cfg := contextmgr.ChannelsConfig{Store: openStoreFixture(t), Config: fixtureConfig}
+	cfg := contextmgr.ChannelsConfig{Store: openStoreFixture(t, storeFixture), Config: fixtureConfig}
 	s := newReplica(t, cfg)
 	requireKeys(t, s, fixtureKey)
 	require.NoError(t, s.Update(t.Context(), fixtureKey, func(c *contextmgr.Conversation) error {
@@ -110,7 +110,7 @@ func TestAFileStoreOfFormat1Opens(t *testing.T) {
 }
 
 func TestTheFormat1StoreHoldsEveryKindOfRecord(t *testing.T) {
-	stored := storedText(t, openStoreFixture(t), fixtureKey)
+	stored := storedText(t, openStoreFixture(t, storeFixture), fixtureKey)
 	kinds := map[string]bool{}
 	for documents := json.NewDecoder(bytes.NewBufferString(stored)); documents.More(); {
 		var document struct{ Records []map[string]json.RawMessage }
