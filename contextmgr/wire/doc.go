@@ -1,5 +1,5 @@
 // Package wire lets a Conversation work on a provider's own JSON, for OpenAI
-// Chat, OpenAI Responses, Anthropic Messages and Gemini.
+// Chat, OpenAI Responses, Anthropic Messages, Gemini, Ollama and Bedrock Converse.
 //
 // [ParseRequest] reads a request body as messages, and [Request.Encode] writes
 // a view of them back into it. The JSON is edited in place, never decoded and

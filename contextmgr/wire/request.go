@@ -16,7 +16,7 @@ import (
 type Request struct {
 	API API
 
-	// Model is empty if the body names none, as is usual for Gemini.
+	// Model is empty if the body names none, as is usual for Gemini and Converse.
 	Model string
 
 	// Messages is what the model reads, the system prompt first. It leaves out
@@ -27,7 +27,11 @@ type Request struct {
 	// MaxOutput is the limit on the reply's tokens, or zero.
 	MaxOutput int
 
-	// Stream is set if the body asks for a stream. Gemini asks in the URL.
+	// Window is the size of context that the request asks for, as Ollama's
+	// options.num_ctx does, or zero.
+	Window int
+
+	// Stream is set if the body asks for a stream. Gemini and Converse ask in the URL.
 	Stream bool
 
 	// Plain is set if the reply cannot carry prune suggestions: JSON mode, a
@@ -44,10 +48,11 @@ type Request struct {
 	// earlier reply. Do not calibrate on such a request.
 	HiddenSize bool
 
-	// Alternate makes Encode join the Chat user messages that an edit has put
-	// side by side, and keep summaries out of tool loops, for local servers whose
-	// templates demand that roles alternate. Anthropic's and Gemini's are always
-	// joined.
+	// Alternate makes Encode join the user messages that an edit has put side by
+	// side, and keep summaries out of tool loops, for open models whose templates
+	// demand that roles alternate. Anthropic's, Gemini's and Converse's are always
+	// joined. For Ollama, a new system prompt then opens the user's first message,
+	// so as not to displace the model's own.
 	Alternate bool
 
 	parsed provider.Request
@@ -67,13 +72,14 @@ func ParseRequest(api API, body []byte) (*Request, error) {
 		return nil, fmt.Errorf("wire: %s request: %w", api, err)
 	}
 	return &Request{
-		API: api, Model: r.Model, Messages: r.Messages, MaxOutput: r.MaxOutput, Stream: r.Stream,
+		API: api, Model: r.Model, Messages: r.Messages, MaxOutput: r.MaxOutput, Window: r.Window, Stream: r.Stream,
 		Plain: r.Plain, Partial: r.Partial, HiddenSize: r.HiddenSize, parsed: *r,
 	}, nil
 }
 
 // Field returns a copy of a top-level field, such as "tools", or nil if there is
-// none. A Gemini field is also found under its snake_case name.
+// none. A Gemini field is also found under its snake_case name, and Converse's
+// tools within toolConfig.
 func (r *Request) Field(name string) json.RawMessage {
 	if r.parsed.Provider == nil || r.parsed.Field(name).Raw() == "" {
 		return nil
@@ -112,7 +118,7 @@ func (r *Request) Cost(tok contextmgr.Tokenizer) Cost {
 // A message is written as its Native. If it is Edited, the parts that changed
 // are written into that, parts that are gone are taken out, and text parts with
 // no Source are added at its end. A message with no Native is written from its
-// text, calls, results and linked images.
+// text, calls, results and, where the API fetches them, linked images.
 //
 // Encode then mends what hiding messages has broken: it joins user messages
 // where roles must alternate, moves Anthropic's system messages to legal places,

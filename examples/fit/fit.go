@@ -34,6 +34,9 @@ func (f *fitter) count(request *wire.Request) int { return f.cost(request).Token
 
 // modelBudget leaves room for the reply, even if the request sets no limit on it.
 func (f *fitter) modelBudget(request *wire.Request) (int, error) {
+	if window := request.Window; window > 0 {
+		return window - min(cmp.Or(request.MaxOutput, window/8), window/4), nil
+	}
 	if f.name == "" {
 		return 0, fmt.Errorf("%w or -model: the request names no model", errNoBudget)
 	}

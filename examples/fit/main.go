@@ -78,14 +78,14 @@ func parseArgs(args []string, stderr io.Writer) (opts options, err error) {
 	}
 	requestfile.APIFlag(flags, &opts.api, "the request's")
 	flags.StringVar(&opts.model, "model", "", "count tokens as the model `NAME` does (default: the request's \"model\")")
-	flags.Func("budget", "keep the input within `N` tokens (default: what a known model allows)", func(value string) error {
+	flags.Func("budget", "keep the input within `N` tokens (default: what the request's window or a known model allows)", func(value string) error {
 		if opts.budget, err = strconv.Atoi(value); err != nil || opts.budget <= 0 {
 			return errors.New("want a whole number above 0")
 		}
 		return nil
 	})
 	flags.BoolVar(&opts.count, "count", false, "print only the estimate of the input tokens")
-	flags.BoolVar(&opts.alternate, "alternate", false, "join Chat user messages that end up side by side, as some local models demand")
+	flags.BoolVar(&opts.alternate, "alternate", false, "join user messages that end up side by side, as some local models demand")
 
 	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
 		return opts, err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 
 var models = map[wire.API]string{
 	wire.OpenAIChat: "gpt-4o", wire.OpenAIResponses: "gpt-5", wire.Anthropic: "claude-haiku-4-5", wire.Gemini: "gemini-2.5-flash",
+	wire.Ollama: "qwen3:8b", wire.BedrockConverse: "us.anthropic.claude-haiku-4-5-20251001-v1:0",
 }
 
 func runFit(tb testing.TB, stdin string, args ...string) (stdout, stderr string, status int) {
@@ -50,7 +52,11 @@ func sampleRequest(tb testing.TB, api wire.API) string {
 			contextmgr.ToolResult(id, strings.Repeat("Scanned at the dépôt, and sent on. ", 20)),
 			contextmgr.Assistant("It is on its way, and should be with you before the end of the week."))
 	}
-	template, err := wire.ParseRequest(api, fmt.Appendf(nil, `{"model":%q,"max_tokens":100,%q:[]}`, models[api], api.HistoryField()))
+	settings := cmp.Or(map[wire.API]string{
+		wire.Ollama:          `"options":{"num_ctx":1000,"num_predict":100}`,
+		wire.BedrockConverse: `"toolConfig":{"tools":[{"toolSpec":{"name":"track","inputSchema":{"json":{"type":"object"}}}}]}`,
+	}[api], `"max_tokens":100`)
+	template, err := wire.ParseRequest(api, fmt.Appendf(nil, `{"model":%q,%s,%q:[]}`, models[api], settings, api.HistoryField()))
 	require.NoError(tb, err)
 	body, err := template.Encode(append(msgs, contextmgr.User("And the last one?")))
 	require.NoError(tb, err)
@@ -70,7 +76,11 @@ func TestFitsEveryAPI(t *testing.T) {
 		assert.Contains(t, stderr, string(api)+", "+models[api])
 
 		// A step is kept whole or not at all, and below this budget it is a quarter of it.
-		for budget := size - 1; budget > 250; budget = budget * 3 / 4 {
+		least := 250
+		if api == wire.BedrockConverse {
+			least += 600 // Its calls need tools, which have a prompt of their own.
+		}
+		for budget := size - 1; budget > least; budget = budget * 3 / 4 {
 			stdout, stderr, status = runFit(t, body, "-budget", strconv.Itoa(budget))
 			require.Zero(t, status, stderr)
 			assert.NoError(t, strict.Validate(string(api), []byte(stdout)))
@@ -86,6 +96,13 @@ func TestFitsEveryAPI(t *testing.T) {
 		assert.Empty(t, stdout)
 		assert.Contains(t, stderr, "over the budget of 5")
 	}
+}
+
+func TestTheRequestsOwnWindowSetsTheBudget(t *testing.T) {
+	stdout, stderr, status := runFit(t, sampleRequest(t, wire.Ollama))
+	require.Zero(t, status, stderr)
+	assert.Contains(t, stderr, "for a budget of 900")
+	assert.LessOrEqual(t, countOf(t, stdout), 900)
 }
 
 func TestClipsALoneRequest(t *testing.T) {

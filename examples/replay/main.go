@@ -99,6 +99,9 @@ func execute(ctx context.Context, opts options, stdin io.Reader, stdout, stderr 
 	for n, t := range transcripts {
 		replay := newReplay(t, opts)
 		fmt.Fprintf(stderr, "[%d/%d] %s: %d messages, budget %d\n", n+1, len(transcripts), t.ID, len(t.Request.Messages), replay.Budget)
+		if window := t.Request.Window; 0 < window && window*3/4 < replay.Budget {
+			fmt.Fprintf(stderr, "replay: Winnow also keeps to the request's own window of %d tokens, which the others ignore\n", window)
+		}
 		for i, strategy := range strategies {
 			score, err := replay.Run(ctx, strategy)
 			if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/winnow/winnow/contextmgr/wire"
 	"github.com/winnow/winnow/internal/accuracy"
 )
 
@@ -79,6 +80,25 @@ func TestTheFormOfTheInputChangesNothing(t *testing.T) {
 	}
 	got, _, _ := runReplay(t, "", "-json", "-", dir)
 	assert.Equal(t, want, got)
+}
+
+func TestReplaysOllamaAndConverse(t *testing.T) {
+	chat, err := wire.ParseRequest(wire.OpenAIChat, []byte(dialogue(t, 0, 0)))
+	require.NoError(t, err)
+	for i := range chat.Messages {
+		chat.Messages[i].Native = ""
+	}
+	for api, empty := range map[wire.API]string{wire.Ollama: `{"model":"m","options":{}}`, wire.BedrockConverse: `{"messages":[]}`} {
+		template, err := wire.ParseRequest(api, []byte(empty))
+		require.NoError(t, err)
+		body, err := template.Encode(chat.Messages)
+		require.NoError(t, err)
+		stdout, stderr, status := runReplay(t, string(body), "-json", "-", "-")
+		require.Zero(t, status, stderr)
+		var r report
+		require.NoError(t, json.Unmarshal([]byte(stdout), &r))
+		assert.Greater(t, r.Strategies[0].Kept, r.Strategies[len(r.Strategies)-1].Kept, api)
+	}
 }
 
 func TestTheDemoSaysThatItIsGenerated(t *testing.T) {
