@@ -74,8 +74,9 @@ func (c *call) guessAfter(overflow provider.Overflow, refusals int) int {
 
 // wholePrompt is a view that the server is thought to have read to the end.
 type wholePrompt struct {
-	// Our counts. A template may leave reasoning out, and prices media as it likes.
-	text, other int
+	// In bytes: what any template shows, and the reasoning of the open turn, which one
+	// may show now and leave out later.
+	text, reasoning int
 
 	reported       int
 	last, lastEdit contextmgr.ID
@@ -89,24 +90,25 @@ func (c *call) noticeCut(conv *contextmgr.Conversation, reported int) (window in
 	}
 	var before wholePrompt
 	label := wholePromptLabel + c.request.Model
-	_, _ = fmt.Sscan(conv.Label(label), &before.text, &before.other, &before.reported, &before.last, &before.lastEdit) // It can be learnt again.
+	_, _ = fmt.Sscan(conv.Label(label), &before.text, &before.reasoning, &before.reported, &before.last, &before.lastEdit) // It can be learnt again.
 	now, grew := c.measurePrompt(before)
-	now.reported = reported
 
-	// Mistaking a frugal tokenizer for a cut would cramp the conversation for good, so
-	// these allow for counts that are far from ours.
-	const leastGrowth, widestRatio = 48, 4
-	growth := now.text - before.text
-	lags := grew && reported < before.reported-widestRatio*before.other+growth/widestRatio
+	// To mistake a frugal tokenizer for a cut would cramp the conversation for good. So a
+	// count must be far too low for the bytes, which are quick to sum, and for our tokens.
+	const usualBytes, tooLow, leastGrowth = 4, 3, 200
+	fallsShort := func(tokens, bytes int, after contextmgr.ID) bool {
+		return tokens*tooLow*usualBytes < bytes && tokens*tooLow < c.shownTokens(after)
+	}
+	lags := grew && fallsShort(reported-before.reported+before.reasoning, now.text-before.text, before.last)
 	switch {
-	case lags && growth < leastGrowth:
+	case lags && now.text-before.text < leastGrowth:
 		return 0 // Let it add to the next.
 	case lags:
 		window = max(reported, before.reported)
-	case reported == c.request.Window, now.text > leastWindow/2 && reported < now.text/3:
+	case reported == c.request.Window, now.text > leastWindow*usualBytes && fallsShort(reported, now.text, 0):
 		window = reported
 	default:
-		conv.SetLabel(label, fmt.Sprint(now.text, now.other, reported, int(now.last), int(now.lastEdit)))
+		conv.SetLabel(label, fmt.Sprint(now.text, now.reasoning, reported, int(now.last), int(now.lastEdit)))
 		return 0
 	}
 	// Whole messages are cut, so what is left may be far less than the window.
@@ -120,27 +122,45 @@ func (c *call) noticeCut(conv *contextmgr.Conversation, reported int) (window in
 
 // measurePrompt also reports whether the view is an earlier one with more at its end.
 func (c *call) measurePrompt(before wholePrompt) (now wholePrompt, grew bool) {
-	view := c.sent.view
-	now.lastEdit = view.LastEdit
-	for _, m := range view.Messages {
-		now.last = max(now.last, m.ID)
+	now.lastEdit = c.sent.view.LastEdit
+	for _, m := range c.sent.view.Messages {
+		if now.last = max(now.last, m.ID); m.Role == contextmgr.RoleUser && m.ID != 0 {
+			now.reasoning = 0
+		}
 		for _, p := range m.Parts {
-			switch {
-			case p.Media != nil:
-				now.other += c.sent.counter.CountMessage(contextmgr.Message{Role: contextmgr.RoleUser, Parts: []contextmgr.Part{p}})
-			case p.Kind == contextmgr.PartReasoning:
-				now.other += len(p.Text) / bytesPerToken
-			default:
-				now.text += len(p.Text)
+			shown := len(alwaysShown(m, p))
+			if now.text += shown; m.Role == contextmgr.RoleAssistant {
+				now.reasoning += len(p.Text) - shown
 			}
 		}
 		if m.ID == before.last && m.ID != 0 {
-			grew = view.LastEdit == before.lastEdit && now.text/bytesPerToken == before.text
+			grew = now.lastEdit == before.lastEdit && now.text == before.text
 		}
 	}
-	now.text /= bytesPerToken
 	return now, grew && now.last > before.last
 }
 
-// bytesPerToken is near enough to tell growth by, and spares counting the view again.
-const bytesPerToken = 4
+// shownTokens counts what any template shows of the messages after one.
+func (c *call) shownTokens(after contextmgr.ID) (tokens int) {
+	for _, m := range c.sent.view.Messages {
+		for _, p := range m.Parts {
+			if m.ID > after {
+				tokens += c.model.Tokenizer.Count(alwaysShown(m, p))
+			}
+		}
+	}
+	return tokens
+}
+
+// alwaysShown leaves out reasoning, even within a reply's text, and the system prompt.
+func alwaysShown(m contextmgr.Message, p contextmgr.Part) string {
+	if p.Kind == contextmgr.PartReasoning || m.Role == contextmgr.RoleSystem || m.Role == contextmgr.RoleDeveloper {
+		return ""
+	}
+	if m.Role == contextmgr.RoleAssistant {
+		if _, answer, thinks := strings.Cut(p.Text, "</think>"); thinks {
+			return answer
+		}
+	}
+	return p.Text
+}

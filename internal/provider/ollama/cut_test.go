@@ -44,7 +44,11 @@ type server struct {
 
 func (s *server) size(messages []chatMessage) (tokens int) {
 	for _, m := range messages {
-		tokens += 4 + len(m.Content)/s.bytesPerToken
+		text := m.Content
+		if _, answer, thinks := strings.Cut(text, "</think>"); thinks {
+			text = answer
+		}
+		tokens += 4 + len(strings.ReplaceAll(text, strings.Repeat(" ", 64), "spaces"))/s.bytesPerToken
 	}
 	return tokens
 }
@@ -185,6 +189,38 @@ func TestAnOldServersCutIsNoticedAndNotRepeated(t *testing.T) {
 			assert.InDelta(t, s.window, window, 300)
 		}
 	})
+}
+
+func TestAnOldServerStopsCuttingALongHistory(t *testing.T) {
+	for _, turns := range []int{30, 120} {
+		eachSetting(t, func(t *testing.T, s *server, c *chat) {
+			s.old = true
+			for range turns {
+				c.add(3 * s.bytesPerToken)
+				c.reply()
+			}
+			c.talk(6, 3*s.bytesPerToken)
+			early := s.cuts
+			c.talk(20, 3*s.bytesPerToken)
+			assert.Equal(t, early, s.cuts)
+		})
+	}
+}
+
+func TestALowCountIsNotAlwaysACut(t *testing.T) {
+	for name, reply := range map[string]chatMessage{
+		"reasoning":         {Content: "Noted.", Thinking: strings.Repeat("Let me see. ", 300)},
+		"reasoning in text": {Content: "<think>" + strings.Repeat("Let me see. ", 300) + "</think>Noted."},
+		"a run of spaces":   {Content: "Noted." + strings.Repeat(" ", 5000) + "."},
+	} {
+		c := newChat(t, &server{window: 32_768, bytesPerToken: 6}, 0, false)
+		reply.Role = "assistant"
+		for range 10 {
+			c.talk(1, 1)
+			c.request.Messages[len(c.request.Messages)-1] = reply
+		}
+		assert.Empty(t, c.noticed, name)
+	}
 }
 
 func TestWhatCannotBeShortenedGoesAsTheClientWroteIt(t *testing.T) {
