@@ -13,29 +13,24 @@ import (
 //
 // If the result is [Message.Empty], no message was added: the model wrote
 // nothing but suggestions, so call Fit and ask it again.
-func (c *Conversation) AddReply(reply Message) (Message, error) { return c.addReply(reply, 0) }
+func (c *Conversation) AddReply(reply Message) (Message, error) { return c.addReply(reply, View{}) }
 
 // AddReplyTo is [Conversation.AddReply] for when others may have spoken since the
 // view was made. The reply goes directly after the view, and the results of its
 // calls, once added, directly after it.
 //
 // IDs follow the order of messages, so those that make way get new ones. The
-// Conversation's methods still take the old.
+// Conversation's methods still take the old. If the view is not of this Conversation,
+// or that has been cleared since, the error is [ErrNotFound].
 func (c *Conversation) AddReplyTo(view View, reply Message) (Message, error) {
-	var answered ID
-	for _, m := range view.Messages {
-		if !m.instructs() {
-			answered = max(answered, m.ID)
-		}
-	}
-	if answered == 0 {
+	if view.newestID() == 0 {
 		return Message{}, errors.New("contextmgr: the view has no message to reply to")
 	}
-	return c.addReply(reply, answered)
+	return c.addReply(reply, view)
 }
 
-// addReply puts the reply after the message that it answered, or with zero, last.
-func (c *Conversation) addReply(reply Message, answered ID) (Message, error) {
+// addReply puts the reply after the view that it answered, or with an empty one, last.
+func (c *Conversation) addReply(reply Message, view View) (Message, error) {
 	if reply.Role != RoleAssistant {
 		return Message{}, fmt.Errorf("contextmgr: a reply has the role %q, not %q", RoleAssistant, reply.Role)
 	}
@@ -43,8 +38,11 @@ func (c *Conversation) addReply(reply Message, answered ID) (Message, error) {
 		return Message{}, err
 	}
 	shown := c.admit([]Message{cleaner{&c.cfg}.strip(reply)})[0]
-	added, outdated := rawReply{msg: reply}, false
+	added, answered, outdated, lost := rawReply{msg: reply}, view.newestID(), false, false
 	c.locked(func() {
+		if lost = answered != 0 && !c.log.hasPlaceAfter(answered, view.newest); lost {
+			return
+		}
 		outdated = c.log.mayPrecedeErasure(cmp.Or(answered, c.log.lastTurn().After))
 		if outdated {
 			shown = withoutStrippedText(shown, c.cfg.Pruner)
@@ -58,6 +56,9 @@ func (c *Conversation) addReply(reply Message, answered ID) (Message, error) {
 			})
 		}
 	})
+	if lost {
+		return Message{}, fmt.Errorf("contextmgr: the view is of another conversation, or of one since cleared: its message %v: %w", answered, ErrNotFound)
+	}
 	if !outdated {
 		c.readSuggestions(added)
 	}

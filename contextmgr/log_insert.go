@@ -21,6 +21,15 @@ func (s *snapshot) placeOfReply(answered ID) ID {
 	return s.entries[next-1].msg.ID
 }
 
+// hasPlaceAfter reports whether the log holds the message, or has erased it from among
+// others. Its content is zero if not known.
+func (s *snapshot) hasPlaceAfter(id ID, content digest) bool {
+	if e := s.resolve(id); e != nil && (content == 0 || contentDigest(e.msg) == content) {
+		return true
+	}
+	return s.mayPrecedeErasure(id) && s.placeOfReply(id) != 0
+}
+
 // placeFor returns the message that m follows. That is the newest, unless m answers
 // a reply that messages have made way for.
 func (s *snapshot) placeFor(m Message) ID {

@@ -208,10 +208,14 @@ func (v rendering) sharedTokens(other rendering) int {
 // export turns a rendering into a view that shares nothing with the log that can
 // change.
 func (r *renderer) export(v rendering) View {
-	return View{
+	view := View{
 		Messages: cloneAll(v.items), Tokens: r.calibration.Predict(v.total),
 		LastEdit: r.status.LastEdit, counted: v.total, probe: r.counter.probe,
 	}
+	if e := find(r.entries, view.newestID()); e != nil {
+		view.newest = contentDigest(e.msg)
+	}
+	return view
 }
 
 // visibleUpTo returns copies of the messages in view up to last, untagged.

@@ -24,6 +24,19 @@ type View struct {
 	// counted is the size before calibration, by the tokenizer that probe names.
 	counted int
 	probe   digest
+
+	// newest is the content of its last message, by which a reply finds its place.
+	newest digest
+}
+
+// newestID is zero if the view holds only instructions and notes.
+func (v View) newestID() (newest ID) {
+	for _, m := range v.Messages {
+		if !m.instructs() {
+			newest = max(newest, m.ID)
+		}
+	}
+	return newest
 }
 
 // EditKind says what an Edit did.

@@ -3,10 +3,14 @@ package transport
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 func checkBudgets(cfg Config) error {
 	for model, budget := range cfg.Budgets {
+		if model == "" || strings.Contains(model, "*") {
+			return fmt.Errorf("transport: a budget is for one model, by its whole name, got %q", model)
+		}
 		if budget <= 0 {
 			return fmt.Errorf("transport: the budget of the model %q must be above zero, got %d", model, budget)
 		}
@@ -32,5 +36,8 @@ func (c *call) budget(most int, learnt limit) int {
 	if own := cmp.Or(cfg.Budgets[c.request.Model], cfg.Budgets[c.model.Name], cfg.Budget); own < c.transport.largestBudget() {
 		most = least(most, own)
 	}
-	return least(most, int(cfg.WindowShare*float64(least(c.model.Window, c.request.Window, learnt.Stated))))
+	if share := cfg.WindowShare * float64(least(c.model.Window, c.request.Window, learnt.Stated)); share > 0 {
+		most = least(most, max(1, int(share)))
+	}
+	return most
 }

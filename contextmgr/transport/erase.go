@@ -66,6 +66,9 @@ func (t *Transport) Delete(ctx context.Context, id string, whose *http.Request) 
 // whose history still holds them. A branch that is too damaged to read is deleted.
 // Whose is as for [Transport.Delete].
 func (t *Transport) Erase(ctx context.Context, id string, whose *http.Request, match func(contextmgr.Message) bool) (erased int, err error) {
+	if match == nil {
+		return 0, errors.New("transport: Erase needs a function that matches messages; Delete takes them all")
+	}
 	err = t.eachBranch(ctx, id, whose, func(channels *contextmgr.Channels, key string) error {
 		var found []contextmgr.ID
 		// Update alone would create the conversation.
@@ -114,10 +117,7 @@ func scopeOf(namedKey string) string {
 	return scope
 }
 
-// allChannels includes what an outage has left in memory.
+// allChannels includes what an outage has left in memory, and a Store that observing does not use.
 func (t *Transport) allChannels() []*contextmgr.Channels {
-	if t.spare == nil {
-		return []*contextmgr.Channels{t.channels}
-	}
-	return []*contextmgr.Channels{t.channels, t.spare}
+	return slices.DeleteFunc([]*contextmgr.Channels{t.channels, t.spare, t.stored}, func(c *contextmgr.Channels) bool { return c == nil })
 }

@@ -31,6 +31,7 @@ type Transport struct {
 	cfg      Config
 	channels *contextmgr.Channels
 	spare    *contextmgr.Channels // in memory, for Config.FailOpen
+	stored   *contextmgr.Channels // the Store's, when observing: only to erase from
 	forks    forkIndex
 
 	// What has been learnt, by account and model.
@@ -67,16 +68,17 @@ func New(cfg Config) (*Transport, error) {
 	if cfg.Base == nil {
 		cfg.Base = http.DefaultTransport
 	}
-	if cfg.Observe {
-		cfg.Store = nil // A managed run must never find a summary that no model wrote.
-	}
 	cfg.Models, cfg.Budgets = slices.Clone(cfg.Models), maps.Clone(cfg.Budgets)
 	t := &Transport{cfg: cfg, forks: forkIndex{busy: map[string]int{}}}
 	channels := contextmgr.ChannelsConfig{Config: t.conversationConfig, Store: cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes}
 	var err error
-	if t.channels, err = contextmgr.NewChannels(channels); err == nil && cfg.FailOpen && cfg.Store != nil {
+	if t.channels, err = contextmgr.NewChannels(channels); err == nil && cfg.Store != nil && (cfg.FailOpen || cfg.Observe) {
 		channels.Store = nil
 		t.spare, err = contextmgr.NewChannels(channels)
+	}
+	if cfg.Observe && cfg.Store != nil {
+		// A managed run must never find a summary that no model wrote.
+		t.stored, t.channels, t.spare, t.cfg.Store = t.channels, t.spare, nil, nil
 	}
 	if err != nil {
 		return nil, err
