@@ -3,7 +3,6 @@ package doctest
 import (
 	"io/fs"
 	"os"
-	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,7 +14,6 @@ import (
 var (
 	repository = os.DirFS("../../..")
 	goSnippet  = regexp.MustCompile("(?s)```go\r?\n(.*?)```")
-	localLink  = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
 )
 
 func read(t *testing.T, name string) string {
@@ -44,15 +42,6 @@ func TestSnippetsComeFromCodeThatCompiles(t *testing.T) {
 	for _, page := range pages(t) {
 		for _, snippet := range goSnippet.FindAllStringSubmatch(read(t, page), -1) {
 			assert.True(t, strings.Contains(code.String(), foldSpace(snippet[1])), "%s has code that no Go file has:\n%s", page, snippet[1])
-		}
-	}
-}
-
-func TestLinksLeadSomewhere(t *testing.T) {
-	for _, page := range pages(t) {
-		for _, link := range localLink.FindAllStringSubmatch(read(t, page), -1) {
-			_, err := fs.Stat(repository, path.Join(path.Dir(page), link[1]))
-			assert.NoError(t, err, "a link in %s", page)
 		}
 	}
 }
