@@ -17,7 +17,8 @@ type Config struct {
 	ReplyTokens, ToolTokens int
 
 	// MaxMessages caps the messages in a view, of every role. Summaries start
-	// within 4 of it, unless that would mean one on every turn. Zero means no cap.
+	// within 4 of it, unless that would mean one on every turn. Of the user's old
+	// short messages, only rules then keep their places. Zero means no cap.
 	MaxMessages int
 
 	// Trigger is the share of the room at which Fit starts to edit. The room is
@@ -59,11 +60,21 @@ type Config struct {
 
 	// NoMasking keeps old tool output whole until its step is hidden.
 	// UnmaskedTools does that only for the tools named.
+	//
+	// Otherwise output that an identical later call has superseded is masked first.
+	// Errors and results of up to 300 bytes are not masked, JSON gives way to JSON,
+	// and a large recent result may lose only its middle.
 	NoMasking     bool
 	UnmaskedTools []string
 
 	// NoLedger turns off the record: the plan, changes, failures, results and
 	// exact values that code keeps from hidden text.
+	//
+	// The record takes at most 18% of the budget (or 600 tokens, for an agent, if
+	// that is more), half the room, 2,900 tokens, and about a third of what is
+	// hidden. The plan may take it past all of these but half the room. Beside a
+	// result that must be clipped, it shrinks to an eighth of the room. Values are
+	// chosen by use, recency and kind.
 	NoLedger bool
 
 	// Tools adds to what is known of the common agents' tools.
@@ -76,7 +87,12 @@ type Config struct {
 	Redact func(text string) string
 
 	// AutoRecall quotes, in each new user message, the hidden messages that
-	// match it best.
+	// match it best. The quotes are labelled as data, and then stay as they are.
+	//
+	// In a chat, a question gets up to 55% of the room, and at most 2,500 tokens; a
+	// remark gets 15%, and only for a close match. In a tool loop quotes get 4%, or
+	// 300 tokens. They are not cached and bring the next edit nearer, so on a small
+	// budget they can cost more than they save.
 	AutoRecall bool
 
 	// ClipRequest allows cutting the middle out of the user's latest message
@@ -89,6 +105,9 @@ type Config struct {
 	// MaxHidden bounds memory: when more messages than this are hidden, the
 	// oldest are erased for good, though not by the Fit that hides them. Zero
 	// means keep them all.
+	//
+	// The summary and the record stay, as does any message that the view still quotes.
+	// So do a digest, by which FitHistory knows the rest, and what [Conversation.Find] sees.
 	MaxHidden int
 
 	// Prices are used for [Usage.MoneySaved] and by HoldPrunes.

@@ -44,7 +44,7 @@ func Example() {
 	view, err := conv.Fit(ctx)
 	check(err)
 	reply, inputTokens := callModel(view.Messages)
-	conv.Calibrate(view, inputTokens)
+	conv.Calibrate(view, inputTokens)  // corrects later counts
 	shown, err := conv.AddReply(reply) // takes the suggestions out
 	check(err)
 	fmt.Println(shown.Text())

@@ -10,6 +10,10 @@ import "strings"
 // lead up to it: trailing white space, an opening code fence, the first bytes
 // of a tag. That is always less than 1 KiB.
 //
+// Markup goes with the white space and the fence around it, and so do misspelt or
+// stray tags of ours. A mention in inline code or in a sentence stays. A whole block
+// in a fenced code block counts as real, even if the model meant it as an example.
+//
 // A block that is never closed ends where its elements do. If its summary is
 // never closed either, what follows the first blank line comes out of Flush.
 //

@@ -70,6 +70,12 @@ func (*Suggested) Strip(reply string) string {
 // Propose returns what the complete blocks in reply suggest, one suggestion for
 // each message. A message named twice gets the lower confidence.
 //
+// It takes either quote or none, attributes in any order, bare & and <, a code fence
+// around the block, and a block with no summary. IDs may be "msg:002" or "2", lists
+// such as "2, 5", and ranges such as "2-5". A confidence may be "0.9", "90%" or "90";
+// a missing or unreadable one is 0. A tokens attribute is ignored. A range that runs
+// backwards, or past the reply itself, is impossible.
+//
 // A range stands for the visible messages in it. A single ID is passed on even
 // if it is unknown, and an unreadable ID or an impossible range is passed on as
 // ID 0, so that the Conversation reports them. Only the first 2,000 IDs and

@@ -4,6 +4,22 @@
 // [OldestHalf] writes a few sentences, which suits a chat. [WorkingNotes] keeps
 // longer notes for an agent. Each is a [contextmgr.Compressor] that calls the
 // model through a [Client] that you supply, so it works with any provider or SDK.
+//
+// # What the model reads
+//
+// It is sent the task (up to 600 tokens), the earlier summary, and the text, calls and
+// results of the steps, as quoted data, with speakers and times where they are set.
+// It is not sent reasoning or media.
+//
+// Of a long result it reads the telling lines: errors and verdicts, or else an outline.
+// Of prose or data with very long lines, it reads the start and the end. A failed
+// result and a shortened call are marked as such.
+//
+// # What it may answer
+//
+// An answer that is blank, refused or cut off is an error. So is a tool call written
+// out as text, or a thinking block that never closes; a closed one at the start is
+// dropped. Working notes of over one and a half times MaxTokens lose their middle.
 package summarize
 
 import (

@@ -29,6 +29,9 @@ const (
 // Files is a [contextmgr.Store] that keeps each conversation in a file of its
 // own. Any number of goroutines and processes on one machine may share the
 // folder. It holds nothing open between calls, so there is nothing to close.
+//
+// A full disk gives an error and leaves the log as it was. A folder that is emptied
+// or removed while in use is an empty store.
 type Files struct {
 	dir   string
 	locks *locks
@@ -40,7 +43,7 @@ var (
 )
 
 // OpenFiles opens the store in dir, making the folder if need be. What it
-// creates is readable by the owner alone.
+// creates is readable by the owner alone, or on Windows by whoever may read the folder.
 func OpenFiles(dir string) (*Files, error) {
 	if dir == "" {
 		return nil, errors.New("store: the folder's name is empty")

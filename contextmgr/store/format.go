@@ -13,7 +13,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// A log file is lines of text, described in docs/storage.md:
+// A log file is lines of text, described in docs/format.md:
 //
 //	winnow-log 1
 //	CRC OFFSET SEQ         the mark, the only line that is ever overwritten

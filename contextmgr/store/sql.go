@@ -69,7 +69,12 @@ var (
 // Their names start with winnow_v1_. The caller still owns db.
 //
 // A role that has only winnow_v1_logs and winnow_v1_batches, and may not create
-// more, gets a store that can neither set aside nor expire.
+// more, gets a store that can neither set aside nor expire, and whose Delete
+// does not reach what was set aside.
+//
+// It is tested with modernc.org/sqlite and pgx, and waits up to 30 seconds for a busy
+// database. For SQLite in memory, call db.SetMaxOpenConns(1), since each connection
+// has a database of its own.
 func OpenSQL(ctx context.Context, db *sql.DB) (*SQL, error) {
 	if db == nil {
 		return nil, errors.New("store: the database is nil")

@@ -17,7 +17,7 @@ type Config struct {
 
 	// Budget is the most input tokens that a request may take. A model's own
 	// limit applies as well. With no Budget, requests to an unknown model pass
-	// through until one overflows.
+	// through until one overflows, unless the server would cut them in silence.
 	Budget int
 
 	// Budgets take the place of Budget for the models named.
@@ -29,11 +29,15 @@ type Config struct {
 
 	// Observe sends every request and reply on untouched, and only works out what
 	// would have been done, for OnRequest. No model is called and no Store is used.
+	//
+	// No byte of a reply waits for that work, but its end does: the Read that returns
+	// io.EOF, or an earlier Close. Behind a proxy, that delays the end of a reply with
+	// no Content-Length, and the next request on the same connection.
 	Observe bool
 
 	// PassOneShots lets a request that holds no reply of the model's, such as a
-	// client's own prompt for a summary, go whole when it is over Budget but
-	// within the model's window. Otherwise Budget is a hard cap.
+	// client's own prompt for a summary, go whole when it is near or over Budget
+	// but within the model's window. Otherwise Budget is a hard cap.
 	PassOneShots bool
 
 	// CacheTTL is how long the provider keeps a prompt cached. After a longer
@@ -47,6 +51,14 @@ type Config struct {
 
 	// Summarizer writes the summaries. Nil means the model that the request is
 	// for, at the same address and with the same credentials.
+	//
+	// That call is the client's request, less its history, its tools and the form of
+	// its reply. Other settings stay, known or not. If the provider refuses it, it is
+	// put another way, at most four times: without the field that the error names,
+	// streamed if the client streams, or with no system prompt. A field whose name
+	// speaks of storage, safety, region or billing is never given up. A summary that
+	// is cut off is asked for once more, with up to 4,096 tokens of room to think.
+	// What worked holds for that account and model until a restart.
 	Summarizer summarize.Client
 
 	// SummaryPrompt and SummaryTokens, if set, replace the instructions and the
@@ -57,21 +69,45 @@ type Config struct {
 
 	// SummaryTimeout is the longest that one request waits for summaries. Zero
 	// means two minutes, and one for each call; negative means no limit.
+	//
+	// A request also starts at most three summaries, of at most six calls each. What
+	// is done by then is kept, and later summaries catch up. If a client leaves
+	// during a summary, its next tries get one call, and then half as long as it waited.
 	SummaryTimeout time.Duration
 
 	// Configure adjusts the settings of the conversation with a key. They start
 	// with a Pruner, a Compressor and AutoRecall: clear one to turn that part
-	// off. AutoRecall also stands for the recall tool. It is called for every request, so it must be quick, repeatable and
-	// safe for concurrent use.
+	// off. AutoRecall also stands for the recall tool, whose definition counts in the
+	// budget. Configure is called for every request, so it must be quick, repeatable
+	// and safe for concurrent use.
+	//
+	// A Tokenizer set here counts in place of the model's. The provider's framing is
+	// added to it, unless it has CountMessage. With a Pruner other than
+	// prune.Suggested, each streamed text is held until it ends, for its Strip.
 	Configure func(key string, cfg *contextmgr.Config)
 
 	// Account names whose request this is. Accounts never share a conversation.
 	// Nil means that the request's credentials decide; set it if they rotate,
 	// as OAuth tokens do, or if Base adds them.
+	//
+	// Credentials are the headers and query parameters whose names end in
+	// "authorization", "key", "token" and the like. Only a hash of them is kept.
 	Account func(*http.Request) string
 
 	// Store keeps conversations across restarts and between replicas. Nil means
 	// memory only.
+	//
+	// A reply is stored before the client sees its end, and a request before the
+	// provider sees it. If the provider refuses the credentials (a 401, a 403, or
+	// Gemini's 400 for a bad key), a conversation that the request began is deleted,
+	// and one that it changed is written again without it, with its savings as they
+	// were. That is not done if another request has moved the conversation on. Nor
+	// does it bring back what the client had replaced: the system prompt, the last
+	// reply, or shortened tool output.
+	//
+	// Where the Transport has set a damaged copy aside, the conversation is emptied
+	// and not deleted, so that the copy stays. It does not know of a copy that your
+	// own call of SetAside made, with no request since.
 	Store contextmgr.Store
 
 	// FailOpen fits a request from memory when the Store cannot give or take its

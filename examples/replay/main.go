@@ -3,7 +3,7 @@
 //
 //	replay [-budget N] [-ablate] [-json FILE] [-svg FILE] FILE...
 //
-// A file holds request bodies in any of the four APIs, each with a whole
+// A file holds request bodies in any API of package wire, each with a whole
 // conversation: one, an array, or one a line. It may be gzipped. A folder stands
 // for the .json and .jsonl files in it, and "-" for standard input. With -demo,
 // generated transcripts are used instead.
