@@ -33,7 +33,7 @@ func PointSDKsAt(t *testing.T, url string) {
 	for _, setting := range os.Environ() {
 		name, _, _ := strings.Cut(setting, "=")
 		switch vendor, _, _ := strings.Cut(name, "_"); vendor {
-		case "OPENAI", "ANTHROPIC", "GOOGLE", "GEMINI":
+		case "OPENAI", "ANTHROPIC", "GOOGLE", "GEMINI", "OLLAMA", "AWS":
 			t.Setenv(name, "") // so that it is put back
 			require.NoError(t, os.Unsetenv(name))
 		}
@@ -41,6 +41,8 @@ func PointSDKsAt(t *testing.T, url string) {
 	t.Setenv("OPENAI_BASE_URL", url+"/v1")
 	t.Setenv("ANTHROPIC_BASE_URL", url)
 	t.Setenv("GOOGLE_GEMINI_BASE_URL", url)
+	t.Setenv("OLLAMA_HOST", url)
+	t.Setenv("AWS_ENDPOINT_URL", url)
 	for _, key := range []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"} {
 		t.Setenv(key, "test")
 	}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/ollama/ollama/api"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/winnow/winnow/contextmgr/transport"
+	"github.com/winnow/winnow/internal/testkit/strict"
+)
+
+const turns, window = 50, 2048
+
+func question(turn int) string {
+	return fmt.Sprintf("Day %d of the trip: where should we stay, what is worth seeing nearby, and what will the train cost?", turn)
+}
+
+// A witness sits next to the server, and compares the size of each prompt that it
+// sends with the size that the model read.
+type witness struct {
+	t *testing.T
+
+	last                           string
+	whole, cut, refused, summaries int
+}
+
+func (w *witness) RoundTrip(r *http.Request) (*http.Response, error) {
+	body, err := io.ReadAll(r.Body)
+	require.NoError(w.t, err)
+	require.NoError(w.t, r.Body.Close())
+	assert.NoError(w.t, strict.Validate(strict.Ollama, body))
+	var request api.ChatRequest
+	require.NoError(w.t, json.Unmarshal(body, &request))
+	assert.EqualValues(w.t, window, request.Options["num_ctx"], "another window would load the model again")
+	if r.Header.Get(transport.PurposeHeader) == "summary" {
+		w.summaries++
+	} else {
+		w.last = string(body)
+	}
+
+	r = r.Clone(r.Context())
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	response, err := http.DefaultTransport.RoundTrip(r)
+	require.NoError(w.t, err)
+	defer response.Body.Close()
+	lines, err := io.ReadAll(response.Body)
+	require.NoError(w.t, err)
+	var end api.ChatResponse
+	require.NoError(w.t, json.Unmarshal(lines[1+bytes.LastIndexByte(bytes.TrimSpace(lines), '\n'):], &end))
+	switch sent := promptTokens(request.Messages); {
+	case response.StatusCode != http.StatusOK:
+		w.refused++
+	case sent <= window:
+		require.Equal(w.t, sent, end.PromptEvalCount, "the test's own count must be exact")
+		w.whole++
+	default:
+		require.Less(w.t, end.PromptEvalCount, sent)
+		w.cut++
+	}
+	replayed := *response
+	replayed.Body = io.NopCloser(bytes.NewReader(lines))
+	return &replayed, nil
+}
+
+// converse keeps the whole history, and stops early once done says so.
+func converse(t *testing.T, address *url.URL, through http.RoundTripper, stream bool, done func() bool) {
+	client := api.NewClient(address, &http.Client{Transport: through})
+	request := &api.ChatRequest{
+		Model: tinyModel, Stream: &stream, Options: map[string]any{"num_ctx": window, "num_predict": 24, "seed": 1},
+		Messages: []api.Message{{Role: "system", Content: "You are a travel agent."}},
+	}
+	for turn := 1; turn <= turns && !done(); turn++ {
+		request.Messages = append(request.Messages, api.Message{Role: "user", Content: question(turn)})
+		reply, err := ask(t.Context(), client, request)
+		require.NoError(t, err, "turn %d", turn)
+		require.True(t, reply.Done, "turn %d", turn)
+		require.NotEmpty(t, reply.Message.Content, "turn %d", turn)
+		request.Messages = append(request.Messages, reply.Message)
+	}
+}
+
+func TestFiftyTurnsWithARealServer(t *testing.T) {
+	const logOfACut = "truncating"
+	address, log := startServer(t)
+	bothWays(t, func(t *testing.T, stream bool) {
+		t.Run("a prompt is cut without the transport", func(t *testing.T) {
+			below, logged := &witness{t: t}, len(log())
+			converse(t, address, below, stream, func() bool { return below.cut > 0 })
+			assert.Equal(t, 1, below.cut)
+			assert.True(t, strings.Contains(log()[logged:], logOfACut), "the server's log must show the cut")
+			t.Logf("cut after %d turns", below.whole)
+		})
+		t.Run("none is cut with it", func(t *testing.T) {
+			below, logged := &witness{t: t}, len(log())
+			managed, err := transport.New(transport.Config{Base: below})
+			require.NoError(t, err)
+			converse(t, address, managed, stream, func() bool { return false })
+			assert.Zero(t, below.cut)
+			assert.False(t, strings.Contains(log()[logged:], logOfACut), "the server's log shows a cut")
+			assert.GreaterOrEqual(t, below.whole, turns)
+			assert.Contains(t, below.last, question(turns))
+			assert.Less(t, below.refused, turns/10, "the limit must be learnt, not met again and again")
+			assert.Less(t, below.summaries, turns)
+			t.Logf("%d refusals absorbed, %d summary calls", below.refused, below.summaries)
+		})
+	})
+}
