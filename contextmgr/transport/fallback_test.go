@@ -43,8 +43,12 @@ func TestAModelThatTakesNoSystemPromptIsRefusedOnce(t *testing.T) {
 		r.provider.NoSystem = true
 		a := r.agent(api, stream)
 		a.NoSystem = true
-		assert.Equal(t, 2, r.calls(func() { r.say(a, "Hello.") }))
-		assert.Equal(t, 1, r.count(transport.EventFellBack))
+		refusals := 1
+		if api == strict.Ollama {
+			refusals = 0 // It is given none, which would displace the model's own.
+		}
+		assert.Equal(t, 1+refusals, r.calls(func() { r.say(a, "Hello.") }))
+		assert.Equal(t, refusals, r.count(transport.EventFellBack))
 		r.restart()
 		assert.Equal(t, 25, r.calls(func() { r.chat(a, 25) }))
 		assert.Contains(t, r.last(), summaryText)

@@ -11,6 +11,9 @@ import (
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
+// pixel is a PNG image in base64.
+const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
+
 // author writes a valid history at random, from the rarer things that an API allows.
 type author struct {
 	*rand.Rand
@@ -29,6 +32,7 @@ type author struct {
 var exchanges = map[string]func(*author){
 	strict.OpenAIChat: (*author).chat, strict.OpenAIResponses: (*author).responses,
 	strict.Anthropic: (*author).anthropic, strict.Gemini: (*author).gemini,
+	strict.Ollama: (*author).ollama,
 }
 
 func (a *author) add(format string, args ...any) string {
@@ -234,5 +238,32 @@ func (a *author) gemini() {
 	}
 	if calls == 0 || a.oneIn(6) {
 		a.add(`{"role":"user","parts":[{"text":%q}]}`, a.text())
+	}
+}
+
+func (a *author) ollama() {
+	thinking := ""
+	if a.oneIn(2) {
+		thinking = fmt.Sprintf(`,"thinking":%q`, a.text())
+	}
+	if a.oneIn(3) {
+		a.add(`{"role":"assistant","content":%q%s}`, a.answer(), thinking)
+		if a.oneIn(6) {
+			a.add(`{"role":"system","content":%q}`, a.keep())
+		}
+		a.add(`{"role":"user","content":%q%s}`, a.text(), []string{"", "", "", `,"images":["` + pixel + `"]`}[a.IntN(4)])
+		return
+	}
+	// A result names its call by ID, by the tool's name, or only by its place.
+	var calls, labels []string
+	naming := a.IntN(3)
+	for i := range 1 + a.IntN(3) {
+		id, tool := a.name("call"), fmt.Sprint("f", i)
+		calls = append(calls, fmt.Sprintf(`{%s"function":{"index":%d,"name":%q,"arguments":{"a":%q}}}`, []string{`"id":"` + id + `",`, "", ""}[naming], i, tool, a.text()))
+		labels = append(labels, []string{`"tool_call_id":"` + id + `",`, `"tool_name":"` + tool + `",`, ""}[naming])
+	}
+	a.add(`{"role":"assistant","content":%q%s,"tool_calls":%s}`, []string{"", a.answer()}[a.IntN(2)], thinking, list(calls))
+	for _, i := range a.Perm(len(calls)) {
+		a.add(`{"role":"tool",%s"content":%q}`, labels[i], a.text())
 	}
 }

@@ -42,7 +42,7 @@ func TestASummaryStreamsIfItMustAndDropsARefusedLimit(t *testing.T) {
 	for _, api := range agenttest.APIs {
 		r := newRig(t, transport.Config{Budget: 1000})
 		r.provider.StreamOnly = true
-		refusals := map[string]int{strict.OpenAIChat: 3, strict.OpenAIResponses: 2, strict.Anthropic: 1, strict.Gemini: 1}[api]
+		refusals := map[string]int{strict.OpenAIChat: 3, strict.OpenAIResponses: 2, strict.Anthropic: 1, strict.Gemini: 1, strict.Ollama: 1, strict.BedrockConverse: 1}[api]
 		if api != strict.Anthropic {
 			r.provider.Unsupported = []string{"max_tokens", "max_completion_tokens", "max_output_tokens"}
 		}

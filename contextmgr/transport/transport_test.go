@@ -70,7 +70,11 @@ func TestWithPruningOffARequestThatFitsKeepsItsBytes(t *testing.T) {
 		r.script = []strict.Reply{{Text: suggest(3)}}
 		reply, err := a.Send(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, string(a.Body()), r.last())
+		want := string(a.Body())
+		if api == strict.Ollama {
+			want = strings.TrimSuffix(want, "}") + `,"truncate":false}`
+		}
+		assert.Equal(t, want, r.last())
 		assert.Equal(t, suggest(3), reply.Text)
 	})
 }
@@ -273,7 +277,7 @@ func FuzzRoundTrip(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, which uint8, body []byte) {
 		r := newRig(t, transport.Config{Budget: 300})
-		a := r.agent(agenttest.APIs[which%4], false)
+		a := r.agent(agenttest.APIs[int(which)%len(agenttest.APIs)], false)
 		req := a.Request(t.Context())
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 		resp, err := r.RoundTrip(req)

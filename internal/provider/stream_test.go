@@ -285,7 +285,7 @@ func FuzzStream(f *testing.F) {
 		f.Add(uint8(i), scripted(f, api, false, 0, strict.Reply{Text: "Hi.\n" + block}))
 	}
 	f.Fuzz(func(t *testing.T, which uint8, raw string) {
-		api := agenttest.APIs[which%4]
+		api := agenttest.APIs[int(which)%len(agenttest.APIs)]
 		out, endings, err := clean(api, strings.NewReader(raw))
 		require.NoError(t, err)
 		require.LessOrEqual(t, len(endings), 1)

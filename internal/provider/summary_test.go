@@ -99,7 +99,7 @@ func FuzzSummaryRequest(f *testing.F) {
 	f.Add(uint8(3), `{"contents":[],"generation_config":{"topK":1},"a.b":1}`, "Unknown name top_k")
 	f.Add(uint8(0), `{"messages":[],"n":1,"n":2,"prompt_cache_retention":"1h"}`, `{"error":{"param":"max_tokens"}}`)
 	f.Fuzz(func(t *testing.T, which uint8, body, failure string) {
-		p := cleaner(agenttest.APIs[which%4]).Request.Provider
+		p := cleaner(agenttest.APIs[int(which)%len(agenttest.APIs)]).Request.Provider
 		like, err := provider.ParseRequest(p, body)
 		if err != nil {
 			return

@@ -78,14 +78,15 @@ func converse(t *testing.T, address *url.URL, through http.RoundTripper, stream 
 		Model: tinyModel, Stream: &stream, Options: map[string]any{"num_ctx": window, "num_predict": 24, "seed": 1},
 		Messages: []api.Message{{Role: "system", Content: "You are a travel agent."}},
 	}
+	said := 0
 	for turn := 1; turn <= turns && !done(); turn++ {
 		request.Messages = append(request.Messages, api.Message{Role: "user", Content: question(turn)})
 		reply, err := ask(t.Context(), client, request)
 		require.NoError(t, err, "turn %d", turn)
 		require.True(t, reply.Done, "turn %d", turn)
-		require.NotEmpty(t, reply.Message.Content, "turn %d", turn)
-		request.Messages = append(request.Messages, reply.Message)
+		request.Messages, said = append(request.Messages, reply.Message), said+len(reply.Message.Content)
 	}
+	assert.Greater(t, said, len(request.Messages), "a random model may stop at once, but not every time")
 }
 
 func TestFiftyTurnsWithARealServer(t *testing.T) {

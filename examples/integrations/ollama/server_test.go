@@ -48,7 +48,7 @@ func startServer(t *testing.T) (address *url.URL, log func() string) {
 	env := []string{
 		"HOME=" + home, "OLLAMA_MODELS=" + home + "/models", "OLLAMA_HOST=" + address.Host, "OLLAMA_NO_CLOUD=1",
 		"OLLAMA_DEBUG=1",           // so that it logs each cut
-		"OLLAMA_FLASH_ATTENTION=1", // for speed
+		"OLLAMA_FLASH_ATTENTION=0", // it is several times slower on a CPU
 	}
 	log = localserver.Start(t, address.String(), env, program, "serve")
 	scripted.PointSDKsAt(t, address.String())
@@ -56,7 +56,9 @@ func startServer(t *testing.T) (address *url.URL, log func() string) {
 	client, digest := api.NewClient(address, http.DefaultClient), fmt.Sprintf("sha256:%x", sha256.Sum256(weights))
 	require.NoError(t, client.CreateBlob(t.Context(), digest, bytes.NewReader(weights)))
 	require.NoError(t, client.Create(t.Context(), &api.CreateRequest{
-		Model: tinyModel, Files: map[string]string{"tiny.gguf": digest}, Template: template, Parameters: map[string]any{"num_thread": 1},
+		Model: tinyModel, Files: map[string]string{"tiny.gguf": digest}, Template: template,
+		// These letters come up within a few hundred tokens, and end a summary as a model would.
+		Parameters: map[string]any{"num_thread": 1, "stop": []string{"qa", "qe", "qi", "qo", "qu"}},
 	}, func(api.ProgressResponse) error { return nil }))
 	return address, log
 }

@@ -23,13 +23,16 @@ import (
 // Object is a JSON object.
 type Object = map[string]any
 
-// APIs lists the four APIs.
-var APIs = []string{strict.OpenAIChat, strict.OpenAIResponses, strict.Anthropic, strict.Gemini}
+// APIs lists the APIs that Winnow manages.
+var APIs = []string{strict.OpenAIChat, strict.OpenAIResponses, strict.Anthropic, strict.Gemini, strict.Ollama}
 
-// EachWay runs test for each API, streamed and not. Short tests take
-// only one way for each.
+// EachWay runs test for each API, streamed and not. Short tests, which are for
+// the race detector, take one way for two APIs in three, by turns.
 func EachWay(t *testing.T, test func(t *testing.T, api string, stream bool)) {
 	for i, api := range APIs {
+		if testing.Short() && (i+len(t.Name()))%3 == 0 {
+			continue
+		}
 		if !testing.Short() || i%2 == 0 {
 			t.Run(api, func(t *testing.T) { test(t, api, false) })
 		}

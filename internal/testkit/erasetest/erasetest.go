@@ -48,7 +48,7 @@ func Run(t *testing.T, seeds int, storage func(*testing.T) Storage) {
 			w.provider = &strict.Provider{Reply: w.reply}
 			w.restart(0)
 			w.restart(1)
-			w.play([]string{strict.OpenAIChat, strict.Anthropic, strict.OpenAIResponses, strict.Gemini}[seed%4])
+			w.play(agenttest.APIs[seed%len(agenttest.APIs)])
 			require.NotEmpty(t, w.erased)
 			summaries += w.summaries
 		})

@@ -1,0 +1,42 @@
+package transport_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/winnow/winnow/contextmgr/transport"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/strict"
+)
+
+func TestOllamaIsKeptFromCuttingPrompts(t *testing.T) {
+	for _, old := range []bool{false, true} {
+		for _, stated := range []bool{false, true} {
+			for _, bytesPerToken := range []int{4, 1} {
+				t.Run(fmt.Sprintf("old=%v/num_ctx=%v/bytesPerToken=%d", old, stated, bytesPerToken), func(t *testing.T) {
+					window := 6000 / bytesPerToken
+					r := newRig(t, transport.Config{})
+					r.provider.Window, r.provider.IgnoreTruncate = window, old
+					r.provider.Count = func(_ string, body []byte) int { return len(body) / bytesPerToken }
+					a := r.agent(strict.Ollama, stated)
+					if stated {
+						a.Fields = agenttest.Object{"options": agenttest.Object{"num_ctx": window}}
+					}
+					r.chat(a, 40)
+
+					// An old server cannot be asked to refuse, so only a cut shows its window.
+					allowed := 0
+					if old && !stated {
+						allowed = 2
+					}
+					cut := r.requests(func(req strict.Request) bool { return req.Truncated })
+					assert.LessOrEqual(t, len(cut), allowed)
+					assert.Contains(t, r.last(), summaryText)
+					assert.Empty(t, r.provider.Violations())
+				})
+			}
+		}
+	}
+}
