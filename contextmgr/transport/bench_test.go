@@ -36,7 +36,7 @@ func BenchmarkOverhead(b *testing.B) {
 }
 
 func benchmarkOverhead(b *testing.B, api string, size, budget int) {
-	model := map[string]string{strict.Anthropic: "claude-opus-5-6", strict.Gemini: "gemini-2.5-pro"}[api]
+	model := map[string]string{strict.Anthropic: "claude-opus-5-6", strict.BedrockConverse: "anthropic.claude-opus-5-6", strict.Gemini: "gemini-2.5-pro"}[api]
 	if model == "" {
 		model = "gpt-4.1"
 	}

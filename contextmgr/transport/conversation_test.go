@@ -291,6 +291,8 @@ func TestExactFormsAreFittedButGetNoTagsAndKeepTheirReply(t *testing.T) {
 		{strict.OpenAIResponses, agenttest.Object{"background": true}},
 		{strict.Anthropic, agenttest.Object{"tool_choice": agenttest.Object{"type": "any"}}},
 		{strict.Gemini, agenttest.Object{"generationConfig": agenttest.Object{"responseMimeType": "application/json"}}},
+		{strict.Ollama, agenttest.Object{"format": "json"}},
+		{strict.BedrockConverse, agenttest.Object{"outputConfig": agenttest.Object{"textFormat": agenttest.Object{"type": "json_schema"}}}},
 	} {
 		for _, stream := range []bool{false, true} {
 			r := newRig(t, transport.Config{Budget: 1000})

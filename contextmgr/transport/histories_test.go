@@ -17,8 +17,8 @@ const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfD
 // author writes a valid history at random, from the rarer things that an API allows.
 type author struct {
 	*rand.Rand
-	items  []any
-	number int
+	items               []any
+	number, cachePoints int
 
 	// lasting must be in every later request, and open for as long as its call runs.
 	lasting []string
@@ -32,7 +32,7 @@ type author struct {
 var exchanges = map[string]func(*author){
 	strict.OpenAIChat: (*author).chat, strict.OpenAIResponses: (*author).responses,
 	strict.Anthropic: (*author).anthropic, strict.Gemini: (*author).gemini,
-	strict.Ollama: (*author).ollama,
+	strict.Ollama: (*author).ollama, strict.BedrockConverse: (*author).converse,
 }
 
 func (a *author) add(format string, args ...any) string {
@@ -266,4 +266,38 @@ func (a *author) ollama() {
 	for _, i := range a.Perm(len(calls)) {
 		a.add(`{"role":"tool",%s"content":%q}`, labels[i], a.text())
 	}
+}
+
+func (a *author) converse() {
+	var reply, answer []string
+	if a.oneIn(3) {
+		reply = append(reply, a.sign(`{"reasoningContent":{"reasoningText":{"signature":%q,"text":%q}}}`, []string{"", a.text()}[a.IntN(2)]))
+	} else if a.oneIn(6) {
+		reply = append(reply, a.sign(`{"reasoningContent":{"redactedContent":%q}}`))
+	}
+	calls := a.IntN(3)
+	if calls == 0 || a.oneIn(2) {
+		reply = append(reply, fmt.Sprintf(`{"text":%q}`, a.answer()))
+	}
+	image := `{"image":{"format":"png","source":{"bytes":"` + pixel + `"}}}`
+	for range calls {
+		id := a.name("tooluse")
+		reply = append(reply, fmt.Sprintf(`{"toolUse":{"toolUseId":%q,"name":"f","input":{"a":%q}}}`, id, a.text()))
+		content := []string{fmt.Sprintf(`{"text":%q}`, a.text()), fmt.Sprintf(`{"json":{"found":%q}}`, a.text()), image, ""}[a.IntN(4)]
+		answer = append(answer, fmt.Sprintf(`{"toolResult":{"toolUseId":%q,"content":[%s]}}`, id, content))
+	}
+	if calls == 0 || a.oneIn(5) {
+		if a.oneIn(4) {
+			document := fmt.Sprintf(`{"document":{"format":"txt","name":"notes %d","source":{"text":%q}}}`, len(a.items), a.text())
+			answer = append(answer, []string{image, document}[a.IntN(2)])
+		}
+		answer = append(answer, fmt.Sprintf(`{"text":%q}`, a.text()))
+	}
+	for _, blocks := range []*[]string{&reply, &answer} {
+		if a.cachePoints < 4 && a.oneIn(8) {
+			*blocks, a.cachePoints = append(*blocks, `{"cachePoint":{"type":"default"}}`), a.cachePoints+1
+		}
+	}
+	a.add(`{"role":"assistant","content":%s}`, list(reply))
+	a.add(`{"role":"user","content":%s}`, list(answer))
 }

@@ -41,7 +41,9 @@ func offersRecall(body string) bool {
 // reader has tools, and a model whose reasoning is signed.
 func (r *rig) reader(api string, stream bool, tools ...string) *agenttest.Agent {
 	a := r.agent(api, stream)
-	a.Model = map[string]string{strict.Anthropic: "claude-opus-5-6", strict.Gemini: "gemini-3-pro", strict.OpenAIResponses: "gpt-5"}[api]
+	a.Model = map[string]string{
+		strict.Anthropic: "claude-opus-5-6", strict.Gemini: "gemini-3-pro", strict.OpenAIResponses: "gpt-5", strict.BedrockConverse: "us.anthropic.claude-opus-5-6-v1:0",
+	}[api]
 	a.Declare(append(tools, readPage.Name)...)
 	r.provider.BindThinking = true
 	return a
@@ -175,7 +177,7 @@ func TestRecallsAreBounded(t *testing.T) {
 		reply := r.step(a, slices.Repeat([]strict.Reply{calling("Hm. ", read, read)}, 9)...)
 		assert.Equal(t, "Hm. Hm. Hm. Hm. ", reply.Text)
 		assert.Empty(t, reply.Calls)
-		assert.NotRegexp(t, `recall|"tool_use"|"tool_calls"`, reply.Raw)
+		assert.NotRegexp(t, `recall|"tool_use"|"tool_calls"|"toolUse"`, reply.Raw)
 		rounds := slices.DeleteFunc(r.provider.Requests()[before:], isSummary)
 		require.Len(t, rounds, 4)
 		for i, round := range rounds {

@@ -43,6 +43,10 @@ func playAtRandom(t *testing.T, api string, seed uint64) {
 	if api == strict.Anthropic {
 		a.Fields = agenttest.Object{"tools": []any{agenttest.Object{"type": "wait_20261101"}}}
 	}
+	if api == strict.BedrockConverse {
+		a.Model = []string{"us.anthropic.claude-opus-4-6-v1", "amazon.nova-pro-v1:0"}[seed%2]
+		a.Declare("f")
+	}
 	a.AddUser("Count the fruit.")
 	h.items = a.History
 	previous := ""
