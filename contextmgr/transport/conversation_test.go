@@ -109,7 +109,12 @@ func TestReplyThatTheHistoryLacksNeverHappened(t *testing.T) {
 			r.say(a, "Go on.")
 			assert.Contains(t, r.last(), mark)
 			assert.NotContains(t, r.last(), "Done.")
-			assert.Len(t, r.keys(), 1)
+			if other == nil && api == strict.BedrockConverse {
+				// The client had to add to a message that was answered, which is a branch.
+				assert.Len(t, r.keys(), 2)
+			} else {
+				assert.Len(t, r.keys(), 1)
+			}
 		}
 	})
 }

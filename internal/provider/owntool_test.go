@@ -83,7 +83,9 @@ func FuzzHidingCallsLeavesValidJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, api := range agenttest.APIs {
 			cleaner := hidingRecall(api)
-			spanning(t, cleaner, body, body)
+			if !isBinary(api) {
+				spanning(t, cleaner, body, body)
+			}
 			if rawjson.Of(body).Present() {
 				_, err := rawjson.Parse(provider.Join(cleaner.Request.Provider, body, cleaner.WithoutOwnCalls(body)))
 				require.NoError(t, err)

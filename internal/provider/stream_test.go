@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
@@ -166,11 +167,18 @@ func echoedInstructions(stream string) string {
 	return value
 }
 
+// isBinary says whether an API's stream is of frames with checksums, and not of lines.
+func isBinary(api string) bool { return api == strict.BedrockConverse }
+
 func TestStreamWithNoMarkupKeepsItsBytes(t *testing.T) {
 	for _, api := range agenttest.APIs {
 		raw := scripted(t, api, true, 3, strict.Reply{Thinking: "Hm.", Text: "Nothing-to-hide.", Calls: []strict.Call{{Name: "look"}}})
-		raw = ": comment\n\n" + strings.ReplaceAll(raw, "\r\n", "\n")
-		for _, raw := range []string{raw, strings.ReplaceAll(raw, "\n", "\r\n"), "\ufeff" + raw, strings.TrimRight(raw, "\n")} {
+		spellings := []string{raw}
+		if !isBinary(api) {
+			raw = ": comment\n\n" + strings.ReplaceAll(raw, "\r\n", "\n")
+			spellings = []string{raw, strings.ReplaceAll(raw, "\n", "\r\n"), "\ufeff" + raw, strings.TrimRight(raw, "\n")}
+		}
+		for _, raw := range spellings {
 			out, endings, err := clean(api, iotest.OneByteReader(strings.NewReader(raw)))
 			require.NoError(t, err)
 			assert.Equal(t, raw, out, api)
@@ -194,8 +202,15 @@ func TestTextArrivesBeforeTheNextEventIsRead(t *testing.T) {
 	for _, api := range agenttest.APIs {
 		raw := withoutPings(scripted(t, api, true, 5, strict.Reply{Text: "FIRSTsecond"}))
 		end := strings.Index(raw, "FIRST")
-		end += strings.Index(raw[end:], "\n")
-		end += len(raw[end:]) - len(strings.TrimLeft(raw[end:], "\r\n"))
+		if isBinary(api) {
+			at := end
+			for end = 0; end < at; { // A frame starts with its length.
+				end += int(binary.BigEndian.Uint32([]byte(raw[end:])))
+			}
+		} else {
+			end += strings.Index(raw[end:], "\n")
+			end += len(raw[end:]) - len(strings.TrimLeft(raw[end:], "\r\n"))
+		}
 		source := io.MultiReader(strings.NewReader(raw[:end]), readerFunc(func([]byte) (int, error) {
 			t.Errorf("%s: read on while text was held", api)
 			return 0, io.EOF
@@ -287,7 +302,7 @@ func FuzzStream(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, raw string) {
 		api := agenttest.APIs[int(which)%len(agenttest.APIs)]
 		out, endings, err := clean(api, strings.NewReader(raw))
-		require.NoError(t, err)
+		require.True(t, err == nil || isBinary(api), "only a checksum can fail: %v", err)
 		require.LessOrEqual(t, len(endings), 1)
 		for _, ending := range endings {
 			require.True(t, ending.Failure != "" || json.Valid([]byte(ending.Reply)), "%s", ending.Reply)

@@ -21,7 +21,9 @@ import (
 const turns, window = 50, 2048
 
 func question(turn int) string {
-	return fmt.Sprintf("Day %d of the trip: where should we stay, what is worth seeing nearby, and what will the train cost?", turn)
+	towns := strings.Fields("Porto Lyon Ghent Turin Graz Brno Split Malmo Cork Bern")
+	topics := strings.Fields("hotels museums trains markets walks")
+	return fmt.Sprintf("What about %s in %s?", topics[turn%len(topics)], towns[turn/len(topics)%len(towns)])
 }
 
 // A witness sits next to the server, and compares the size of each prompt that it
@@ -75,7 +77,7 @@ func (w *witness) RoundTrip(r *http.Request) (*http.Response, error) {
 func converse(t *testing.T, address *url.URL, through http.RoundTripper, stream bool, done func() bool) {
 	client := api.NewClient(address, &http.Client{Transport: through})
 	request := &api.ChatRequest{
-		Model: tinyModel, Stream: &stream, Options: map[string]any{"num_ctx": window, "num_predict": 24, "seed": 1},
+		Model: tinyModel, Stream: &stream, Options: map[string]any{"num_ctx": window, "num_predict": 48, "seed": 1},
 		Messages: []api.Message{{Role: "system", Content: "You are a travel agent."}},
 	}
 	said := 0

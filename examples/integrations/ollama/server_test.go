@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/ollama/ollama/api"
@@ -57,8 +58,8 @@ func startServer(t *testing.T) (address *url.URL, log func() string) {
 	require.NoError(t, client.CreateBlob(t.Context(), digest, bytes.NewReader(weights)))
 	require.NoError(t, client.Create(t.Context(), &api.CreateRequest{
 		Model: tinyModel, Files: map[string]string{"tiny.gguf": digest}, Template: template,
-		// These letters come up within a few hundred tokens, and end a summary as a model would.
-		Parameters: map[string]any{"num_thread": 1, "stop": []string{"qa", "qe", "qi", "qo", "qu"}},
+		// One of these soon comes up, and ends a summary before its limit.
+		Parameters: map[string]any{"num_thread": 1, "stop": strings.Fields("qa qe qi qo qu xa xe xi xo xu za ze zi zo zu")},
 	}, func(api.ProgressResponse) error { return nil }))
 	return address, log
 }
