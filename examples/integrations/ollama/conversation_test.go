@@ -115,5 +115,21 @@ func TestFiftyTurnsWithARealServer(t *testing.T) {
 			assert.Less(t, below.summaries, turns)
 			t.Logf("%d refusals absorbed, %d summary calls", below.refused, below.summaries)
 		})
+		t.Run("nor is a first request that is estimated to fit", func(t *testing.T) {
+			request := &api.ChatRequest{Model: tinyModel, Stream: &stream, Options: map[string]any{"num_ctx": window, "num_predict": 8, "seed": 1}}
+			for turn := 0; promptTokens(request.Messages) < window+200; turn++ {
+				request.Messages = append(request.Messages,
+					api.Message{Role: "user", Content: question(turn)}, api.Message{Role: "assistant", Content: strings.Repeat("It depends. ", 20)})
+			}
+			request.Messages = append(request.Messages, api.Message{Role: "user", Content: "Well?"})
+			below := &witness{t: t}
+			managed, err := transport.New(transport.Config{Base: below})
+			require.NoError(t, err)
+			_, err = ask(t.Context(), api.NewClient(address, managed.Client()), request)
+			require.NoError(t, err)
+			assert.Zero(t, below.cut)
+			assert.Positive(t, below.refused, "the server must refuse what it would have cut")
+			t.Logf("%d refusals absorbed, %d summary calls", below.refused, below.summaries)
+		})
 	})
 }

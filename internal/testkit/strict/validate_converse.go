@@ -127,7 +127,7 @@ func checkConverseMessage(message object, path string, documents map[string]bool
 			return violation("document", "%s.%d: Messages can't contain duplicate document names.", path, i)
 		case document != nil:
 			documents[document.text("name")] = true
-		case call != nil && !(toolUseIDPattern.MatchString(call.text("toolUseId")) && toolNamePattern.MatchString(call.text("name"))):
+		case call != nil && (!toolUseIDPattern.MatchString(call.text("toolUseId")) || !toolNamePattern.MatchString(call.text("name"))):
 			return violation("required", "%s.%d: toolUseId or name is missing or malformed", path, i)
 		case result != nil:
 			if err := checkToolResult(result, fmt.Sprintf("%s.%d.toolResult.content", path, i)); err != nil {
