@@ -20,7 +20,8 @@ type Config struct {
 	// through until one overflows, unless the server would cut them in silence.
 	Budget int
 
-	// Budgets take the place of Budget for the models named.
+	// Budgets take the place of Budget for the models named. A name is whole, with
+	// no wildcard: the request's own, or the one in the model table.
 	Budgets map[string]int
 
 	// WindowShare, from 0 to 1, also holds a request to that share of its model's
@@ -28,7 +29,8 @@ type Config struct {
 	WindowShare float64
 
 	// Observe sends every request and reply on untouched, and only works out what
-	// would have been done, for OnRequest. No model is called and no Store is used.
+	// would have been done, for OnRequest. No model is called, and the Store is used
+	// only by [Transport.Keys], [Transport.Erase] and [Transport.Delete].
 	//
 	// No byte of a reply waits for that work, but its end does: the Read that returns
 	// io.EOF, or an earlier Close. Behind a proxy, that delays the end of a reply with
