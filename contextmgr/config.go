@@ -61,7 +61,6 @@ type Config struct {
 	// NoMasking keeps old tool output whole until its step is hidden.
 	// UnmaskedTools does that only for the tools named.
 	//
-	// Otherwise output that an identical later call has superseded is masked first.
 	// Errors and results of up to 300 bytes are not masked, JSON gives way to JSON,
 	// and a large recent result may lose only its middle.
 	NoMasking     bool

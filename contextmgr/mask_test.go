@@ -41,19 +41,6 @@ func TestMaskingComesBeforeAnySummary(t *testing.T) {
 	assert.Zero(t, summaries)
 }
 
-func TestSupersededOutputIsMaskedFirst(t *testing.T) {
-	r := startToolRun(t, cm.Config{Budget: 1500, Trigger: 1, LowWater: 1, NoLedger: true})
-	r.use("read", `{"f":"a"}`, "only a")
-	stale := r.use("read", `{"f":"b"}`, "first b")
-	r.use("read", `{"f":"c"}`, "only c")
-	r.use("read", `{"f":"b"}`, "second b")
-	r.use("read", `{"f":"d"}`, "only d")
-
-	view, _ := r.sent()
-	require.Len(t, view.Edits, 1)
-	assert.Equal(t, []cm.ID{stale}, view.Edits[0].Messages)
-}
-
 func TestUnmaskedToolsTellsApartCallsThatShareAnID(t *testing.T) {
 	s := newScene(t, cm.Config{Budget: 1500, UnmaskedTools: []string{"plan"}, LowWater: 0.8}, cm.User("Go."),
 		cm.Assistant("", cm.ToolCall("", "look", "{}"), cm.ToolCall("", "plan", "{}")),

@@ -35,10 +35,9 @@ func (k *compaction) mask() {
 			}
 		}
 	}
-	order, superseded := maskOrder(steps)
-	for n, i := range order {
+	for i, s := range steps {
 		if size > k.goal {
-			maskStep(steps[i], (i < recent || n < superseded) && (!steps[i].keptOnRequest() || size > k.hardLessLedger()))
+			maskStep(s, i < recent && (!s.keptOnRequest() || size > k.hardLessLedger()))
 		}
 	}
 	if slices.Sort(ed.Messages); len(ed.Messages) > 0 {
@@ -52,35 +51,6 @@ func (d *draft) gain(e *entry, cuts []cut) int {
 	trial.setRecalled("")
 	trial.setCuts(cuts, nil)
 	return d.in.counter.entry(e) - d.in.counter.message(trial.current())
-}
-
-// maskOrder returns the indexes of steps, oldest first, but with those whose
-// every call was made again later at the front, and how many those are.
-func maskOrder(steps []*step) ([]int, int) {
-	type call struct{ name, arguments string }
-	later := map[call]bool{}
-	var superseded, others []int
-	for i, s := range slices.Backward(steps) {
-		var calls []call
-		for _, e := range s.entries {
-			for _, p := range e.msg.Parts {
-				if p.Kind == PartToolCall {
-					calls = append(calls, call{p.Name, p.Text})
-				}
-			}
-		}
-		if len(calls) > 0 && !slices.ContainsFunc(calls, func(c call) bool { return !later[c] }) {
-			superseded = append(superseded, i)
-		} else {
-			others = append(others, i)
-		}
-		for _, c := range calls {
-			later[c] = true
-		}
-	}
-	order := append(others, superseded...)
-	slices.Reverse(order)
-	return order, len(superseded)
 }
 
 // outputCuts returns the cuts that put stubs in place of an entry's tool output, or
