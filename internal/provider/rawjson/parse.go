@@ -197,9 +197,14 @@ func (d *document) str(start int) int {
 // decode reads on from i in a string whose text begins at start, and adds the text
 // to d.decoded.
 func (d *document) decode(start, i int) int {
-	s, out := d.text, append(d.scratch[:0], d.text[start:i]...)
+	// A huge text is put together from pieces, which takes less memory than doubling.
+	const mostScratch = 64 << 10
+	s, out := d.text, d.scratch[:0]
+	pieces := append(make([]string, 0, 2), s[start:i])
 	for {
-		if cap(out)-len(out) < 2*wordBytes {
+		if full := cap(out)-len(out) < 2*wordBytes; full && len(out) >= mostScratch {
+			pieces, out = append(pieces, string(out)), out[:0]
+		} else if full {
 			out = slices.Grow(out, len(out)+8*wordBytes)
 		}
 		read, written := decodeRun(out[len(out):cap(out)], s[i:])
@@ -208,8 +213,9 @@ func (d *document) decode(start, i int) int {
 		case i == len(s):
 			return d.unexpected(i, "a closing quote")
 		case s[i] == '"':
-			d.decoded, d.scratch = append(d.decoded, string(out)), out
-			d.badUTF8 = d.badUTF8 || !utf8.Valid(out)
+			text := join(pieces, out)
+			d.decoded, d.scratch = append(d.decoded, text), out
+			d.badUTF8 = d.badUTF8 || !utf8.ValidString(text)
 			return i + 1
 		case s[i] < ' ':
 			return d.unexpected(i, "a closing quote or an escape")
@@ -226,6 +232,20 @@ func (d *document) decode(start, i int) int {
 			out, i = utf8.AppendRune(out, r), i+size
 		}
 	}
+}
+
+func join(pieces []string, last []byte) string {
+	size := len(last)
+	for _, piece := range pieces {
+		size += len(piece)
+	}
+	var text strings.Builder
+	text.Grow(size)
+	for _, piece := range pieces {
+		text.WriteString(piece)
+	}
+	text.Write(last)
+	return text.String()
 }
 
 // Strings are most of a request, so they are searched eight bytes at a time.

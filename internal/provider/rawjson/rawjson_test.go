@@ -99,6 +99,17 @@ func TestEscapesAtEveryOffset(t *testing.T) {
 	}
 }
 
+func TestLongTextsReadBack(t *testing.T) {
+	long := strings.Repeat("é\n<🙂> \"some words\"\t\x01", 20_000)
+	texts := []string{long, "a\nb", long[2:]}
+	written, err := json.Marshal(texts)
+	require.NoError(t, err)
+	list := mustParse(t, string(written))
+	for i, want := range texts {
+		assert.True(t, want == list.Index(i).Str(), "text %d", i)
+	}
+}
+
 // mutate makes random changes, if given a source of them, and returns what the
 // patched value should decode to.
 func mutate(v rawjson.Value, p *rawjson.Patch, random *rand.Rand) any {
