@@ -37,6 +37,9 @@ type alignment struct {
 	// has rewritten.
 	exact int
 
+	// verbatim is how many of the first messages are the first entries, byte for byte.
+	verbatim int
+
 	// renewed holds known messages that came in a new encoding, replaced those
 	// that came in a new form, and pinned those that came with a new pin.
 	renewed, replaced []Message
@@ -111,6 +114,11 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 				break
 			}
 		}
+		if used < 0 && g.parsed && !e.msg.Edited && raw.Native == e.msg.Native && raw.Role == e.msg.Role && raw.Native != "" {
+			if used = 1; a.verbatim == i && e.index == i {
+				a.verbatim++
+			}
+		}
 		if used < 0 {
 			used = g.recognize(&a, raw, entries, reading)
 		}
@@ -175,9 +183,6 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 // stands for: none if it is a note or a bare reply, and -1 if it is new.
 func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading reading) int {
 	e := entries[0]
-	if g.parsed && !e.msg.Edited && raw.Native == e.msg.Native && raw.Role == e.msg.Role && raw.Native != "" {
-		return 1
-	}
 	if sameContent(*raw, e.msg) {
 		return a.renew(e, raw)
 	}

@@ -36,7 +36,9 @@ func (c *Conversation) fit(ctx context.Context, history *historySync) (View, err
 		c.locked(func() {
 			// Callbacks run between locks, and may change the log meanwhile.
 			if overtaken = !history.stillAgrees(); !overtaken {
-				view, job, err = c.fitOnce(ctx, state)
+				if view, job, err = c.fitOnce(ctx, state); err == nil && job == nil {
+					view = history.handOver(ctx, view)
+				}
 			}
 		})
 		if job != nil {

@@ -8,7 +8,9 @@ func (c *Conversation) Peek() View {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	r := c.renderer()
-	return r.export(r.current())
+	view := r.export(r.current())
+	view.Messages = cloneAll(view.Messages)
+	return view
 }
 
 // Message returns the original of a message, hidden or not.

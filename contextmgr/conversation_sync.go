@@ -19,6 +19,8 @@ type historySync struct {
 	// done says that the log agreed with the history when it had this shape.
 	done  bool
 	shape int64
+
+	verbatim int // as in that alignment
 }
 
 // stillAgrees reports whether the log still agrees, and then takes on the request's
@@ -60,7 +62,7 @@ func (s *historySync) run(ctx context.Context) (err error) {
 		g := c.aligner()
 		g.parsed = s.link.Parsed
 		a, s.shape = g.align(body), c.log.shape
-		departure = g.departure(a, system, body)
+		departure, s.verbatim = g.departure(a, system, body), a.verbatim
 		if a.shared == len(body) {
 			steps = g.followSteps(&a, steps)
 		}
@@ -113,6 +115,38 @@ func (s *historySync) run(ctx context.Context) (err error) {
 		c.readSuggestions(reply)
 	}
 	return nil
+}
+
+// handOver returns the view as the caller may have it. The transport changes no part
+// in place, so it needs no copy, and it is told which texts it has already, which
+// spares it two passes over the history. The lock must be held.
+func (s *historySync) handOver(ctx context.Context, view View) View {
+	if s == nil || !s.link.Parsed {
+		view.Messages = cloneAll(view.Messages)
+		return view
+	}
+	share := link.ShareOf(ctx)
+	if share == nil || s.c.log.shape != s.shape { // Messages that expire move the others.
+		return view
+	}
+	system, _ := splitSystem(s.Messages)
+	for _, e := range s.c.log.layout.visible {
+		if e.index >= s.verbatim {
+			break
+		}
+		if e.rewording != nil {
+			continue
+		}
+		shown := e.msg.Parts
+		if e.tagged != nil && e.tagged.parts != nil {
+			shown = e.tagged.parts
+		}
+		for i := range shown {
+			text := shown[i].Text
+			share(len(system)+e.index, e.msg.Native, shown[i].Source, text[len(text)-len(e.msg.Parts[i].Text):])
+		}
+	}
+	return view
 }
 
 func (s *historySync) adoptTerms() {

@@ -205,11 +205,10 @@ func (v rendering) sharedTokens(other rendering) int {
 	return n
 }
 
-// export turns a rendering into a view that shares nothing with the log that can
-// change.
+// export turns a rendering into a view, whose messages still share parts with the log.
 func (r *renderer) export(v rendering) View {
 	view := View{
-		Messages: cloneAll(v.items), Tokens: r.calibration.Predict(v.total),
+		Messages: v.items, Tokens: r.calibration.Predict(v.total),
 		LastEdit: r.status.LastEdit, counted: v.total, probe: r.counter.probe,
 	}
 	if e := find(r.entries, view.newestID()); e != nil {

@@ -242,7 +242,7 @@ func (c *call) fitWithin(conv *contextmgr.Conversation, history contextmgr.Histo
 	for {
 		learnt := c.learntLimit(conv)
 		history.Limit = c.budget(c.inputLimit(learnt), learnt)
-		view, err := c.locator.fitHistory(c.ctx, conv, history)
+		view, err := c.locator.fitHistory(link.Sharing(c.ctx, c.request.Share), conv, history)
 		if !errors.Is(err, link.ErrElsewhere) {
 			c.saveLimit(conv, learnt)
 		}

@@ -34,6 +34,15 @@ func (r *Request) EncodeOffering(msgs []contextmgr.Message, tool Offer) ([]byte,
 	return e.body(system, tool), nil
 }
 
+// Share is a link.Share. It passes over a text that an earlier release read otherwise.
+func (r *Request) Share(message int, native string, source int, text string) {
+	src := &r.Sources[message]
+	src.Native = native
+	if 0 < source && source <= len(src.slots) && len(src.slots[source-1].Text) == len(text) {
+		src.slots[source-1].Text = text
+	}
+}
+
 // countItems guesses how many items will be written.
 func countItems(r *Request, msgs []contextmgr.Message) int {
 	items := len(msgs)

@@ -74,7 +74,7 @@ func (API) SetText(e *provider.Encoder, s *provider.Slot, text string) {
 	case prefixed && label.Kind() == rawjson.String:
 		e.Patch.Prefix(label, prefix)
 	case prefixed && label.Kind() == rawjson.Missing && response.Kind() == rawjson.Object:
-		e.Patch.Prepend(response, tagKey, rawjson.Quote(prefix))
+		e.Patch.Prepend(response, `"`+tagKey+`":`+rawjson.Quote(prefix))
 	default:
 		e.Patch.Set(s.Value, "response", rawjson.NewObject(outputKey, rawjson.Quote(text)))
 	}

@@ -81,10 +81,10 @@ func (p *Patch) Append(array Value, raw string) {
 	}
 }
 
-// Prepend puts a member at the start of object.
-func (p *Patch) Prepend(object Value, key, raw string) {
+// Prepend puts raw, which is a key, a colon and a value, at the start of object.
+func (p *Patch) Prepend(object Value, raw string) {
 	if object.Kind() == Object {
-		p.record(object, prepend, Quote(key)+":"+raw)
+		p.record(object, prepend, raw)
 	}
 }
 

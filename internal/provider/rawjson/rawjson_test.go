@@ -74,7 +74,7 @@ func TestPrependKeepsOtherBytes(t *testing.T) {
 	v := mustParse(t, `[ { "a": "x" }, { }, { "b": 1 } ]`)
 	var p rawjson.Patch
 	for _, object := range v.Elements() {
-		p.Prepend(object, "k", "0")
+		p.Prepend(object, `"k":0`)
 	}
 	p.Prefix(v.Index(0).Get("a"), "<")
 	p.Delete(v.Index(2), "b")
@@ -129,7 +129,7 @@ func mutate(v rawjson.Value, p *rawjson.Patch, random *rand.Rand) any {
 			members["new"] = true
 		}
 		if v.Get("first").Kind() == rawjson.Missing && chance() {
-			p.Prepend(v, "first", "false")
+			p.Prepend(v, `"first":false`)
 			members["first"] = false
 		}
 		return members
