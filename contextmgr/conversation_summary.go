@@ -69,13 +69,6 @@ func (job *summaryJob) outdate() {
 
 // run calls the Compressor, with no lock held, and leaves its summary ready.
 func (job *summaryJob) run(c *Conversation) (err error) {
-	span := job.span
-	span.Steps = make([][]Message, len(job.span.Steps))
-	for i, messages := range job.span.Steps {
-		for _, m := range messages {
-			span.Steps[i] = append(span.Steps[i], m.clone())
-		}
-	}
 	var summary Summary
 	defer func() {
 		defer close(job.done)
@@ -88,7 +81,7 @@ func (job *summaryJob) run(c *Conversation) (err error) {
 		c.locked(func() { err = job.finish(c, summary, err) })
 	}()
 	err = errors.New("the Compressor panicked")
-	summary, err = c.cfg.Compressor.Compress(job.ctx, span)
+	summary, err = c.cfg.Compressor.Compress(job.ctx, job.span)
 	return err
 }
 

@@ -39,13 +39,16 @@ func (p planner) newDraft(tagged bool, l limits) *draft {
 	return d
 }
 
+// clone shares an entry until add changes it, since a first request may bring many
+// times the budget. One with a tag is copied at once, so that a trial which is thrown
+// away does not cost the others that tag's count.
 func (d *draft) clone() *draft {
 	copied := *d
-	entries := make([]entry, len(d.visible))
-	copied.visible = make([]*entry, len(d.visible))
+	copied.visible = slices.Clone(d.visible)
 	for i, e := range d.visible {
-		entries[i] = *e
-		copied.visible[i] = &entries[i]
+		if e.tagged != nil {
+			copied.visible[i] = new(*e)
+		}
 	}
 	copied.edits, copied.rejections = slices.Clone(d.edits), slices.Clone(d.rejections)
 	return &copied
@@ -71,6 +74,11 @@ func (d *draft) stepCost(s *step) int {
 // add makes an edit and works out what it saves.
 func (d *draft) add(ed *edit) {
 	before := d.size
+	for _, id := range ed.Messages {
+		if i, ok := search(d.visible, id); ok {
+			d.visible[i] = new(*d.visible[i])
+		}
+	}
 	d.apply(ed, d.visible)
 	d.sweep()
 	d.measure()

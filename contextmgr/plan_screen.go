@@ -14,7 +14,7 @@ import (
 
 // checkSummary turns what a Compressor proposed into a summary that can be used.
 func (p planner) checkSummary(request summaryRequest, summary Summary) (*readySummary, error) {
-	steps := request.span.Steps
+	steps := request.steps
 	if summary.Steps < 0 || summary.Steps > len(steps) {
 		return nil, fmt.Errorf("the summary claims %d of %d steps", summary.Steps, len(steps))
 	}
@@ -27,9 +27,9 @@ func (p planner) checkSummary(request summaryRequest, summary Summary) (*readySu
 		return nil, errors.New("the summary is blank")
 	}
 	source := p.counter.Count(request.span.Earlier)
-	for _, m := range slices.Concat(steps...) {
-		ready.Messages = append(ready.Messages, m.ID)
-		if e := find(p.entries, m.ID); e != nil {
+	ready.Messages = slices.Concat(steps...)
+	for _, id := range ready.Messages {
+		if e := find(p.entries, id); e != nil {
 			source += e.size
 		} else {
 			return nil, nil

@@ -11,6 +11,9 @@ import (
 type summaryRequest struct {
 	span Span
 	base int // the number of the summary that it builds on
+
+	// steps names the span's messages, which the Compressor is free to change.
+	steps [][]ID
 }
 
 func (k *compaction) shouldSummarise() bool {
@@ -107,7 +110,7 @@ func (k *compaction) newRequest() *summaryRequest {
 		for j, e := range s.entries {
 			messages[j] = e.msg.clone()
 		}
-		request.span.Steps = append(request.span.Steps, messages)
+		request.span.Steps, request.steps = append(request.span.Steps, messages), append(request.steps, idsOf(s.entries))
 		if isNeeded[s] || s.entries[0].hidden() {
 			request.span.Needed = i + 1
 		}
