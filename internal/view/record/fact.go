@@ -2,11 +2,10 @@ package record
 
 import (
 	"cmp"
-	"hash/crc32"
+	"encoding/binary"
+	"hash/maphash"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // mention is one use of a value in a text.
@@ -45,16 +44,27 @@ const (
 	defined
 )
 
-// fact is a value that the record may list.
+// fact is a value that the record may list, with the origin of its best mention.
+// There are thousands, so it is laid out to be small.
 type fact struct {
-	mention
-	key string
+	value, field, phrase string
+	*owner
 
 	// seen is how often, and how lately, each author has used it.
 	seen [authors]use
 
 	// order is when its origin was read, and so its place in a list.
-	order int
+	order int32
+
+	kind    kind
+	trust   trust
+	listing bool
+}
+
+// owner is the part of an origin that neighbouring facts share.
+type owner struct {
+	source
+	object, row string
 }
 
 type use struct {
@@ -77,21 +87,25 @@ func (x *Index) collect(t Text, from source) {
 	found := extract(t, from)
 	// One value among hundreds in a dump says less than one among three.
 	weight := float32(1 / math.Sqrt(1+float64(len(found))/crowd))
-	call := strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(from.arguments))), 36)
+	call, shared := maphash.String(x.seed, from.arguments), &owner{}
 	for _, m := range found {
 		// A name means the same wherever it stands, and a price only in its place.
 		key := m.value
 		if m.kind > symbol && m.phrase == "" {
-			key = strings.Join([]string{m.name, call, m.object, m.row, m.field}, "\n")
+			at := maphash.Comparable(x.seed, [...]string{m.name, m.object, m.row, m.field})
+			key = string(binary.LittleEndian.AppendUint64(make([]byte, 0, 8), at^call))
 		}
 		x.read++
 		f := x.facts[key]
 		if f == nil {
-			f = &fact{key: key}
+			f = &fact{}
 			x.facts[key] = f
 		}
 		if f.order == 0 || m.trust > f.trust || m.kind > symbol {
-			f.mention, f.order = m, x.read
+			if o := (owner{m.source, m.object, m.row}); o != *shared {
+				shared = new(o)
+			}
+			*f = fact{m.value, m.field, m.phrase, shared, f.seen, x.read, m.kind, m.trust, m.listing}
 		}
 		if u := &f.seen[t.Author]; u.last != x.messages {
 			u.weight, u.last = u.weight+weight, x.messages
@@ -136,7 +150,7 @@ func (x *Index) ranked() []*fact {
 	for _, f := range x.facts {
 		all = append(all, rated{f, x.worth(f)})
 	}
-	slices.SortFunc(all, func(a, b rated) int { return cmp.Or(cmp.Compare(b.worth, a.worth), a.order-b.order) })
+	slices.SortFunc(all, func(a, b rated) int { return cmp.Or(cmp.Compare(b.worth, a.worth), cmp.Compare(a.order, b.order)) })
 	facts := make([]*fact, len(all))
 	for i, r := range all {
 		facts[i] = r.fact

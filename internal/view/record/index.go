@@ -5,7 +5,9 @@ package record
 
 import (
 	"cmp"
+	"hash/maphash"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,8 +68,9 @@ type Index struct {
 	lastAsk int32 // the latest message that made calls
 
 	work
-	facts map[string]*fact
-	read  int
+	facts map[string]*fact // by their value, or by a hash of their place
+	seed  maphash.Seed
+	read  int32
 
 	// secrets are withheld even where they come up again with no label.
 	secrets []string
@@ -78,7 +81,7 @@ const mostSecrets, shortestSecret = 200, 8
 
 // NewIndex returns an empty Index.
 func NewIndex(o Options) *Index {
-	return &Index{Options: o, facts: map[string]*fact{}, waiting: map[string][]*call{}, work: work{deeds: map[string]*deed{}}}
+	return &Index{Options: o, seed: maphash.MakeSeed(), facts: map[string]*fact{}, waiting: map[string][]*call{}, work: work{deeds: map[string]*deed{}}}
 }
 
 // Len returns the number of messages added.
@@ -130,8 +133,9 @@ func (x *Index) add(m Message, unread *[authors]int) {
 	}
 	if len(x.facts) > x.Capacity {
 		for _, f := range x.ranked()[x.Capacity/2:] {
-			delete(x.facts, f.key)
+			f.order = 0
 		}
+		maps.DeleteFunc(x.facts, func(_ string, f *fact) bool { return f.order == 0 })
 	}
 }
 

@@ -128,7 +128,7 @@ func withoutRepeats(facts []*fact) []*fact {
 //   - get_order(W100) (msg:012): status: sent; items: 7001 {price: 10.5}, 7002
 //   - in auth/token.go: refreshToken ErrExpired
 func formatValues(facts []*fact) (lines []string) {
-	slices.SortFunc(facts, func(a, b *fact) int { return a.order - b.order })
+	slices.SortFunc(facts, func(a, b *fact) int { return cmp.Compare(a.order, b.order) })
 	for _, ofLine := range groupBy(facts, func(p place) string { return p.line }) {
 		var objects []string
 		for _, ofObject := range groupBy(ofLine, func(p place) string { return p.object }) {
