@@ -109,12 +109,12 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 		}
 		raw, e := &body[i], entries[0]
 		used := -1
-		if reading == originals && (e.OwnTool != "" || e.Copy != 0) {
+		if reading == originals && (e.marks().OwnTool != "" || e.marks().Copy != 0) {
 			if used = g.recognizeCopy(&a, *raw, entries); used < 0 {
 				break
 			}
 		}
-		if used < 0 && g.parsed && !e.msg.Edited && raw.Native == e.msg.Native && raw.Role == e.msg.Role && raw.Native != "" {
+		if used < 0 && g.parsed && !e.edited && raw.Native == e.msg.Native && raw.Role == e.msg.Role && raw.Native != "" {
 			if used = 1; a.verbatim == i && e.index == i {
 				a.verbatim++
 			}
@@ -151,7 +151,7 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 			continue
 		}
 		e = entries[used-1]
-		if raw.Pinned && !e.msg.Pinned && (raw.ID == 0 || !e.unpinned) {
+		if raw.Pinned && !e.pinned && (raw.ID == 0 || !e.unpinned) {
 			a.pinned = append(a.pinned, e.msg.ID)
 		}
 		if reading != originals {
@@ -183,12 +183,12 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 // stands for: none if it is a note or a bare reply, and -1 if it is new.
 func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading reading) int {
 	e := entries[0]
-	if sameContent(*raw, e.msg) {
+	if sameContent(*raw, e.message()) {
 		return a.renew(e, raw)
 	}
 	unmarked := g.unmark(*raw)
 	m, marked := g.strip(unmarked), !sameContent(unmarked, *raw)
-	switch same := sameContent(m, e.msg); {
+	switch same := sameContent(m, e.message()); {
 	case g.isBare(*raw, m):
 		return 0
 	case same && marked:
@@ -209,10 +209,10 @@ func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading
 // renew is recognize for a message with the entry's content. It notes a new
 // encoding, unless that is a copy of ours, and any label that the log lacks.
 func (a *alignment) renew(e *entry, m *Message) int {
-	known := &e.msg
+	known := e.message()
 	var list *[]Message
 	switch {
-	case otherSpeaker(m, known):
+	case otherSpeaker(m, &known):
 		return -1
 	case e.Blank:
 		return 1

@@ -12,7 +12,7 @@ func (g aligner) recognizeErased(a *alignment, m Message, e *entry) int {
 	if e.Blank {
 		own := g.claim(a, m, func(x erasure) bool { return x.Message == e.msg.ID }) >= 0
 		// Whatever output the client now gives for those calls stays erased.
-		if own || m.answersCall() && slices.Equal(m.callIDs(PartToolResult), e.msg.callIDs(PartToolResult)) {
+		if own || m.answersCall() && slices.Equal(m.callIDs(PartToolResult), e.message().callIDs(PartToolResult)) {
 			return 1
 		}
 	}

@@ -10,13 +10,13 @@ func (g aligner) recognizeCopy(a *alignment, raw Message, entries []*entry) int 
 		steps++
 	}
 	m := g.clean(raw)
-	if steps < len(entries) && entries[steps].Copy != 0 && g.isCopy(m, entries[steps]) {
+	if steps < len(entries) && entries[steps].marks().Copy != 0 && g.isCopy(m, entries[steps]) {
 		if steps+1 < len(entries) && g.isOwnResult(entries[steps+1]) {
 			steps++
 		}
 		return steps + 1
 	}
-	if steps == len(entries) || entries[steps].Copy == 0 {
+	if steps == len(entries) || entries[steps].marks().Copy == 0 {
 		return g.recognizeErasedCopy(a, m, entries[:steps])
 	}
 	if len(g.erasures) > 0 && g.skipsErased(a, m) {
@@ -48,7 +48,7 @@ func (g aligner) isCopy(m Message, e *entry) bool {
 		return true
 	}
 	return slices.Equal(m.callIDs(PartToolCall), joined.callIDs(PartToolCall)) &&
-		(contentDigest(m) == e.Copy || sameReply(m, g.strip(joined)))
+		(contentDigest(m) == e.marks().Copy || sameReply(m, g.strip(joined)))
 }
 
 // followSteps takes a on through the recall steps of the request in hand, and

@@ -19,11 +19,11 @@ const (
 
 func (g aligner) changeOf(m Message, e *entry) change {
 	switch {
-	case m.Role != e.msg.Role || e.Blank || otherSpeaker(&m, &e.msg):
+	case m.Role != e.msg.Role || e.Blank || otherSpeaker(&m, new(e.message())):
 		return unrelated
-	case sameButForCallIDs(m, e.msg) || refersTo(m, e.msg) || e.msg.ID == g.status.Reply && sameReply(m, e.msg):
+	case sameButForCallIDs(m, e.message()) || refersTo(m, e.message()) || e.msg.ID == g.status.Reply && sameReply(m, e.message()):
 		return restated
-	case shortens(m, e.msg) && !pointsTo(m, e.msg.ID):
+	case shortens(m, e.message()) && !pointsTo(m, e.msg.ID):
 		return shortened
 	}
 	return unrelated
@@ -114,7 +114,7 @@ func (g aligner) departure(a alignment, system, body []Message) link.Departure {
 	d.Closing = movedOn && !slices.ContainsFunc(lost, func(e *entry) bool { return e.msg.Role == RoleAssistant })
 
 	// A request for a title may quote the opening, under a prompt of its own.
-	samePrompt := slices.EqualFunc(system, g.head, func(m Message, e *entry) bool { return sameContent(g.unmark(m), e.msg) })
+	samePrompt := slices.EqualFunc(system, g.head, func(m Message, e *entry) bool { return sameContent(g.unmark(m), e.message()) })
 	d.Related = !d.Closing && (samePrompt || 2*len(body) >= len(g.entries)) && g.sharesExchange(a, body)
 	return d
 }
@@ -133,7 +133,7 @@ func (g aligner) sharesExchange(a alignment, body []Message) bool {
 		exchanges[[2]digest{contentDigest(g.clean(body[i-1])), contentDigest(g.clean(body[i]))}] = true
 	}
 	for i := 1; i < len(g.entries) && len(exchanges) > 0; i++ {
-		if m := g.entries[i].msg; m.Role == RoleAssistant && exchanges[[2]digest{contentDigest(g.entries[i-1].msg), contentDigest(m)}] {
+		if m := g.entries[i].message(); m.Role == RoleAssistant && exchanges[[2]digest{contentDigest(g.entries[i-1].message()), contentDigest(m)}] {
 			return true
 		}
 	}

@@ -16,7 +16,7 @@ func matchView(m Message, entries []*entry, skipHidden bool) (used int, ours boo
 		n := 0
 		for i := used; i < len(entries) && n == 0; i++ {
 			e := entries[i]
-			if !otherSpeaker(&m, &e.msg) {
+			if !otherSpeaker(&m, new(e.message())) {
 				n = e.matchParts(m.Role, parts)
 			}
 			if n > 0 {

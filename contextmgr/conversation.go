@@ -62,7 +62,7 @@ func (c *Conversation) Add(messages ...Message) (ID, error) {
 	var id ID
 	scale := c.renderer().scale
 	for _, m := range messages {
-		e := &entry{msg: m, scale: scale}
+		e := newEntry(m, scale)
 		c.insertAfter(c.log.placeFor(m), func() { id = c.append(e) })
 	}
 	return id, nil
@@ -95,7 +95,7 @@ func (c *Conversation) admit(messages []Message) []Message {
 // append gives an entry its ID and adds it, unless it answers an erased call.
 func (c *Conversation) append(e *entry) ID {
 	e.msg.ID = c.log.status.LastID + 1
-	m := e.msg
+	m := e.message()
 	if c.log.answersErased(m) {
 		c.log.eraseOnArrival(m)
 		return m.ID

@@ -37,7 +37,7 @@ func (c *Conversation) Erase(messages ...ID) error {
 	erased := slices.Sorted(maps.Keys(c.log.erasedWith(chosen)))
 	c.job.outdate()
 	for _, e := range c.log.entries {
-		if m := withoutStrippedText(e.msg, c.cfg.Pruner); m.Native != e.msg.Native {
+		if m := withoutStrippedText(e.message(), c.cfg.Pruner); m.Native != e.msg.Native {
 			c.log.commit(record{Renew: &m})
 		}
 	}

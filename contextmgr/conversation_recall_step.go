@@ -11,18 +11,21 @@ import (
 // recall step. The lock must be held.
 func (c *Conversation) markRecallStep(e *entry) {
 	l := &c.log
-	if tool, own := strings.CutPrefix(e.msg.Key, link.OwnTool); own {
-		e.msg.Key, e.OwnTool = "", text(tool)
+	m := e.message()
+	if tool, own := strings.CutPrefix(m.Key, link.OwnTool); own {
+		m.Key = ""
+		e.setMessage(m)
+		e.setMarks(recallMarks{OwnTool: text(tool)})
 	}
 	e.index = len(l.entries)
 	switch {
 	case l.isOwnResult(e):
 		e.Optional = true
 	case e.msg.Role != RoleAssistant:
-	case e.OwnTool != "" && !slices.ContainsFunc(e.msg.Parts, func(p Part) bool { return p.Kind == PartToolCall && !e.callsOwnTool(p) }):
+	case e.marks().OwnTool != "" && !slices.ContainsFunc(e.msg.Parts, func(p Part) bool { return p.Kind == PartToolCall && !e.callsOwnTool(p) }):
 		e.Optional = true
-	case e.OwnTool != "" || e.index > 0 && l.leadsOn(l.entries[e.index-1]):
-		e.Copy = contentDigest(cleaner{&c.cfg}.strip(l.joinedReply(e, e.index)))
+	case e.marks().OwnTool != "" || e.index > 0 && l.leadsOn(l.entries[e.index-1]):
+		e.setMarks(recallMarks{e.marks().OwnTool, contentDigest(cleaner{&c.cfg}.strip(l.joinedReply(e, e.index)))})
 	}
 }
 
@@ -30,9 +33,9 @@ func (c *Conversation) markRecallStep(e *entry) {
 // which the client has since changed.
 func (s *historySync) staleRecalls(changed map[ID][]cut) (blanks []replacement) {
 	for _, e := range s.c.log.entries {
-		if s.c.log.isOwnResult(e) && quotesAny(e.msg.Text(), changed) {
+		if s.c.log.isOwnResult(e) && quotesAny(e.message().Text(), changed) {
 			changed[e.msg.ID] = nil // A later recall may have quoted this one.
-			blanks = append(blanks, replacement{Message: blankEntry(e.msg, e.scale).stored()})
+			blanks = append(blanks, replacement{Message: blankEntry(e.message(), e.scale).stored()})
 		}
 	}
 	return blanks

@@ -18,7 +18,7 @@ func (c *Conversation) Message(id ID) (Message, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e := c.log.resolve(id); e != nil {
-		return e.msg.clone(), true
+		return e.message().clone(), true
 	}
 	return Message{}, false
 }
@@ -36,7 +36,7 @@ func (c *Conversation) Find(match func(Message) bool) []ID {
 			for _, label := range e.expired().labels() {
 				messages = append(messages, label.message())
 			}
-			messages = append(messages, e.msg)
+			messages = append(messages, e.message())
 		}
 	})
 	var found []ID

@@ -19,7 +19,7 @@ func (c *Conversation) setPinned(id ID, pinned bool) error {
 	if e == nil {
 		return unknownMessage(id)
 	}
-	if e.msg.Pinned != pinned {
+	if e.pinned != pinned {
 		c.pin([]ID{e.msg.ID}, pinned)
 	}
 	return nil
@@ -79,7 +79,7 @@ func (c *Conversation) Undo(number int) error {
 		return nil
 	}
 	for _, id := range ed.Messages {
-		if e := find(c.log.entries, id); ed.Kind == EditRestore && e != nil && e.msg.Pinned {
+		if e := find(c.log.entries, id); ed.Kind == EditRestore && e != nil && e.pinned {
 			return fmt.Errorf("contextmgr: undoing edit %d would hide %v, which is pinned", number, id)
 		}
 	}

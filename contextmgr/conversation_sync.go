@@ -189,7 +189,7 @@ func (s *historySync) rewind(last ID, closing bool) (displaced displacedReply) {
 	l := &s.c.log
 	if reply := find(l.entries, l.status.Reply); closing && reply != nil {
 		own := slices.DeleteFunc(slices.Clone(l.proposals), func(p proposal) bool { return p.Shelved || p.Reply != reply.msg.ID })
-		displaced = displacedReply{reply.msg, filterSuggestions(own, func(s suggested) bool { return s.Message <= last })}
+		displaced = displacedReply{reply.message(), filterSuggestions(own, func(s suggested) bool { return s.Message <= last })}
 	}
 	// The model never saw that reply's ID, and the reply never happened.
 	unseen := l.onlyReplyAfter(last) && l.status.LastID == l.status.Reply
@@ -209,10 +209,10 @@ func (s *historySync) replace(messages []Message) {
 	changed := map[ID][]cut{}
 	for _, m := range messages {
 		old := find(c.log.entries, m.ID)
-		e := &entry{msg: m.detach()}
+		e := newEntry(m.detach(), scale{})
 		e.size = c.counter.entry(e)
 		r := replacement{Message: e.stored()}
-		if !sameButForCallIDs(m, old.msg) {
+		if !sameButForCallIDs(m, old.message()) {
 			r.Stubs, reworded = c.planner().outputCuts(e, nil, nil), reworded || m.ID <= c.log.lastTurn().After
 			changed[m.ID] = nil
 		}
@@ -241,13 +241,13 @@ func (s *historySync) setSystem(system []Message) {
 		if i < len(old) {
 			m.ID = old[i].msg.ID
 		}
-		if i < len(old) && sameContent(m, old[i].msg) {
+		if i < len(old) && sameContent(m, old[i].message()) {
 			if head = append(head, old[i]); !m.Edited && m.Native != old[i].msg.Native {
 				c.log.commit(record{Renew: new(m.detach())})
 			}
 			continue
 		}
-		e := &entry{msg: m.detach()}
+		e := newEntry(m.detach(), scale{})
 		if head = append(head, e); i >= len(old) {
 			lastID++
 			e.msg.ID = lastID
@@ -289,7 +289,7 @@ func (s *historySync) appendAll(a *alignment, raw, cleaned []Message, displaced 
 			displaced.proposals = nil
 		}
 		if !(cleaner{&c.cfg}).isBare(raw[i], m) {
-			reply.id = c.append(&entry{msg: m, scale: scale})
+			reply.id = c.append(newEntry(m, scale))
 		}
 		for _, p := range shelved {
 			p.Shelved, p.After, p.Reply = false, reply.after, c.log.tail()

@@ -111,7 +111,7 @@ func (l *log) apply(r record) error {
 		if e == nil {
 			return fmt.Errorf("a pin names the unknown %v", r.Pin.Message)
 		}
-		e.msg.Pinned, e.unpinned, e.tagged = r.Pin.Pinned, !r.Pin.Pinned, nil
+		e.pinned, e.unpinned, e.tagged = r.Pin.Pinned, !r.Pin.Pinned, nil
 	case r.Rewind != nil:
 		l.applyRewind(*r.Rewind)
 	case r.Turn != nil:
@@ -164,14 +164,15 @@ func (l *log) addEntry(e *entry) {
 
 func (l *log) applyRenewal(m Message) {
 	e := l.lookup(m.ID)
-	m = m.labelledAs(e.msg)
-	m.Pinned = e.msg.Pinned
+	m = m.labelledAs(e.message())
+	m.Pinned = e.pinned
 	m.shareText()
 	if m.ID > l.lastTurn().After {
 		e.forget()
 	}
 	l.bytes -= e.bytes()
-	e.msg, e.tagged = m, nil
+	e.setMessage(m)
+	e.tagged = nil
 	l.bytes += e.bytes()
 }
 

@@ -7,9 +7,11 @@ import (
 )
 
 // entry is a message in the log, and what the edits have made of it. A short
-// message is smaller than its entry, so what few entries have is behind pointers.
+// message is smaller than its entry, so what few entries have is behind pointers,
+// and the flags stand together.
 type entry struct {
-	msg Message
+	msg    essentials
+	labels *labels
 
 	// size is the count when it was added. It serves only for statistics.
 	size int
@@ -18,19 +20,24 @@ type entry struct {
 	scale scale
 
 	past *past
-	standing
-
-	// unpinned says that a pin was taken off, which copies from a view still carry.
-	unpinned bool
 
 	// index is the place in the log.
 	index int
 
-	editState
-
 	// Rendering fills these in, to save counting on every request.
 	counted countCache
 	tagged  *tagCache
+
+	// These four are derived by replaying the edits. Restored says that someone asked
+	// to have it back, and wasHidden lets an older view be recognised after a restore.
+	hiddenBy            *edit
+	rewording           *rewording
+	restored, wasHidden bool
+
+	// Unpinned says that a pin was taken off, which copies from a view still carry.
+	pinned, unpinned, edited bool
+
+	standing
 }
 
 // standing is how an entry relates to a caller's history.
@@ -42,9 +49,12 @@ type standing struct {
 	// that an erased message came directly before it.
 	Blank    bool `json:"blank,omitempty"`
 	AfterGap bool `json:"after_gap,omitempty"`
+}
 
-	// OwnTool names the tool whose calls in this reply were kept from the client.
-	// Copy is the contentDigest of what it got, on a reply that ends such recalls.
+// recallMarks are on a reply in a recall step. OwnTool names the tool whose calls
+// were kept from the client. Copy is the contentDigest of what it got, on a reply
+// that ends such recalls.
+type recallMarks struct {
 	OwnTool text   `json:"own_tool,omitempty"`
 	Copy    digest `json:"copy,omitempty"`
 }
@@ -53,12 +63,13 @@ type standing struct {
 type past struct {
 	expired erasedRun // directly before the entry
 	ids     []ID      // that it had before it made way for a reply
+	marks   recallMarks
 }
 
-func (e *entry) setPast(expired erasedRun, ids []ID) {
+func (e *entry) setPast(expired erasedRun, ids []ID, marks recallMarks) {
 	e.past = nil
-	if expired != (erasedRun{}) || len(ids) > 0 {
-		e.past = &past{expired, ids}
+	if expired != (erasedRun{}) || len(ids) > 0 || marks != (recallMarks{}) {
+		e.past = &past{expired, ids, marks}
 	}
 }
 
@@ -69,17 +80,14 @@ func (e *entry) formerIDs() []ID {
 	return e.past.ids
 }
 
-// editState is derived by replaying the edits.
-type editState struct {
-	hiddenBy  *edit
-	rewording *rewording
-
-	// restored says that someone asked to have it back.
-	restored bool
-
-	// wasHidden lets an older view be recognised after a restore.
-	wasHidden bool
+func (e *entry) marks() recallMarks {
+	if e.past == nil {
+		return recallMarks{}
+	}
+	return e.past.marks
 }
+
+func (e *entry) setMarks(marks recallMarks) { e.setPast(e.expired(), e.formerIDs(), marks) }
 
 // rewording is how a visible message differs from its original. It is never
 // changed in place, since a draft's entry shares it with the log's.
@@ -113,7 +121,7 @@ func (e *entry) forget() { e.counted, e.tagged = countCache{}, nil }
 // current returns the message as the edits leave it, untagged. It may share
 // its parts with the log.
 func (e *entry) current() Message {
-	m := e.msg
+	m := e.message()
 	if len(e.cuts()) == 0 && e.recalled() == "" {
 		return m
 	}

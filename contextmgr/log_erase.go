@@ -68,7 +68,9 @@ func blankEntry(m Message, scale scale) *entry {
 	if blank.Parts == nil {
 		blank.Parts = []Part{{Kind: PartText, Text: markup.Erased}}
 	}
-	return &entry{msg: blank, scale: scale, standing: standing{Blank: true, Optional: !m.answersCall()}}
+	e := newEntry(blank, scale)
+	e.standing = standing{Blank: true, Optional: !m.answersCall()}
+	return e
 }
 
 func (l *log) setErasures(erasures []erasure) {
@@ -115,7 +117,7 @@ func (s *snapshot) answersErased(m Message) bool {
 		return false
 	}
 	for _, id := range m.callIDs(PartToolResult) {
-		caller := lastWhere(s.entries, func(e *entry) bool { return slices.Contains(e.msg.callIDs(PartToolCall), id) })
+		caller := lastWhere(s.entries, func(e *entry) bool { return slices.Contains(e.message().callIDs(PartToolCall), id) })
 		if slices.ContainsFunc(s.erasures, func(x erasure) bool {
 			return !x.Adrift && slices.Contains(x.Calls, text(id)) && (caller == nil || caller.msg.ID <= x.After)
 		}) {
@@ -155,7 +157,7 @@ func (s *snapshot) erasedWith(messages []ID) map[ID][]cut {
 	for _, st := range groupSteps(s.entries) {
 		whole := false
 		for _, e := range st.entries {
-			if e.msg.answersCall() && quotesAny(e.msg.Text(), gone) {
+			if e.msg.answersCall() && quotesAny(e.message().Text(), gone) {
 				gone[e.msg.ID] = nil
 			}
 			if _, is := gone[e.msg.ID]; is {
@@ -221,7 +223,7 @@ func (l *log) eraseEntries(erased func(ID) bool) {
 	erasures, newest := slices.Clone(l.erasures), newestEntry(l.entries)
 	l.head = slices.DeleteFunc(slices.Clone(l.head), func(e *entry) bool {
 		if erased(e.msg.ID) {
-			erasures = append(erasures, newErasure(e.msg, -1))
+			erasures = append(erasures, newErasure(e.message(), -1))
 		}
 		return erased(e.msg.ID)
 	})
@@ -237,16 +239,18 @@ func (l *log) eraseEntries(erased func(ID) bool) {
 		expired, gap = expired.plus(e.expired().withoutLabels(erased)), gap || e.AfterGap
 		if erased(e.msg.ID) {
 			if !e.Blank {
-				erasures = append(erasures, newErasure(e.msg, l.tail()))
+				erasures = append(erasures, newErasure(e.message(), l.tail()))
 			}
-			if callErased[e] || !needsBlank(e.msg, e == newest) {
+			if callErased[e] || !needsBlank(e.message(), e == newest) {
 				gap = true
 				continue
 			}
-			blank := blankEntry(e.msg, e.scale)
-			e.msg, e.standing, e.size = blank.msg, blank.standing, 0
+			blank := blankEntry(e.message(), e.scale)
+			e.setMessage(blank.message())
+			e.setMarks(recallMarks{})
+			e.standing, e.size = blank.standing, 0
 		}
-		e.setPast(expired, e.formerIDs())
+		e.setPast(expired, e.formerIDs(), e.marks())
 		e.AfterGap, expired, gap = gap, erasedRun{}, false
 		l.addEntry(e)
 	}

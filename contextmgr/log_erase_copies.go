@@ -22,9 +22,9 @@ func (s *snapshot) outline() (o outline) {
 		if e.Blank {
 			continue
 		}
-		m := mark{id: e.msg.ID, content: contentDigest(e.msg)}
+		m := mark{id: e.msg.ID, content: contentDigest(e.message())}
 		if e.msg.answersCall() {
-			m.calls = hashOf(e.msg.callIDs(PartToolResult)...)
+			m.calls = hashOf(e.message().callIDs(PartToolResult)...)
 		}
 		if last := len(o.marks) - 1; last >= 0 {
 			m.before, o.marks[last].after = o.marks[last].content, m.content
@@ -36,7 +36,7 @@ func (s *snapshot) outline() (o outline) {
 			return o
 		}
 		if !s.entries[0].Blank {
-			o.openings = append(o.openings, contentDigest(s.entries[0].msg))
+			o.openings = append(o.openings, contentDigest(s.entries[0].message()))
 		}
 	}
 	for _, x := range s.erasures {

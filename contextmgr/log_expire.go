@@ -36,7 +36,7 @@ func (m messageLabel) message() Message {
 }
 
 func expiredRun(e *entry) erasedRun {
-	m := e.msg
+	m := e.message()
 	run := erasedRun{Count: 1, Size: e.size, Digest: messageDigest(m)}
 	if m.Speaker == "" && m.Key == "" {
 		return run
@@ -135,7 +135,7 @@ func (l *log) applyExpiry(gone func(ID) bool) {
 			run = run.plus(expiredRun(e))
 			continue
 		}
-		e.setPast(run.thinned(), e.formerIDs())
+		e.setPast(run.thinned(), e.formerIDs(), e.marks())
 		run = erasedRun{}
 		l.addEntry(e)
 	}

@@ -35,7 +35,7 @@ func (s *snapshot) facts(options records.Options) *records.Index {
 	index.AddAll(func(yield func(records.Message) bool) {
 		for _, e := range unread {
 			s.checkpoint()
-			if !yield(records.Message{ID: int(e.msg.ID), Speaker: speakerOf(e.msg), Texts: recordTexts(e.msg)}) {
+			if !yield(records.Message{ID: int(e.msg.ID), Speaker: speakerOf(e.message()), Texts: recordTexts(e.message())}) {
 				return
 			}
 		}
@@ -77,7 +77,7 @@ func (s *snapshot) words() *recall.Index {
 	index := s.indexes.words
 	for _, e := range s.entries[index.Len():] {
 		s.checkpoint()
-		index.Add(searchable(e.msg))
+		index.Add(searchable(e.message()))
 	}
 	return index
 }

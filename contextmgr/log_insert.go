@@ -24,7 +24,7 @@ func (s *snapshot) placeOfReply(answered ID) ID {
 // hasPlaceAfter reports whether the log holds the message, or has erased it from among
 // others. Its content is zero if not known.
 func (s *snapshot) hasPlaceAfter(id ID, content digest) bool {
-	if e := s.resolve(id); e != nil && (content == 0 || contentDigest(e.msg) == content) {
+	if e := s.resolve(id); e != nil && (content == 0 || contentDigest(e.message()) == content) {
 		return true
 	}
 	return s.mayPrecedeErasure(id) && s.placeOfReply(id) != 0

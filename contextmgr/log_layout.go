@@ -60,7 +60,7 @@ func (ed *edit) applyTo(e *entry) {
 		e.restored, e.wasHidden = true, true
 	case ed.Kind == EditRestore:
 		recalled := e.recalled()
-		e.editState = editState{restored: true, wasHidden: true}
+		e.hiddenBy, e.rewording, e.restored, e.wasHidden = nil, nil, true, true
 		e.setRecalled(recalled)
 	case ed.Kind == EditMask || ed.Kind == EditClip || e.cutBy() == ed:
 		e.setRecalled("")
@@ -140,7 +140,7 @@ func (l *log) allRestored(kind EditKind, asOf *edit) bool {
 // replayEdits derives everything again, after an edit was undone or removed.
 func (l *log) replayEdits() {
 	for _, e := range l.entries {
-		e.editState = editState{wasHidden: e.wasHidden}
+		e.hiddenBy, e.rewording, e.restored = nil, nil, false
 		e.forget()
 	}
 	markUndone(l.edits)

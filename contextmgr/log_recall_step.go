@@ -12,12 +12,12 @@ import (
 
 // callsOwnTool reports whether p is a call that the client never saw.
 func (e *entry) callsOwnTool(p Part) bool {
-	return e.OwnTool != "" && p.Kind == PartToolCall && p.Name == string(e.OwnTool)
+	return e.marks().OwnTool != "" && p.Kind == PartToolCall && p.Name == string(e.marks().OwnTool)
 }
 
 // isOwnResult goes by the message before, since an erased result keeps no mark.
 func (s *snapshot) isOwnResult(e *entry) bool {
-	return e.index > 0 && s.entries[e.index-1].OwnTool != "" && e.msg.answersCall()
+	return e.index > 0 && s.entries[e.index-1].marks().OwnTool != "" && e.msg.answersCall()
 }
 
 // leadsOn reports whether e is part of a step that more of the reply follows.
@@ -25,7 +25,7 @@ func (s *snapshot) leadsOn(e *entry) bool {
 	if s.isOwnResult(e) {
 		e = s.entries[e.index-1]
 	}
-	return e.OwnTool != "" && e.Copy == 0
+	return e.marks().OwnTool != "" && e.marks().Copy == 0
 }
 
 // joinedReply returns what the client was given for last, were it at index.
@@ -56,7 +56,7 @@ func (s *snapshot) withoutLatestReply(entries []*entry) []*entry {
 	if n > 0 && s.isOwnResult(entries[n-1]) {
 		n--
 	}
-	if n > 0 && (entries[n-1].msg.ID == s.status.Reply || entries[n-1].Copy != 0) {
+	if n > 0 && (entries[n-1].msg.ID == s.status.Reply || entries[n-1].marks().Copy != 0) {
 		n--
 	}
 	for n > 0 && s.leadsOn(entries[n-1]) {
@@ -71,7 +71,7 @@ func (l *log) eraseWithCopies(messages []ID) {
 	copies := map[ID]digest{}
 	for _, id := range messages {
 		if e := find(l.entries, id); e != nil {
-			copies[id] = e.Copy
+			copies[id] = e.marks().Copy
 		}
 	}
 	l.applyErase(messages)

@@ -53,6 +53,7 @@ type storedMessage struct {
 	WasHidden bool `json:"was_hidden,omitempty"`
 	Formerly  []ID `json:"formerly,omitempty"`
 	standing
+	recallMarks
 }
 
 type storedPart struct {
@@ -87,11 +88,11 @@ type storedSettings struct {
 }
 
 func (e *entry) stored() storedMessage {
-	m := e.msg
+	m := e.message()
 	s := storedMessage{
 		ID: m.ID, Role: m.Role, Parts: make([]storedPart, len(m.Parts)), Native: text(m.Native),
 		Pinned: m.Pinned, Edited: m.Edited, Size: e.size, Scale: e.scale, Erased: e.expired(), WasHidden: e.wasHidden && !e.hidden(),
-		Speaker: text(m.Speaker), Time: m.Time, Key: text(m.Key), Formerly: e.formerIDs(), standing: e.standing,
+		Speaker: text(m.Speaker), Time: m.Time, Key: text(m.Key), Formerly: e.formerIDs(), standing: e.standing, recallMarks: e.marks(),
 	}
 	for i, p := range m.Parts {
 		s.Parts[i] = storedPart{p.Kind, text(p.Text), text(p.CallID), text(p.Name), nil, p.Source, p.Sealed, p.Open, p.Failed}
@@ -121,8 +122,9 @@ func (s *storedMessage) entry() (*entry, error) {
 		return nil, fmt.Errorf("%v cannot follow %d erased messages", s.ID, s.Erased.Count)
 	}
 	m.shareText()
-	e := &entry{msg: m, size: s.Size, scale: s.Scale, standing: s.standing, editState: editState{wasHidden: s.WasHidden}}
-	e.setPast(s.Erased, s.Formerly)
+	e := newEntry(m, s.Scale)
+	e.size, e.standing, e.wasHidden = s.Size, s.standing, s.WasHidden
+	e.setPast(s.Erased, s.Formerly, s.recallMarks)
 	return e, nil
 }
 

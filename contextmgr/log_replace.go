@@ -27,7 +27,7 @@ func (l *log) applyReplacements(replacements []replacement) error {
 		if e == nil {
 			return fmt.Errorf("a replacement names the unknown %v", r.Message.ID)
 		}
-		if !sameButForCallIDs(fresh.msg, e.msg) {
+		if !sameButForCallIDs(fresh.message(), e.message()) {
 			stubs[e.msg.ID] = r.Stubs
 			if e.archived() || e.restored {
 				l.discardLedgers()
@@ -38,7 +38,7 @@ func (l *log) applyReplacements(replacements []replacement) error {
 		e.size = fresh.size
 		l.fullSize += e.unmanagedSize()
 		e.forget()
-		l.applyRenewal(fresh.msg)
+		l.applyRenewal(fresh.message())
 	}
 	if len(stubs) > 0 {
 		l.edits = withoutOldText(l.edits, stubs)

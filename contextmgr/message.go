@@ -173,16 +173,19 @@ func (m Message) Empty() bool {
 	})
 }
 
-func (m Message) has(kind PartKind) bool {
-	for i := range m.Parts {
-		if m.Parts[i].Kind == kind {
+func (m Message) has(kind PartKind) bool { return hasPart(m.Parts, kind) }
+
+func hasPart(parts []Part, kind PartKind) bool {
+	for i := range parts {
+		if parts[i].Kind == kind {
 			return true
 		}
 	}
 	return false
 }
 
-func (m Message) instructs() bool { return m.Role == RoleSystem || m.Role == RoleDeveloper }
+func (m Message) instructs() bool { return m.Role.instructs() }
+func (r Role) instructs() bool    { return r == RoleSystem || r == RoleDeveloper }
 
 // answersCall reports whether the message must stay with an earlier call.
 func (m Message) answersCall() bool { return m.Role == RoleTool || m.has(PartToolResult) }

@@ -151,7 +151,7 @@ const bytesPerToken = 16
 const longestQuote = 800
 
 func quoteLine(e *entry, words string) string {
-	m := e.msg
+	m := e.message()
 	if m.answersCall() {
 		m.Role = RoleTool // with the user's text beside it too, which is the safer mistake
 	}

@@ -63,10 +63,10 @@ func (d *draft) taskSteps(steps []*step) (task []int) {
 	answers, remarks := true, true
 	for i, s := range slices.Backward(steps) {
 		e := s.entries[0]
-		if !e.standsAlone() || !brief.IsOwn(userText(e.msg)) {
+		if !e.standsAlone() || !brief.IsOwn(userText(e.message())) {
 			continue
 		}
-		size := len(userText(e.msg))
+		size := len(userText(e.message()))
 		if size > tuning.followUpBytes || !agent && size > tuning.remarkBytes {
 			return append(task, i)
 		}
@@ -94,8 +94,8 @@ func (d *draft) needsQuestion(s *step) bool {
 	if e.index == 0 || !e.standsAlone() {
 		return false
 	}
-	before := d.in.entries[e.index-1].msg
-	return before.Role == RoleAssistant && brief.IsAnswer(userText(e.msg), before.Text())
+	before := d.in.entries[e.index-1].message()
+	return before.Role == RoleAssistant && brief.IsAnswer(userText(e.message()), before.Text())
 }
 
 // opening returns what came before the first reply. Under a cap, places are too
@@ -106,7 +106,7 @@ func (k *keeper) opening() (opening []*step) {
 		if e.msg.ID > k.openingEnd {
 			break
 		}
-		words := userText(e.msg)
+		words := userText(e.message())
 		if e.spoken() && (k.in.cfg.MaxMessages == 0 || k.in.usesTools() || len(words) > tuning.remarkBytes || brief.SoundsLikeRule(words)) {
 			opening = append(opening, s)
 		}
@@ -190,10 +190,10 @@ func (k *keeper) keepShortMessages() {
 		if e == nil || s.hold != free {
 			continue
 		}
-		switch words := userText(e.msg); {
+		switch words := userText(e.message()); {
 		case len(words) > tuning.shortBytes || !brief.IsOwn(words):
 		case k.needsQuestion(s):
-			if q := k.question(i); q != nil && len(q.entries[0].msg.Text()) <= tuning.shortBytes && k.in.cfg.MaxMessages == 0 {
+			if q := k.question(i); q != nil && len(q.entries[0].message().Text()) <= tuning.shortBytes && k.in.cfg.MaxMessages == 0 {
 				answers = append(answers, []*step{q, s})
 			}
 		case brief.SoundsLikeRule(words):

@@ -64,7 +64,7 @@ func (d *draft) budgetError() *BudgetError {
 		switch tokens := p.scale.size(p.counter.entry(e)); {
 		case e.msg.instructs():
 			system += tokens
-		case e.msg.Pinned:
+		case e.pinned:
 			pinned += tokens
 		case e == currentRequest(d.visible):
 			weigh("the current request, "+e.msg.ID.String(), tokens)

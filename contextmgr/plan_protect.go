@@ -53,7 +53,7 @@ func loopOpener(entries []*entry, start *entry) *entry {
 	return nil
 }
 
-func (e *entry) untouchable() bool { return e.msg.Pinned || e.msg.instructs() }
+func (e *entry) untouchable() bool { return e.pinned || e.msg.instructs() }
 
 // heldTokens returns the size of the pinned messages, and of a request that the
 // agent is at work on, if they take much of the room. The marks must
@@ -118,7 +118,7 @@ func whyNotPrune(e *entry) string {
 		return "it is already hidden"
 	case e.msg.instructs():
 		return "it is a system message"
-	case e.msg.Pinned:
+	case e.pinned:
 		return "it is pinned"
 	}
 	return ""

@@ -31,10 +31,10 @@ func (p planner) wantedRecall(l limits, size int) wantedRecall {
 		return wantedRecall{}
 	}
 	request := p.entries[len(p.entries)-1]
-	if !request.spoken() || request.msg.answersCall() || request.msg.Pinned || request.recalled() != "" {
+	if !request.spoken() || request.msg.answersCall() || request.pinned || request.recalled() != "" {
 		return wantedRecall{}
 	}
-	query := request.msg.Text()
+	query := request.message().Text()
 	asking := float64(len(recall.Questions(query))) / float64(max(1, len(query)))
 	hits, coverage := p.words().Related(query)
 	if coverage < tuning.statementCoverage*(1-asking) {
@@ -53,7 +53,7 @@ func (p planner) wantedRecall(l limits, size int) wantedRecall {
 			continue
 		}
 		// A credential is known by its label, which must not be cut off first.
-		around := recall.Excerpt(searchable(e.msg), query, 8*longestQuote)
+		around := recall.Excerpt(searchable(e.message()), query, 8*longestQuote)
 		line := quoteLine(e, recall.Excerpt(p.withhold(around), query, longestQuote))
 		tokens := p.counter.Count(line)
 		if w.tokens+tokens > allowance {

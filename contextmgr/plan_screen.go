@@ -71,8 +71,8 @@ func (p planner) screenSuggestions(suggestions []Suggestion, seen ID) (passed []
 		case cause != "":
 		case s.Message > seen:
 			cause = "the model had not seen it"
-		case s.Confidence < p.settings.Thresholds.of(e.msg):
-			cause = fmt.Sprintf("confidence %v is below the threshold of %v", s.Confidence, p.settings.Thresholds.of(e.msg))
+		case s.Confidence < p.settings.Thresholds.of(e.message()):
+			cause = fmt.Sprintf("confidence %v is below the threshold of %v", s.Confidence, p.settings.Thresholds.of(e.message()))
 		}
 		events = append(events, Event{Kind: EventPruneSuggestion, Messages: []ID{s.Message}, Tokens: s.Tokens, Confidence: s.Confidence, Detail: s.Reason})
 		if cause != "" {

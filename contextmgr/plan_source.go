@@ -74,7 +74,7 @@ func (p planner) source(e *entry, part Part, answered toolCall) source {
 func (p planner) callsAnsweredBy(e *entry) map[string]toolCall {
 	const farthestCall = 64
 	calls := map[string]toolCall{}
-	for _, id := range e.msg.callIDs(PartToolResult) {
+	for _, id := range e.message().callIDs(PartToolResult) {
 		calls[id] = toolCall{}
 	}
 	for i, missing := e.index-1, len(calls); i >= max(0, e.index-farthestCall) && missing > 0; i-- {
@@ -108,7 +108,7 @@ func (p planner) quoteWithSource(s source, words string) string {
 	if len(s.answered)+len(s.files) == 0 {
 		return quoteLine(s.entry, words)
 	}
-	label := speakerOf(s.msg)
+	label := speakerOf(s.message())
 	if len(s.answered) > 0 {
 		label = string(RoleTool) + " " + strings.Join(s.answered[:min(len(s.answered), 3)], ", ")
 	}

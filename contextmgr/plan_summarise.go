@@ -108,7 +108,7 @@ func (k *compaction) newRequest() *summaryRequest {
 	for i, s := range all {
 		messages := make([]Message, len(s.entries))
 		for j, e := range s.entries {
-			messages[j] = e.msg.clone()
+			messages[j] = e.message().clone()
 		}
 		request.span.Steps, request.steps = append(request.span.Steps, messages), append(request.steps, idsOf(s.entries))
 		if isNeeded[s] || s.entries[0].hidden() {
@@ -181,8 +181,8 @@ func (p planner) taskText(steps []*step) string {
 		steps = steps[:len(steps)-1]
 	}
 	for _, s := range steps {
-		if e := s.entries[0]; s.brief && e.standsAlone() && brief.IsOwn(userText(e.msg)) {
-			texts = append(texts, e.msg.Text())
+		if e := s.entries[0]; s.brief && e.standsAlone() && brief.IsOwn(userText(e.message())) {
+			texts = append(texts, e.message().Text())
 		}
 	}
 	return strings.Join(texts, "\n\n")

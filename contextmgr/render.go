@@ -134,7 +134,7 @@ func (r *renderer) fill(v *rendering, y *layout, tagged bool) {
 func (r *renderer) systemPrompt(instructions string) []item {
 	items := make([]item, len(r.head), len(r.head)+1)
 	for i, e := range r.head {
-		items[i] = item{e.msg, r.counter.entry(e)}
+		items[i] = item{e.message(), r.counter.entry(e)}
 	}
 	if instructions == "" {
 		return items
@@ -212,7 +212,7 @@ func (r *renderer) export(v rendering) View {
 		LastEdit: r.status.LastEdit, counted: v.total, probe: r.counter.probe,
 	}
 	if e := find(r.entries, view.newestID()); e != nil {
-		view.newest = contentDigest(e.msg)
+		view.newest = contentDigest(e.message())
 	}
 	return view
 }

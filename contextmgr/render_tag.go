@@ -67,7 +67,7 @@ func (e *entry) shownWith(tagged []Part) Message {
 	if tagged == nil {
 		return e.current()
 	}
-	m := e.msg
+	m := e.message()
 	m.Parts, m.Edited = tagged, true
 	return m
 }

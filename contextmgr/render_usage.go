@@ -66,7 +66,7 @@ func (r *renderer) archive(e *entry) Archived {
 		ed, saved = e.cutBy(), e.size-r.counter.entry(e)
 	}
 	a := Archived{
-		Message: e.msg.clone(), Edit: ed.Number, Kind: ed.Kind, Reason: ed.Reason,
+		Message: e.message().clone(), Edit: ed.Number, Kind: ed.Kind, Reason: ed.Reason,
 		Saved: r.scale.size(saved), Shortened: !e.hidden(),
 	}
 	for s := range live(ed.From) {
