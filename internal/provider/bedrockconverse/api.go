@@ -114,6 +114,6 @@ func (a API) AskForSummary(d *provider.SummaryDraft) {
 	if d.System != "" {
 		d.Set("system", a.ComposeSystem(d.System))
 	}
-	d.Set("messages", "["+userMessage(d.Prompt)+"]")
+	d.Set("messages", "["+textMessage("user", d.Prompt)+"]")
 	d.SetLimit("inferenceConfig.maxTokens", max(d.Get(modelFields+".thinking.budget_tokens").Int(), d.Get(modelFields+".reasoning_config.budget_tokens").Int()))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// omitted stands where Bedrock wants words of the user's, and an edit has left none.
+// omitted stands where Bedrock wants words, and an edit has left none.
 const omitted = "[omitted]"
 
 func (API) Arrange(e *provider.Encoder) {
@@ -29,8 +29,8 @@ func (API) Arrange(e *provider.Encoder) {
 		order.NotesToThinking(e.Items)
 	}
 	e.Items = order.PlaceSystemItems(e, e.Items)
-	order.JoinResultsFirst(e, func(block rawjson.Value) bool { return block.Has("toolResult") })
 	fillGaps(e)
+	order.JoinResultsFirst(e, func(block rawjson.Value) bool { return block.Has("toolResult") })
 }
 
 // lostParts reports whether an edit may have taken a block out of t.
@@ -65,18 +65,29 @@ func mendBlocks(t *provider.Item) {
 	t.Draft = provider.Draft{Value: message, Patch: patch}
 }
 
-// fillGaps puts a user's message before each reply that an edit has left first, or
-// straight after another.
+// fillGaps stands in for the message whose loss would put two of one role side by side,
+// where they cannot be joined, or a reply first.
 func fillGaps(e *provider.Encoder) {
 	opener := slices.IndexFunc(e.Sources, func(src provider.Source) bool { return !src.Outside })
 	for i := 0; i < len(e.Items); i++ {
-		t := &e.Items[i]
-		if t.Role() != contextmgr.RoleAssistant {
-			continue
+		t, missing := &e.Items[i], contextmgr.Role("")
+		replies := t.Role() == contextmgr.RoleAssistant
+		switch {
+		case i == 0:
+			if replies && t.Origin != opener {
+				missing = contextmgr.RoleUser
+			}
+		case t.Follows(e.Items[i-1]):
+		case replies && e.Items[i-1].Role() == contextmgr.RoleAssistant:
+			missing = contextmgr.RoleUser
+		case e.Alternate && t.Role() == contextmgr.RoleUser && !t.Results && e.Items[i-1].Results:
+			missing = contextmgr.RoleAssistant
 		}
-		if i == 0 && t.Origin != opener || i > 0 && e.Items[i-1].Role() == contextmgr.RoleAssistant && !t.Follows(e.Items[i-1]) {
-			filler := provider.Item{Draft: provider.Draft{Raw: userMessage(omitted)}, Message: &contextmgr.Message{Role: contextmgr.RoleUser}, Origin: provider.Nowhere}
-			e.Items = slices.Insert(e.Items, i, filler)
+		if missing != "" {
+			e.Items = slices.Insert(e.Items, i, provider.Item{
+				Draft: provider.Draft{Raw: textMessage(missing, omitted)}, Message: &contextmgr.Message{Role: missing}, Origin: provider.Nowhere,
+			})
+			i++
 		}
 	}
 }

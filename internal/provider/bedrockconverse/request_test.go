@@ -151,6 +151,19 @@ func TestRolesAlternateFromTheUser(t *testing.T) {
 	assert.Equal(t, list(assistant(b), assistant(c)), edited(t, without(2), assistant(b), assistant(c), user(d)), "the client's own order stays")
 }
 
+func TestOnlyClaudeGetsTextBesideResults(t *testing.T) {
+	r := parse(t, `{"messages":`+list(user(text("a")), assistant(call), user(result()), assistant(text("b")), user(text("c")))+`}`)
+	for alternate, want := range map[bool]string{
+		false: user(result(), text("c")),
+		true:  user(result()) + "," + assistant(text("[omitted]")) + "," + user(text("c")),
+	} {
+		r.Alternate = alternate
+		body, err := r.Encode(without(3)(r.Messages))
+		require.NoError(t, err)
+		assert.Equal(t, `{"messages":`+list(user(text("a")), assistant(call), want)+`}`, string(body))
+	}
+}
+
 func TestACachePointOutlivesItsMessage(t *testing.T) {
 	a, b := text("a"), text("b")
 	assert.Equal(t, list(user(a, cachePoint), assistant(thought)), edited(t, without(2), user(a), assistant(thought), user(b, cachePoint)))

@@ -13,7 +13,9 @@ func (API) TextBlock(_ contextmgr.Role, quoted string) string { return `{"text":
 
 func textBlock(text string) string { return API{}.TextBlock("", rawjson.Quote(text)) }
 
-func userMessage(text string) string { return `{"role":"user","content":[` + textBlock(text) + `]}` }
+func textMessage(role contextmgr.Role, text string) string {
+	return `{"role":"` + string(role) + `","content":[` + textBlock(text) + `]}`
+}
 
 func (API) ComposeSystem(text string) string { return "[" + textBlock(text) + "]" }
 

@@ -3,6 +3,7 @@ package ollama
 
 import (
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
@@ -65,4 +66,10 @@ func (API) AskForSummary(d *provider.SummaryDraft) {
 	}
 	d.Set(cutSwitch, "false")
 	d.SetLimit("options.num_predict", 0)
+	// A reply that fills the window does not stop: it pushes out the text to be summarised.
+	const fewBytesPerToken = 3
+	window := d.Like.Window
+	if room := max(window/4, window-(len(d.System)+len(d.Prompt))/fewBytesPerToken); window > 0 && room < d.Limit() {
+		d.Set("options.num_predict", strconv.Itoa(room))
+	}
 }

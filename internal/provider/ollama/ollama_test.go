@@ -105,6 +105,11 @@ func TestASummaryKeepsTheModelLoaded(t *testing.T) {
 		"messages":[{"role":"system","content":"S"},{"role":"user","content":"P"}]}`, string(r.SummaryRequest("S", "P", 300, provider.SummaryForm{}).Body()))
 }
 
+func TestASummaryEndsWithinTheWindow(t *testing.T) {
+	r := parse(t, `{"model":"m","options":{"num_ctx":2000}}`)
+	assert.Equal(t, 1000, r.SummaryRequest("", strings.Repeat("a", 3000), 4500, provider.SummaryForm{}).Limit())
+}
+
 func TestDetect(t *testing.T) {
 	for body, want := range map[string]wire.API{
 		`{"messages":[{"role":"system","content":"a"}],"options":null}`:                                 wire.Ollama,
