@@ -24,7 +24,7 @@ import (
 type Object = map[string]any
 
 // APIs lists the APIs that Winnow manages.
-var APIs = []string{strict.OpenAIChat, strict.OpenAIResponses, strict.Anthropic, strict.Gemini, strict.Ollama}
+var APIs = []string{strict.OpenAIChat, strict.OpenAIResponses, strict.Anthropic, strict.Gemini, strict.Ollama, strict.BedrockConverse}
 
 // EachWay runs test for each API, streamed and not. Short tests, which are for
 // the race detector, take one way for two APIs in three, by turns.
