@@ -164,10 +164,14 @@ func TestKeepsTheShapeOfTheInput(t *testing.T) {
 		fromArray, stderr, status := runFit(t, string(array), "-model", model, "-budget", "500")
 		require.Zero(t, status, stderr)
 		assert.Contains(t, stderr, string(api)+",")
-		assert.NoError(t, strict.Validate(string(api), fmt.Appendf(nil, `{"model":"m","max_tokens":1,%q:%s}`, api.HistoryField(), fromArray)))
+		assert.NoError(t, strict.Validate(string(api), fmt.Appendf(nil, `{"model":"m","max_tokens":1,"toolConfig":%s,%q:%s}`, cmp.Or(string(request.Field("toolConfig")), "null"), api.HistoryField(), fromArray)))
 		fromLines, _, _ := runFit(t, lines.String(), "-model", model, "-budget", "500")
 		assert.Equal(t, fromArray, "["+strings.ReplaceAll(strings.TrimSpace(fromLines), "\r\n", ",")+"]\n")
-		unchanged, _, _ := runFit(t, lines.String(), "-model", model)
+		args := []string{"-model", model}
+		if api == wire.Ollama {
+			args = append(args, "-budget", "100000") // Bare messages have no num_ctx.
+		}
+		unchanged, _, _ := runFit(t, lines.String(), args...)
 		assert.Equal(t, lines.String(), unchanged)
 	}
 }
