@@ -17,6 +17,15 @@ const recallToolName = "recall"
 // One search quotes from at most so many messages, and texts of the files that it names.
 const mostSources, mostFileTexts = 12, 36
 
+const noMatch = "No hidden message matches."
+
+// answerer makes one answer of the recall tool, of about allowance tokens at most.
+type answerer struct {
+	planner
+	allowance int
+	partners  map[*Part]placedPart
+}
+
 // answerRecall answers a call of the recall tool.
 func (p planner) answerRecall(arguments string) string {
 	var call struct {
@@ -31,26 +40,39 @@ func (p planner) answerRecall(arguments string) string {
 	if name == "" || name == "null" {
 		name, query = markup.CutName(query)
 	}
+	a := answerer{p, p.recallAllowance(), pairCalls(p.entries)}
 	if name == "" && query == "" {
 		return "Give a query or an id."
 	} else if name == "" {
-		return p.search(query)
+		return a.search(query)
 	}
 	number, _ := strconv.Atoi(strings.TrimPrefix(name, "msg:"))
 	e := find(p.entries, ID(number))
 	if e == nil {
 		return fmt.Sprintf("There is no message %q.", markup.Quote(clip.Text(name, 40, markup.Ellipsis)))
 	}
-	parts := p.sources(e)
-	whole := joinSources(e, parts)
-	if query == "" || call.Offset != 0 || p.counter.Count(p.recallable(whole)) <= p.recallAllowance()/2 {
-		return p.page(whole, call.Offset)
-	}
+	parts, size := a.sources(e), 0
 	var within []match
+	files := namedFiles(query)
 	for _, s := range parts {
-		within = append(within, match{source: s, weight: 1, wanted: s.isAbout(records.NamedFiles(query)...)})
+		within = append(within, match{source: s, weight: 1, wanted: s.isAbout(files...)})
+		size += p.counter.Count(s.text)
 	}
-	return p.quoteMatches(within, query, "")
+	if query == "" || call.Offset != 0 || size <= a.allowance/2 {
+		return a.page(parts, call.Offset)
+	}
+	return a.quoteMatches(within, query, "")
+}
+
+// namedFiles also takes any other word with a dot for a file, as no list has every extension.
+func namedFiles(query string) []string {
+	named := source{files: records.NamedFiles(query)}
+	for word := range strings.FieldsSeq(query) {
+		if word = strings.TrimRight(strings.Trim(word, "\"'`,:;?()"), "."); strings.Contains(word, ".") && !named.isAbout(word) {
+			named.files = append(named.files, word)
+		}
+	}
+	return named.files
 }
 
 // match is a source that a search has found. With wanted, it is about a file that
@@ -62,31 +84,31 @@ type match struct {
 }
 
 // search leaves out what is in view, unless the answer may bring on an edit that hides it.
-func (p planner) search(query string) string {
+func (a answerer) search(query string) string {
 	shown := ""
-	if size := p.size(); size.total+p.recallAllowance() <= p.limits(size.preamble).trigger {
-		shown = p.shownText(&p.layout)
+	if size := a.size(); size.total+a.allowance <= a.limits(size.preamble).trigger {
+		shown = a.shownText(&a.layout)
 	}
-	return p.quoteMatches(p.matches(query), query, shown)
+	return a.quoteMatches(a.matches(query), query, shown)
 }
 
 // matches returns the texts of the files that the query names, and then the hidden
 // messages that hold its words. Earlier answers are left out, as they only repeat.
-func (p planner) matches(query string) (found []match) {
-	files, weight := records.NamedFiles(query), 1.0
+func (a answerer) matches(query string) (found []match) {
+	files, weight := namedFiles(query), 1.0
 	if len(files) > 0 {
-		for _, s := range p.fileTexts(files) {
+		for _, s := range a.fileTexts(files) {
 			found, weight = append(found, match{s, weight, true}), weight*tuning.olderText
 		}
 	}
-	hits, messages := p.words().Search(query), 0
+	hits, messages := a.words().Search(query), 0
 	for _, hit := range hits {
-		e := p.entries[hit.Document]
+		e := a.entries[hit.Document]
 		if hit.Own == 0 || messages == mostSources || !e.archived() {
 			continue
 		}
 		before := len(found)
-		for _, s := range p.sources(e) {
+		for _, s := range a.sources(e) {
 			if !s.ofRecall && !s.isAbout(files...) {
 				found = append(found, match{source: s, weight: tuning.otherText * hit.Score / hits[0].Score})
 			}
@@ -96,40 +118,64 @@ func (p planner) matches(query string) (found []match) {
 	return found
 }
 
-func (p planner) quoteMatches(matches []match, query, shown string) string {
+func (a answerer) quoteMatches(matches []match, query, shown string) string {
 	texts := make([]recall.Source, len(matches))
 	for i, m := range matches {
-		texts[i] = recall.Source{Text: p.recallable(m.source), Weight: m.weight, Wanted: m.wanted}
+		texts[i] = recall.Source{Text: a.recallable(m.text), Weight: m.weight, Wanted: m.wanted}
 	}
-	allowance := p.recallAllowance()
 	if len(matches) > 0 && !matches[0].wanted {
-		allowance = min(allowance, tuning.largestSearch)
+		a.allowance = min(a.allowance, tuning.largestSearch)
 	}
-	var quotes strings.Builder
-	for i, words := range p.words().Passages(texts, query, shown, allowance, p.counter.Count) {
-		if words != "" {
-			quotes.WriteString(p.quoteWithSource(matches[i].source, words))
+	return a.fitted(a.allowance, func(room int) string {
+		var quotes strings.Builder
+		for i, words := range a.words().Passages(texts, query, shown, room, a.counter.Count) {
+			if words != "" {
+				quotes.WriteString(a.quote(matches[i].source, words))
+			}
 		}
-	}
-	if quotes.Len() == 0 {
-		return "No hidden message matches."
-	}
-	return markup.Recalled.Wrap(quotes.String())
+		if quotes.Len() == 0 {
+			return noMatch
+		}
+		return markup.Recalled.Wrap(quotes.String())
+	})
 }
 
 // page returns as much of a message, from offset on, as an answer has room for.
-func (p planner) page(s source, offset int) string {
-	whole, allowance := p.recallable(s), p.recallAllowance()
-	offset = len(clip.Head(whole, max(0, offset)))
-	page := clip.Head(whole[offset:], allowance*bytesPerToken)
-	for tokens := p.counter.Count(page); tokens > allowance && len(page) > 8; tokens = p.counter.Count(page) {
-		page = clip.Head(page, max(8, len(page)*allowance/(tokens+1)))
+func (a answerer) page(parts []source, offset int) string {
+	length := 0
+	for i, s := range parts {
+		parts[i].text = a.recallable(s.text)
+		length += len(parts[i].text)
 	}
-	answer := markup.Recalled.Wrap(p.quoteWithSource(s, page))
-	if end := offset + len(page); end < len(whole) {
-		answer += fmt.Sprintf("\n%d bytes remain: ask again with offset %d.", len(whole)-end, end)
+	return a.fitted(a.allowance*bytesPerToken, func(room int) string {
+		var quotes strings.Builder
+		end := 0
+		for _, s := range parts {
+			skipped := len(clip.Head(s.text, max(0, max(0, offset)-end)))
+			words := clip.Head(s.text[skipped:], room)
+			if end, room = end+skipped+len(words), room-len(words); words != "" {
+				quotes.WriteString(a.quote(s, words))
+			}
+			if skipped+len(words) < len(s.text) {
+				return markup.Recalled.Wrap(quotes.String()) + fmt.Sprintf("\n%d bytes remain: ask again with offset %d.", length-end, end)
+			}
+		}
+		return markup.Recalled.Wrap(quotes.String())
+	})
+}
+
+// fitted gives an answer less and less room until it is small enough with its labels
+// and escapes, or has so little that reading would get nowhere.
+func (a answerer) fitted(room int, write func(room int) string) string {
+	most := a.allowance + a.allowance/10
+	for {
+		answer := write(room)
+		tokens := a.counter.Count(answer)
+		if tokens <= most || room <= tuning.smallestAnswer {
+			return answer
+		}
+		room = max(tuning.smallestAnswer, room*a.allowance/tokens)
 	}
-	return answer
 }
 
 // shownText returns all that a layout shows, untagged.
@@ -151,9 +197,13 @@ const bytesPerToken = 16
 const longestQuote = 800
 
 func quoteLine(e *entry, words string) string {
+	return markup.QuoteMessage(int(e.msg.ID), quotedSpeaker(e), words)
+}
+
+func quotedSpeaker(e *entry) string {
 	m := e.message()
 	if m.answersCall() {
 		m.Role = RoleTool // with the user's text beside it too, which is the safer mistake
 	}
-	return markup.QuoteMessage(int(m.ID), speakerOf(m), words)
+	return speakerOf(m)
 }

@@ -72,7 +72,7 @@ func (in planner) outputCuts(e *entry, tools map[*Part]string, chosen func(p *Pa
 			if failed || chosen != nil && rules == "" {
 				words = strings.Join(gist.Lines(in.withhold(p.Text), tuning.stubBytes), " | ")
 			}
-			cuts = append(cuts, cut{e.msg.ID, i, text(markup.OutputStub(id, tools[p], failed, p.Text, words, rules))})
+			cuts = append(cuts, cut{e.msg.ID, i, text(markup.OutputStub(id, tools[p], failed, p.Text, words, in.withhold(rules)))})
 		}
 	}
 	return cuts

@@ -1,11 +1,11 @@
 package contextmgr
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/gist"
 	"github.com/winnow/winnow/internal/view/markup"
 	records "github.com/winnow/winnow/internal/view/record"
@@ -16,32 +16,59 @@ type source struct {
 	*entry
 	text string
 
-	// answered names the calls that it is the result of, and files are what it is about.
-	answered, files []string
+	// answered is the call that it is the result of, and files are what it is about.
+	answered *Part
+	files    []string
 
-	// ofRecall says that it is a call of the recall tool, or its answer.
-	ofRecall bool
+	// ofRecall says that it is a call of the recall tool, or its answer, and failed that
+	// it is a call that did not work, or its result.
+	ofRecall, failed bool
 
-	// note says how the text differs from the message's. Applied are the later
-	// messages whose edits it shows, and missed is the last whose edit it may lack.
-	note    string
-	applied []int
-	missed  int
+	// editable says that it is a stretch of one file, and nothing else.
+	editable bool
+
+	// written is the file that the text was put in, and firstLine the first of the line
+	// numbers that were taken out.
+	written   string
+	firstLine int
+
+	// Applied are the later messages whose edits it shows. Missed is the last whose edit
+	// it may lack, and doubted the last that may have changed its file.
+	applied         []int
+	missed, doubted int
 }
 
-// toolCall is a call and the message that made it.
-type toolCall struct {
-	Part
+// placedPart is a part and the message that holds it.
+type placedPart struct {
+	*Part
 	in *entry
 }
 
+// pairCalls gives each call its result, and each result its call. IDs may be used again.
+func pairCalls(entries []*entry) map[*Part]placedPart {
+	partners, open := map[*Part]placedPart{}, map[string][]placedPart{}
+	for _, e := range entries {
+		for i := range e.msg.Parts {
+			part := placedPart{&e.msg.Parts[i], e}
+			switch calls := open[part.CallID]; {
+			case part.Kind == PartToolCall && len(calls) > 0 && calls[0].in == e:
+				open[part.CallID] = append(calls, part)
+			case part.Kind == PartToolCall:
+				open[part.CallID] = []placedPart{part}
+			case part.Kind == PartToolResult && len(calls) > 0:
+				partners[part.Part], partners[calls[0].Part], open[part.CallID] = calls[0], part, calls[1:]
+			}
+		}
+	}
+	return partners
+}
+
 // sources returns one for each part of a message, since its results may be of different files.
-func (p planner) sources(e *entry) (found []source) {
-	calls := p.callsAnsweredBy(e)
-	for _, part := range e.msg.Parts {
-		if s := p.source(e, part, calls[part.CallID]); s.text != "" {
+func (a answerer) sources(e *entry) (found []source) {
+	for i := range e.msg.Parts {
+		if s := a.source(placedPart{&e.msg.Parts[i], e}); s.text != "" {
 			for _, file := range s.files {
-				s.missed = max(s.missed, p.facts().LastChange(file))
+				s.missed = max(s.missed, a.facts().LastChange(file))
 			}
 			found = append(found, s)
 		}
@@ -50,86 +77,85 @@ func (p planner) sources(e *entry) (found []source) {
 }
 
 // source undoes JSON's escapes where they hide lines.
-func (p planner) source(e *entry, part Part, answered toolCall) source {
-	s := source{entry: e, ofRecall: e.callsOwnTool(part) || part.Name == recallToolName || strings.HasPrefix(part.Text, markup.Recalled.Opening())}
+func (a answerer) source(part placedPart) source {
+	s, call, result := source{entry: part.in}, part, a.partners[part.Part]
 	switch part.Kind {
 	case PartText:
 		s.text = part.Text
+		return s
 	case PartToolCall:
-		_, s.files = p.recordOptions().About(part.Name, part.Text)
-		s.text = part.Name + " " + gist.Arguments(part.Text)
+		// The caller's rule may know a value by its key, as JSON spells it.
+		s.text = part.Name + " " + gist.Arguments(a.recallable(part.Text))
 	case PartToolResult:
-		if s.text = part.Text; !gist.Failed(part.Text) {
+		call, result = result, call
+		if s.text, s.answered = part.Text, call.Part; !gist.Failed(part.Text) {
 			s.text = gist.Unwrap(part.Text)
 		}
-		if answered.in != nil {
-			name, files := p.recordOptions().About(answered.Name, answered.Text)
-			s.answered, s.files = []string{name}, files
-		}
+	default:
+		return s
+	}
+	if call.Part != nil {
+		_, s.files = a.recordOptions().About(call.Name, call.Text)
+	}
+	if call.Part != nil && result.Part != nil {
+		s.failed = result.Failed || a.recordOptions().Failed(call.Name, call.Text, result.Text)
+		// The client may have a tool of the same name.
+		s.ofRecall = call.in.callsOwnTool(*call.Part) || strings.Contains(call.Name, recallToolName) &&
+			(result.Text == noMatch || strings.HasPrefix(result.Text, markup.Recalled.Opening()))
 	}
 	return s
 }
 
-// callsAnsweredBy returns, by ID, the calls that e has results of.
-func (p planner) callsAnsweredBy(e *entry) map[string]toolCall {
-	const farthestCall = 64
-	calls := map[string]toolCall{}
-	for _, id := range e.message().callIDs(PartToolResult) {
-		calls[id] = toolCall{}
-	}
-	for i, missing := e.index-1, len(calls); i >= max(0, e.index-farthestCall) && missing > 0; i-- {
-		for _, part := range p.entries[i].msg.Parts {
-			if call, wanted := calls[part.CallID]; wanted && call.in == nil && part.Kind == PartToolCall {
-				calls[part.CallID], missing = toolCall{part, p.entries[i]}, missing-1
-			}
-		}
-	}
-	return calls
-}
-
-func joinSources(e *entry, sources []source) source {
-	whole, texts := source{entry: e}, make([]string, len(sources))
-	for i, s := range sources {
-		texts[i], whole.missed = s.text, max(whole.missed, s.missed)
-		whole.answered, whole.files = append(whole.answered, s.answered...), append(whole.files, s.files...)
-	}
-	whole.text = strings.Join(texts, "\n")
-	return whole
-}
-
 func (s source) isAbout(files ...string) bool {
 	return slices.ContainsFunc(s.files, func(file string) bool {
-		return slices.ContainsFunc(files, func(named string) bool { return records.SameFile(file, named) })
+		return slices.ContainsFunc(files, func(named string) bool { return mayBeSameFile(file, named) })
 	})
 }
 
-// quoteWithSource also says which call the words answered, and if they are out of date.
-func (p planner) quoteWithSource(s source, words string) string {
-	if len(s.answered)+len(s.files) == 0 {
-		return quoteLine(s.entry, words)
+func mayBeSameFile(a, b string) bool {
+	return records.SameFile(records.CleanPath(a), records.CleanPath(b))
+}
+
+// quote also says which call the words answered, and if they are out of date. Secrets
+// are withheld before a name is cut short, and never from the IDs, by which Erase finds a quote.
+func (a answerer) quote(s source, words string) string {
+	label := quotedSpeaker(s.entry)
+	if s.answered != nil {
+		name, _ := a.recordOptions().About(s.answered.Name, a.withhold(s.answered.Text))
+		label = string(RoleTool) + " " + a.shortName(name)
 	}
-	label := speakerOf(s.message())
-	if len(s.answered) > 0 {
-		label = string(RoleTool) + " " + strings.Join(s.answered[:min(len(s.answered), 3)], ", ")
+	if s.written != "" {
+		label += markup.Wrote(a.shortName(s.written))
 	}
-	label += s.note + markup.Applied(s.applied)
+	if s.firstLine > 0 {
+		label += markup.Unnumbered(s.firstLine)
+	}
+	if s.failed {
+		label += markup.FailedCall
+	}
+	label += markup.Applied(s.applied)
 	if s.missed > int(s.msg.ID) {
-		label += markup.ChangedSince(cmp.Or(s.onlyFile(), "a file of these"), s.missed)
+		file := "a file of these"
+		if len(s.files) == 1 {
+			file = path.Base(a.shortName(s.files[0]))
+		}
+		label += markup.ChangedSince(file, s.missed)
 	}
-	return markup.QuoteMessage(int(s.msg.ID), p.withhold(label), words)
+	if s.doubted > max(s.missed, int(s.msg.ID)) {
+		label += markup.MayHaveChanged(s.doubted)
+	}
+	return markup.QuoteMessage(int(s.msg.ID), label, words)
 }
 
-func (s source) onlyFile() string {
-	if len(slices.Compact(slices.Clone(s.files))) > 1 {
-		return ""
-	}
-	return path.Base(s.files[0])
+func (a answerer) shortName(name string) string {
+	const longestName = 200
+	return clip.Text(a.withhold(name), longestName, markup.Ellipsis)
 }
 
-// recallable is a source's text, less what the caller redacts.
-func (p planner) recallable(s source) string {
-	if p.cfg.Redact == nil {
-		return s.text
+// recallable is a text less what the caller redacts.
+func (p planner) recallable(text string) string {
+	if p.cfg.Redact != nil {
+		text = p.cfg.Redact(text)
 	}
-	return p.cfg.Redact(s.text)
+	return strings.ToValidUTF8(text, "\uFFFD")
 }

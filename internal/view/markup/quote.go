@@ -91,3 +91,9 @@ func Unnumbered(first int) string { return fmt.Sprintf(" from line %d, less the 
 func ChangedSince(file string, id int) string {
 	return ", before " + file + " was changed in " + Name(id)
 }
+
+// MayHaveChanged is ChangedSince for a message whose effect on the file is not known.
+func MayHaveChanged(id int) string { return ", before " + Name(id) + " may have changed it" }
+
+// FailedCall marks a quote of a call that did not work, or of its result.
+const FailedCall = ", a call that FAILED"

@@ -26,6 +26,7 @@ func OutputStub(id int, tool string, failed bool, output, words, kept string) st
 		size += ", such as: " + strings.TrimSuffix(words, "…")
 	}
 	stub := stubOpening + Quote(strings.Join(strings.Fields(tool+" "+what+", "+size), " ")) + " …from" + Pointer(id)
+	kept = Quote(kept)
 	if trimmed := strings.TrimSpace(output); trimmed != "" && (trimmed[0] == '{' || trimmed[0] == '[') && json.Valid([]byte(trimmed)) {
 		quoted, _ := json.Marshal(strings.TrimSpace(strings.ReplaceAll(stub, `"`, "'") + "\n" + kept)) // a string always encodes
 		return `{"hidden":` + string(quoted) + `}`

@@ -8,22 +8,19 @@ import (
 
 var (
 	lineNumber   = regexp.MustCompile(`^ *(\d+)(?:→|\t|[:|] |[:|]?$)`)
-	paddedNumber = regexp.MustCompile(`^ +(\d+)(?:\t|$)`)
+	paddedNumber = regexp.MustCompile(`^(?: +\d+(?:\t|$)| *\d+→|0\d{4}\| ?)`)
 )
 
 // Unnumbered takes out the line numbers of a file as a tool shows it, and returns the
 // first, or zero if it has none. They are a third of its tokens, and wrong after an
-// edit. A command prints a file as it is, so there only padded numbers count.
-func Unnumbered(text string, byCommand bool) (plain string, first int) {
-	pattern := lineNumber
-	if byCommand {
-		pattern = paddedNumber
-	}
+// edit. Unless numbers are expected, only forms that data does not have count.
+func Unnumbered(text string, expected bool) (plain string, first int) {
 	var rest strings.Builder
 	lines, inOrder, last := 0, 0, -1
 	for line := range strings.Lines(text) {
 		lines++
-		if match := pattern.FindStringSubmatch(strings.TrimRight(line, "\r\n")); match != nil {
+		bare := strings.TrimRight(line, "\r\n")
+		if match := lineNumber.FindStringSubmatch(bare); match != nil && (expected || paddedNumber.MatchString(bare)) {
 			number, _ := strconv.Atoi(match[1])
 			if last < 0 {
 				first = number
@@ -36,7 +33,7 @@ func Unnumbered(text string, byCommand bool) (plain string, first int) {
 		}
 		rest.WriteString(line)
 	}
-	if first == 0 || inOrder < 2 || 2*inOrder < lines {
+	if first == 0 || inOrder < 2 || 2*inOrder < lines || strings.TrimSpace(rest.String()) == "" {
 		return text, 0
 	}
 	return rest.String(), first

@@ -3,6 +3,7 @@ package recall
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,19 +37,18 @@ type passage struct {
 // them, or "". Together they take about room tokens. What is in shown, or has been
 // quoted already, is left out.
 func (x *Index) Passages(sources []Source, query, shown string, room int, count func(string) int) []string {
-	known := map[string]bool{}
+	known := map[string]bool{"": true}
 	for line := range strings.Lines(shown) {
 		known[essence(line)] = true
 	}
 	chosen := make([][]passage, len(sources))
 	aside := besideWanted
-	for _, p := range x.rankPassages(sources, query) {
+	for _, p := range x.rankPassages(sources, query, room) {
 		const label, trivial = 30, 8 // tokens that name a source; bytes in a line that says nothing
-		telling := slices.DeleteFunc(slices.Clone(p.lines), func(line string) bool { return len(essence(line)) <= trivial })
-		fresh := slices.ContainsFunc(telling, func(line string) bool { return !known[essence(line)] })
+		fresh := slices.ContainsFunc(p.lines, func(line string) bool { return !known[essence(line)] })
 		// A run of closing brackets would be a hole in a file that is otherwise whole.
-		filler := len(telling) == 0 && chosen[p.source] != nil
-		if !fresh && !filler && (sources[p.source].Wanted || known[essence(p.lines[0])]) {
+		filler := chosen[p.source] != nil && !slices.ContainsFunc(p.lines, func(line string) bool { return len(essence(line)) > trivial })
+		if !fresh && !filler {
 			continue
 		}
 		cost := count(strings.Join(p.lines, "")) + 1
@@ -78,36 +78,39 @@ func (x *Index) Passages(sources []Source, query, shown string, room int, count 
 // join puts a text's passages in order, with a line that marks each gap.
 func join(passages []passage, length int) string {
 	slices.SortFunc(passages, func(a, b passage) int { return a.at - b.at })
-	quote, next := "", 0
+	var quote strings.Builder
+	next := 0
 	markGap := func(at int) {
-		if at > next && quote != "" {
-			quote = strings.TrimSuffix(quote, "\n") + "\n"
+		if at > next && quote.Len() > 0 && !strings.HasSuffix(quote.String(), "\n") {
+			quote.WriteByte('\n')
 		}
 		if at > next {
-			quote += "…\n"
+			quote.WriteString("…\n")
 		}
 	}
 	for _, p := range passages {
 		markGap(p.at)
 		text := strings.Join(p.lines, "")
-		quote, next = quote+text, p.at+len(text)
+		quote.WriteString(text)
+		next = p.at + len(text)
 	}
 	if passages != nil {
 		markGap(length)
 	}
-	return strings.TrimSuffix(quote, "\n")
+	return strings.TrimSuffix(quote.String(), "\n")
 }
 
-// essence is a line without its number and its indentation.
-func essence(line string) string {
-	return strings.TrimSpace(strings.TrimLeft(line, " \t0123456789→:|+-"))
-}
+// A number with no such mark after it is data.
+var lineLead = regexp.MustCompile(`^(?: *\d+(?:→|[\t:|-])|[+-])`)
 
-func (x *Index) rankPassages(sources []Source, query string) []passage {
+// essence is a line without its number or its mark in a diff, and its indentation.
+func essence(line string) string { return strings.TrimSpace(line[len(lineLead.FindString(line)):]) }
+
+func (x *Index) rankPassages(sources []Source, query string, room int) []passage {
 	weights := x.expand(query)
 	var all []passage
 	for i, s := range sources {
-		passages := split(s.Text, i)
+		passages := split(s.Text, i, room)
 		own := make([]float64, len(passages)+2)
 		for j, p := range passages {
 			seen := map[string]bool{}
@@ -133,10 +136,11 @@ func (x *Index) rankPassages(sources []Source, query string) []passage {
 	return all
 }
 
-func split(text string, source int) (passages []passage) {
+// split ends a passage early at so many bytes, so that the best one fits a small room.
+func split(text string, source, enough int) (passages []passage) {
 	p, size := passage{source: source}, 0
 	for at := 0; at < len(text); {
-		line := clip.Head(text[at:], longestLine)
+		line := clip.Head(text[at:], min(longestLine, 2*enough))
 		if end := strings.IndexByte(line, '\n'); end >= 0 {
 			line = line[:end+1]
 		} else if end := strings.LastIndexByte(line, ' '); end > 0 && at+len(line) < len(text) {
@@ -145,7 +149,7 @@ func split(text string, source int) (passages []passage) {
 			line = text[at : at+1] // not UTF-8
 		}
 		p.lines, at, size = append(p.lines, line), at+len(line), size+len(line)
-		if len(p.lines) == passageLines || size >= longestLine/2 && !strings.HasSuffix(line, "\n") || at == len(text) {
+		if len(p.lines) == passageLines || size >= enough || size >= longestLine/2 && !strings.HasSuffix(line, "\n") || at == len(text) {
 			passages, p, size = append(passages, p), passage{source: source, at: at}, 0
 		}
 	}
