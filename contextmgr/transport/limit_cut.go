@@ -30,7 +30,7 @@ func (c *call) cutsSilently() bool { return c.route.Provider.Traits().CutSwitch 
 // enough, the client's own request goes, to be cut as it would be without Winnow.
 func (c *call) sendUncut(req *http.Request, retried func(why string)) (*http.Response, error) {
 	for refusals := 0; c.sent.managed && !c.sent.own && refusals < maxRefusals; refusals++ {
-		resp, err := c.deliver(withBody(req.Context(), req, c.request.Uncut(c.sent.body)), retried)
+		resp, err := c.deliver(withBody(req.Context(), req, c.request.Uncut(c.sent.body)...), retried)
 		if err != nil || resp.StatusCode == http.StatusOK || !provider.Decompress(resp) {
 			return resp, err
 		}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -48,22 +49,30 @@ func (c *call) deliver(req *http.Request, retried func(why string)) (*http.Respo
 	return c.next(req)
 }
 
-// withBody returns a copy of req that sends body.
-func withBody(ctx context.Context, req *http.Request, body []byte) *http.Request {
+// withBody returns a copy of req that sends a body, which may be in pieces.
+func withBody(ctx context.Context, req *http.Request, body ...[]byte) *http.Request {
 	req = req.Clone(ctx)
 	if req.Header == nil {
 		req.Header = http.Header{}
 	}
-	setBody(req, body)
+	setBody(req, body...)
 	// Left to itself, net/http asks only for what it can decompress.
 	req.Header.Del("Accept-Encoding")
 	return req
 }
 
-func setBody(req *http.Request, body []byte) {
-	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+func setBody(req *http.Request, pieces ...[]byte) {
+	req.GetBody = func() (io.ReadCloser, error) {
+		if len(pieces) == 1 {
+			return io.NopCloser(bytes.NewReader(pieces[0])), nil // net/http knows that this is in memory.
+		}
+		return io.NopCloser(new(net.Buffers(slices.Clone(pieces)))), nil
+	}
 	req.Body, _ = req.GetBody()
-	req.ContentLength, req.TransferEncoding = int64(len(body)), nil
+	req.ContentLength, req.TransferEncoding = 0, nil
+	for _, piece := range pieces {
+		req.ContentLength += int64(len(piece))
+	}
 	req.Header.Del("Content-Length")
 }
 

@@ -100,14 +100,15 @@ func (r *Request) Estimate(tok contextmgr.Tokenizer) estimate.Request {
 	return f.Prices(tok)
 }
 
-// Uncut returns body, an encoding of r, with the server told not to cut it. The
-// client's own word on that stands.
-func (r *Request) Uncut(body []byte) []byte {
+// Uncut returns body, an encoding of r, with the server told not to cut it, in pieces
+// that spare a copy. The client's own word on that stands.
+func (r *Request) Uncut(body []byte) [][]byte {
 	field := r.Provider.Traits().CutSwitch
 	if r.Field(field).Present() {
-		return body
+		return [][]byte{body}
 	}
-	return r.WithField(slices.Clip(body), field, "false")
+	end := bytes.LastIndexByte(body, '}')
+	return [][]byte{body[:end], []byte(`,"` + field + `":false`), body[end:]}
 }
 
 // WithField returns body, an encoding of r, with a top-level field set. It may reuse
