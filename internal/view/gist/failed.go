@@ -12,7 +12,7 @@ var (
 	failure       = regexp.MustCompile(`^(?:<tool_use_error>|Traceback \(|\W{0,2}(?i:error|fatal|panic|exception|failed|failure)\b[^.=(]|[\w.]+(?:Error|Exception):|\S+ (?:\S+ )?failed\b)`)
 	success       = regexp.MustCompile(`^(?:Success|[^:]* successfully\b)`)
 	refusedStatus = regexp.MustCompile(`^"?(?:(?i:fail|declined|rejected|denied)|[45]\d\d\b)`)
-	refusal       = regexp.MustCompile(`(?i)\b(?:not found|no such|no match|not exist|could not|couldn't|cannot|can't|unable to|failed|denied|rejected|refused|invalid|timed out|aborted|not allowed|not permitted|not been read|did not match|no changes?|no replacement)\b`)
+	refusal       = regexp.MustCompile(`(?i)\b(?:not found|no such|no match|not exist|could not|couldn't|cannot|can't|unable to|failed|denied|declined|rejected|refused|cancell?ed by (?:the )?user|invalid|timed out|aborted|not allowed|not permitted|not been read|did not match|no changes?|no replacement)\b`)
 )
 
 // Failed reports whether an output says, by its form, that the call failed. It

@@ -52,6 +52,8 @@ func TestRefusedHeedsWordsThatAReadMayHold(t *testing.T) {
 	assert.True(t, Refused(output))
 	assert.False(t, Failed(output))
 	assert.False(t, Refused("The file has been updated:\n12: return fmt.Errorf(\"not found\")"))
+	assert.True(t, Refused("The edit was cancelled by the user."))
+	assert.False(t, Refused("Order W123 has been cancelled."))
 }
 
 func FuzzLines(f *testing.F) {
