@@ -76,13 +76,13 @@ type Config struct {
 	// chosen by use, recency and kind.
 	NoLedger bool
 
-	// Tools adds to what is known of the common agents' tools.
-	Tools ToolRoles
+	// ToolRoles adds to what is known of the common agents' tools.
+	ToolRoles ToolRoles
 
 	// Redact is applied to all text that the Conversation derives from messages:
-	// the record, stubs, quotes and summaries. What looks like a credential is
-	// taken out even without it. It must be quick and repeatable, and must not
-	// call the Conversation.
+	// the record, stubs, quotes and summaries. The messages themselves still reach
+	// the model and the Compressor. What looks like a credential is taken out even
+	// without it. It must be quick and repeatable, and must not call the Conversation.
 	Redact func(text string) string
 
 	// AutoRecall quotes, in each new user message, the hidden messages that

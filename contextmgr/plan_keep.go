@@ -135,7 +135,7 @@ func (k *keeper) skills() (skills []*step) {
 		isNew := false
 		for _, e := range s.entries {
 			for _, p := range e.msg.Parts {
-				loads := p.Kind == PartToolCall && (brief.LoadsSkill(p.Name, p.Text) || slices.Contains(k.in.cfg.Tools.Keep, p.Name)) ||
+				loads := p.Kind == PartToolCall && (brief.LoadsSkill(p.Name, p.Text) || slices.Contains(k.in.cfg.ToolRoles.Keep, p.Name)) ||
 					p.Kind == PartText && e.msg.Role == RoleUser && brief.IsSkill(p.Text)
 				if loads && k.stepCost(s) > loaded[p.Name+p.Text]*2 {
 					loaded[p.Name+p.Text], isNew = max(k.stepCost(s), s.last().size), true

@@ -13,7 +13,7 @@ func (p planner) recordOptions() records.Options {
 	return records.Options{
 		// That is more than the view and the record can hold together.
 		Capacity: min(max(p.budget.stated/3, 600), 40_000),
-		Writes:   p.cfg.Tools.Writes, Plans: p.cfg.Tools.Plans, Redact: p.cfg.Redact,
+		Writes:   p.cfg.ToolRoles.Writes, Plans: p.cfg.ToolRoles.Plans, Redact: p.cfg.Redact,
 	}
 }
 

@@ -114,7 +114,7 @@ func TestShortenedJSONStaysJSON(t *testing.T) {
 func TestTheBriefStays(t *testing.T) {
 	rules, task, skill := "# AGENTS.md instructions for /srv\n"+wordy("rules", 300), wordy("task", 200), wordy("skill", 300)
 	var told []string
-	s := newScene(t, cm.Config{Budget: 6000, Tools: cm.ToolRoles{Keep: []string{"policy"}},
+	s := newScene(t, cm.Config{Budget: 6000, ToolRoles: cm.ToolRoles{Keep: []string{"policy"}},
 		Compressor: cm.CompressorFunc(func(_ context.Context, span cm.Span) (cm.Summary, error) {
 			told = append(told, span.Task)
 			return cm.Summary{Text: "Work was done."}, nil

@@ -7,7 +7,7 @@ import (
 )
 
 func checkBudgets(cfg Config) error {
-	for model, budget := range cfg.Budgets {
+	for model, budget := range cfg.ModelBudgets {
 		if model == "" || strings.Contains(model, "*") {
 			return fmt.Errorf("transport: a budget is for one model, by its whole name, got %q", model)
 		}
@@ -24,7 +24,7 @@ func checkBudgets(cfg Config) error {
 // largestBudget is a conversation's own, since its model may change.
 func (t *Transport) largestBudget() int {
 	largest := cmp.Or(t.cfg.Budget, noBudget)
-	for _, budget := range t.cfg.Budgets {
+	for _, budget := range t.cfg.ModelBudgets {
 		largest = max(largest, budget)
 	}
 	return largest
@@ -33,7 +33,7 @@ func (t *Transport) largestBudget() int {
 // budget lowers a limit, or zero for none, to what is set for the request's model.
 func (c *call) budget(most int, learnt limit) int {
 	cfg := &c.transport.cfg
-	if own := cmp.Or(cfg.Budgets[c.request.Model], cfg.Budgets[c.model.Name], cfg.Budget); own < c.transport.largestBudget() {
+	if own := cmp.Or(cfg.ModelBudgets[c.request.Model], cfg.ModelBudgets[c.model.Name], cfg.Budget); own < c.transport.largestBudget() {
 		most = least(most, own)
 	}
 	if share := cfg.WindowShare * float64(least(c.model.Window, c.request.Window, learnt.Stated)); share > 0 {

@@ -20,9 +20,9 @@ type Config struct {
 	// through until one overflows, unless the server would cut them in silence.
 	Budget int
 
-	// Budgets take the place of Budget for the models named. A name is whole, with
-	// no wildcard: the request's own, or the one in the model table.
-	Budgets map[string]int
+	// ModelBudgets take the place of Budget for the models named. A name is whole,
+	// with no wildcard: the request's own, or the one in the model table.
+	ModelBudgets map[string]int
 
 	// WindowShare, from 0 to 1, also holds a request to that share of its model's
 	// window, where that is known. Zero means all of it.
@@ -48,7 +48,9 @@ type Config struct {
 	// the cache never expires.
 	CacheTTL time.Duration
 
-	// Models add to the table of limits and prices, or correct it.
+	// Models add to the table of limits and prices, or replace a model's whole row:
+	// to change one figure, start from [tokenizer.Lookup]. Reports use these prices,
+	// and none that Configure sets.
 	Models []tokenizer.Model
 
 	// Summarizer writes the summaries. Nil means the model that the request is

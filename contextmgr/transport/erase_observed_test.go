@@ -36,7 +36,7 @@ func TestErasureReachesTheStoreWhileObserving(t *testing.T) {
 
 func TestABudgetForAPatternOfModelsIsRefused(t *testing.T) {
 	for _, name := range []string{"", "gpt-*"} {
-		_, err := transport.New(transport.Config{Budgets: map[string]int{name: 1000}})
+		_, err := transport.New(transport.Config{ModelBudgets: map[string]int{name: 1000}})
 		assert.ErrorContains(t, err, "whole name")
 	}
 }

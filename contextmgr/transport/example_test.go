@@ -95,7 +95,7 @@ func ExampleReport() {
 	managed, err := transport.New(transport.Config{
 		Budget: 32_000,
 		OnRequest: func(ctx context.Context, r transport.Report) {
-			fmt.Println(r.Model, r.Status, "saved tokens:", r.SavedTokens > 0)
+			fmt.Println(r.Model, r.Status, "saved tokens:", r.TokensSaved > 0)
 		},
 	})
 	if err != nil {

@@ -13,14 +13,14 @@ import (
 // Report says what became of one request. Only Edits, Misses and Err may hold
 // text of the conversation.
 type Report struct {
-	// Conversation is a key of [Transport.Channels], or empty if the request was
+	// Channel is a key of [Transport.Channels], or empty if the request was
 	// not fitted. API is a name such as "openai-chat", and Host the provider's.
-	Conversation, API, Model, Host string
+	Channel, API, Model, Host string
 
-	// Duration runs from Began to the end of the reply. Added is the part that
+	// Duration runs from Began to the end of the reply. Overhead is the part that
 	// Winnow spent on fitting, summaries and the Store.
-	Began           time.Time
-	Duration, Added time.Duration
+	Began              time.Time
+	Duration, Overhead time.Duration
 
 	// Status is what the client got, or zero. Err is a failure that the provider's
 	// status does not tell of.
@@ -31,17 +31,17 @@ type Report struct {
 	Observed, FailedOpen bool
 
 	// Before is the request as the client wrote it, and After as Winnow fitted it.
-	// The one that was sent is measured, if the provider gave its usage.
+	// After was sent, or Before if Observed, and is measured if the provider gave its usage.
 	Before, After Bill
 
 	// Extra is every other call: summaries, and replies that the client never saw.
 	// A summary in the background counts with the conversation's next request.
 	Extra Bill
 
-	// SavedTokens and SavedMoney are Before less After and Extra, so they may be
+	// TokensSaved and MoneySaved are Before less After and Extra, so they may be
 	// negative. They are estimates unless all three are measured.
-	SavedTokens int
-	SavedMoney  float64
+	TokensSaved int
+	MoneySaved  float64
 
 	// Currency is "USD" for the built-in prices, and otherwise empty.
 	Currency string
@@ -50,14 +50,6 @@ type Report struct {
 
 	// Misses are found only when observing.
 	Misses []Miss
-}
-
-// Sent returns the bill of the request that the provider got.
-func (r Report) Sent() Bill {
-	if r.Observed {
-		return r.Before
-	}
-	return r.After
 }
 
 // Bill is what a provider charges for.
@@ -145,14 +137,14 @@ func (c *call) finish(status int, err error) {
 	}
 	r := Report{
 		API: c.route.Provider.Traits().Name, Model: c.request.Model, Host: c.original.URL.Hostname(),
-		Began: m.began, Duration: time.Since(m.began), Added: m.added, Status: status, Err: cmp.Or(m.failure, err),
+		Began: m.began, Duration: time.Since(m.began), Overhead: m.added, Status: status, Err: cmp.Or(m.failure, err),
 		Observed: t.cfg.Observe, Currency: c.currency(), Edits: m.edits, Misses: m.misses,
 		Before: Bill{Input: c.sent.whole}, After: Bill{Input: c.sent.view.Tokens},
 	}
 	if c.locator != nil {
 		r.FailedOpen = c.failedOpen()
 		if r.Extra = t.tabs.collect(c.locator.at.key); c.sent.managed {
-			r.Conversation = c.locator.at.key
+			r.Channel = c.locator.at.key
 		}
 	}
 	r.Extra.Measured = !r.Observed || r.Extra == Bill{}
@@ -167,11 +159,11 @@ func (c *call) finish(status int, err error) {
 		}
 		r.Before.price(c.model.Prices)
 		r.After.price(c.model.Prices)
-		r.SavedTokens = r.Before.Input - r.After.Input
+		r.TokensSaved = r.Before.Input - r.After.Input
 	}
 	r.Extra.price(c.model.Prices)
-	r.SavedTokens -= r.Extra.Input + r.Extra.Output
-	r.SavedMoney = r.Before.Cost - r.After.Cost - r.Extra.Cost
+	r.TokensSaved -= r.Extra.Input + r.Extra.Output
+	r.MoneySaved = r.Before.Cost - r.After.Cost - r.Extra.Cost
 	t.cfg.OnRequest(c.original.Context(), r)
 }
 

@@ -135,8 +135,8 @@ func (total *replayed) replay(t *testing.T, transcript corpus.Transcript, cfg tr
 	cfg.Configure = func(_ string, cfg *contextmgr.Config) { cfg.ClipRequest = true }
 	cfg.OnRequest = func(_ context.Context, r transport.Report) {
 		total.fitted += r.After.Input
-		total.savedTokens += r.SavedTokens
-		total.savedMoney += r.SavedMoney
+		total.savedTokens += r.TokensSaved
+		total.savedMoney += r.MoneySaved
 	}
 	winnow, err := transport.New(cfg)
 	require.NoError(t, err)

@@ -42,7 +42,7 @@ func TestReportsAddUpToTheProvidersUsage(t *testing.T) {
 		var got, want transport.Bill
 		edits, extra := 0, 0
 		for _, report := range *reports {
-			assert.Equal(t, []string{api, "scripted", r.keys()[0]}, []string{report.API, report.Model, report.Conversation})
+			assert.Equal(t, []string{api, "scripted", r.keys()[0]}, []string{report.API, report.Model, report.Channel})
 			assert.Equal(t, http.StatusOK, report.Status)
 			assert.True(t, report.After.Measured && report.Extra.Measured && !report.Before.Measured)
 			for _, b := range []transport.Bill{report.After, report.Extra} {
@@ -57,7 +57,7 @@ func TestReportsAddUpToTheProvidersUsage(t *testing.T) {
 		assert.Positive(t, got.CacheRead)
 		assert.Positive(t, edits)
 		assert.Positive(t, extra)
-		assert.Negative(t, (*reports)[0].SavedTokens, "the instructions cost something")
+		assert.Negative(t, (*reports)[0].TokensSaved, "the instructions cost something")
 	})
 }
 
@@ -107,7 +107,7 @@ func TestObservingChangesNothingAndFindsMisses(t *testing.T) {
 		require.Len(t, r.provider.Requests(), 32)
 		require.Len(t, *reports, 32)
 		last := (*reports)[31]
-		assert.True(t, last.Observed && last.Sent().Measured && !last.After.Measured)
+		assert.True(t, last.Observed && last.Before.Measured && !last.After.Measured)
 		assert.Equal(t, r.provider.Requests()[31].Tokens, last.Before.Input)
 		assert.Less(t, last.After.Input, 2000)
 		assert.Equal(t, []transport.Miss{{Text: "QX81LM", Tool: "edit", Message: 3}, {Text: passage, Passage: true, Tool: "edit", Message: 3}}, last.Misses)
@@ -140,7 +140,7 @@ func TestNoFaultFailsAnObservedRequest(t *testing.T) {
 
 func TestBudgetsByModel(t *testing.T) {
 	r := newRig(t, transport.Config{
-		Budget: 2000, Budgets: map[string]int{"small": 1200, "large": 3200, "windowed": 9000}, WindowShare: 0.25,
+		Budget: 2000, ModelBudgets: map[string]int{"small": 1200, "large": 3200, "windowed": 9000}, WindowShare: 0.25,
 		Models: []tokenizer.Model{{Name: "windowed", Window: 6400}},
 	})
 	for model, budget := range map[string]int{"small": 1200, "large": 3200, "other": 2000, "windowed": 1600} {
@@ -157,7 +157,7 @@ func TestBudgetsByModel(t *testing.T) {
 	}
 	_, err := transport.New(transport.Config{WindowShare: 50})
 	require.ErrorContains(t, err, "from 0 to 1")
-	_, err = transport.New(transport.Config{Budgets: map[string]int{"m": 0}})
+	_, err = transport.New(transport.Config{ModelBudgets: map[string]int{"m": 0}})
 	require.ErrorContains(t, err, `"m"`)
 }
 

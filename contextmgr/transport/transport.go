@@ -68,7 +68,7 @@ func New(cfg Config) (*Transport, error) {
 	if cfg.Base == nil {
 		cfg.Base = http.DefaultTransport
 	}
-	cfg.Models, cfg.Budgets = slices.Clone(cfg.Models), maps.Clone(cfg.Budgets)
+	cfg.Models, cfg.ModelBudgets = slices.Clone(cfg.Models), maps.Clone(cfg.ModelBudgets)
 	t := &Transport{cfg: cfg, forks: forkIndex{busy: map[string]int{}}}
 	channels := contextmgr.ChannelsConfig{Config: t.conversationConfig, Store: cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes}
 	var err error
@@ -111,7 +111,8 @@ func (t *Transport) Client() *http.Client { return &http.Client{Transport: t} }
 
 // Channels returns the conversations, to inspect, delete or close. A key is a
 // hash of the account and the upstream, followed by "/" and the ID that the
-// caller gave, or else by "~" and a hash of how the history starts.
+// caller gave, or else by "~" and a hash of how the history starts. To go by
+// that ID, see [Transport.Keys] and [Transport.Delete].
 func (t *Transport) Channels() *contextmgr.Channels { return t.channels }
 
 // RoundTrip fits the request, sends it and cleans the reply. A request that
@@ -145,7 +146,7 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	case req.Header.Get(PurposeHeader) != "":
 		return passThrough("a summariser's request", nil)
 	case strings.HasPrefix(req.Header.Get("Authorization"), "AWS4-"):
-		return passThrough("the body is signed; use Middleware, ahead of the signer", nil)
+		return passThrough("the body is signed; sign it in Config.Base, or after Middleware", nil)
 	}
 	body, err := provider.ReadBody(req.Body, req.ContentLength)
 	if err != nil {

@@ -73,7 +73,7 @@ func TestGeminiVideoIsPricedAsItIsShown(t *testing.T) {
 	model, _ := tokenizer.Lookup("gemini-3.5-flash")
 	tokens := func(part, config string) int {
 		r := requestOf(t, wire.Gemini, `{"generationConfig":{`+config+`},"contents":[{"parts":[{"fileData":{"mimeType":"video/mp4","fileUri":"v"},`+part+`}]}]}`)
-		counter := r.Cost(model.Tokenizer).Tokenizer.(interface{ CountMedia(contextmgr.Media) int })
+		counter := r.Size(model.Tokenizer).Tokenizer.(interface{ CountMedia(contextmgr.Media) int })
 		return counter.CountMedia(*r.Messages[0].Parts[0].Media)
 	}
 	const clip, high = `"videoMetadata":{"startOffset":"10s","endOffset":"15s"}`, `"mediaResolution":"MEDIA_RESOLUTION_HIGH"`

@@ -87,8 +87,8 @@ func (r *Request) Field(name string) json.RawMessage {
 	return json.RawMessage(r.parsed.Field(name).Raw())
 }
 
-// Cost is what a provider bills for a request, and what an edit to it forfeits.
-type Cost struct {
+// Size is what a provider counts in a request, and what an edit to it forfeits.
+type Size struct {
 	// Tokens estimates the whole input.
 	Tokens int
 
@@ -101,15 +101,15 @@ type Cost struct {
 	BindsReasoning bool
 }
 
-// Cost prices r.Messages for r.Model, whose text tok counts. It is zero unless r
-// came from [ParseRequest].
-func (r *Request) Cost(tok contextmgr.Tokenizer) Cost {
+// Size counts r.Messages for r.Model, whose text tok counts: it must not be nil. The
+// result is zero unless r came from [ParseRequest].
+func (r *Request) Size(tok contextmgr.Tokenizer) Size {
 	parsed := r.parsed
 	if parsed.Model, parsed.Messages = r.Model, r.Messages; parsed.Provider == nil {
-		return Cost{}
+		return Size{}
 	}
 	prices := parsed.Estimate(tok)
-	return Cost{prices.Total(r.Messages), prices.Tokenizer, prices.ToolTokens, parsed.Provider.BindsReasoning(modelname.Parse(r.Model))}
+	return Size{prices.Total(r.Messages), prices.Tokenizer, prices.ToolTokens, parsed.Provider.BindsReasoning(modelname.Parse(r.Model))}
 }
 
 // Encode returns the body with msgs, usually a view of r.Messages, in place of
@@ -126,7 +126,7 @@ func (r *Request) Cost(tok contextmgr.Tokenizer) Cost {
 // marker whose block is gone to the nearest that is left.
 //
 // Recent Claude models reject thinking that was written before an edit, as
-// [Request.Cost] tells. For them, first remove the reasoning parts of messages up
+// [Request.Size] tells. For them, first remove the reasoning parts of messages up
 // to View.LastEdit, and mark those messages Edited.
 func (r *Request) Encode(msgs []contextmgr.Message) ([]byte, error) {
 	parsed := r.parsed

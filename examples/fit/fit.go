@@ -25,12 +25,12 @@ func newFitter(request *wire.Request, model string) *fitter {
 	return f
 }
 
-func (f *fitter) cost(request *wire.Request) wire.Cost {
+func (f *fitter) size(request *wire.Request) wire.Size {
 	request.Model = f.name
-	return request.Cost(f.model.Tokenizer)
+	return request.Size(f.model.Tokenizer)
 }
 
-func (f *fitter) count(request *wire.Request) int { return f.cost(request).Tokens }
+func (f *fitter) count(request *wire.Request) int { return f.size(request).Tokens }
 
 // modelBudget leaves room for the reply, even if the request sets no limit on it.
 func (f *fitter) modelBudget(request *wire.Request) (int, error) {
@@ -61,15 +61,15 @@ type result struct {
 }
 
 func (f *fitter) fit(ctx context.Context, request *wire.Request) (result, error) {
-	cost := f.cost(request)
-	size := cost.Tokens
+	whole := f.size(request)
+	size := whole.Tokens
 	switch {
 	case size <= f.budget:
 		return result{tokens: size}, nil
 	case request.Partial:
 		return result{}, fmt.Errorf("%w: the server holds the earlier history, and the new messages alone take %d tokens, %d over the budget",
 			errCannotFit, size, size-f.budget)
-	case !cost.BindsReasoning || !slices.ContainsFunc(request.Messages, hasReasoning):
+	case !whole.BindsReasoning || !slices.ContainsFunc(request.Messages, hasReasoning):
 		return f.keepMost(ctx, request)
 	}
 	// Any edit would invalidate bound thinking, so its room goes to the rest.
@@ -165,8 +165,8 @@ func (f *fitter) firstFit(ctx context.Context, request *wire.Request, cfg contex
 }
 
 func (f *fitter) shrink(ctx context.Context, request *wire.Request, cfg contextmgr.Config, limit int) (result, error) {
-	cost := f.cost(request)
-	cfg.Budget, cfg.ToolTokens, cfg.Tokenizer = limit, cost.ToolTokens, cost.Tokenizer
+	size := f.size(request)
+	cfg.Budget, cfg.ToolTokens, cfg.Tokenizer = limit, size.ToolTokens, size.Tokenizer
 	conv, err := contextmgr.New(cfg)
 	if err != nil {
 		return result{}, err

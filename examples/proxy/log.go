@@ -44,15 +44,15 @@ func (o options) logReport(logger *log.Logger, r transport.Report) {
 	if !o.observe && !o.verbose {
 		return
 	}
-	kind := "REQUEST"
+	kind, sent := "REQUEST", r.After
 	if r.Observed {
-		kind = "OBSERVED"
+		kind, sent = "OBSERVED", r.Before
 	}
 	logger.Printf("%s conversation=%q api=%s model=%.200q status=%d before=%d(%s) after=%d(%s) extra=%d(%s) cached=%d edits=%d saved_tokens=%d saved_money=%.6f%s added=%v",
-		kind, r.Conversation, r.API, r.Model, r.Status, r.Before.Input, source(r.Before), r.After.Input, source(r.After),
-		r.Extra.Input+r.Extra.Output, source(r.Extra), r.Sent().CacheRead, len(r.Edits), r.SavedTokens, r.SavedMoney, r.Currency, r.Added)
+		kind, r.Channel, r.API, r.Model, r.Status, r.Before.Input, source(r.Before), r.After.Input, source(r.After),
+		r.Extra.Input+r.Extra.Output, source(r.Extra), sent.CacheRead, len(r.Edits), r.TokensSaved, r.MoneySaved, r.Currency, r.Overhead)
 	for _, miss := range r.Misses {
-		line := fmt.Sprintf("WOULD_HAVE_HIDDEN conversation=%q kind=%s message=%v tool=%q", r.Conversation, missKind(miss), miss.Message, miss.Tool)
+		line := fmt.Sprintf("WOULD_HAVE_HIDDEN conversation=%q kind=%s message=%v tool=%q", r.Channel, missKind(miss), miss.Message, miss.Tool)
 		if o.verbose {
 			line += fmt.Sprintf(" text=%.200q", miss.Text)
 		}

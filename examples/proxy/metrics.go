@@ -78,9 +78,9 @@ func (m *metrics) onRequest(r transport.Report) {
 			m.add("winnow_output_tokens_total", float64(bill.Output), "%s", labels)
 		}
 	}
-	m.add("winnow_saved_tokens", float64(r.SavedTokens), "%s", who)
+	m.add("winnow_saved_tokens", float64(r.TokensSaved), "%s", who)
 	if r.Currency != "" {
-		m.add("winnow_saved_money", r.SavedMoney, "%s,currency=%q", who, r.Currency)
+		m.add("winnow_saved_money", r.MoneySaved, "%s,currency=%q", who, r.Currency)
 	}
 	for _, edit := range r.Edits {
 		m.add("winnow_edits_total", 1, "%s,kind=%q", who, edit.Kind)
@@ -90,12 +90,12 @@ func (m *metrics) onRequest(r transport.Report) {
 	}
 	for _, bound := range buckets {
 		within := 0.0
-		if r.Added.Seconds() <= bound {
+		if r.Overhead.Seconds() <= bound {
 			within = 1
 		}
 		m.add("winnow_added_seconds_bucket", within, `mode=%q,le="%v"`, mode, bound)
 	}
-	m.add("winnow_added_seconds_sum", r.Added.Seconds(), "mode=%q", mode)
+	m.add("winnow_added_seconds_sum", r.Overhead.Seconds(), "mode=%q", mode)
 	m.add("winnow_added_seconds_count", 1, "mode=%q", mode)
 }
 

@@ -143,7 +143,7 @@ func (o options) newTransport(ctx context.Context, onEvent func(contextmgr.Event
 	base.DisableCompression = o.observe
 	cfg := transport.Config{
 		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, CacheTTL: o.cacheTTL, SummaryTimeout: o.summaryTimeout,
-		Budgets: o.budgets, WindowShare: o.windowShare, Observe: o.observe, FailOpen: o.failOpen,
+		ModelBudgets: o.budgets, WindowShare: o.windowShare, Observe: o.observe, FailOpen: o.failOpen,
 		Configure: o.configure, OnEvent: onEvent, OnRequest: onRequest,
 	}
 	if o.store != "" && !o.observe {
@@ -166,6 +166,6 @@ func (o options) configure(_ string, cfg *contextmgr.Config) {
 	if o.noSummary {
 		cfg.Compressor = nil
 	}
-	cfg.Tools.Keep = o.keepTools
+	cfg.ToolRoles.Keep = o.keepTools
 	cfg.NoMasking, cfg.NoLedger, cfg.AutoRecall, cfg.ClipRequest = o.noMask, o.noLedger, !o.noRecall, !o.noClip
 }

@@ -21,7 +21,7 @@ func TestToolsToKeepAndTheCachesLife(t *testing.T) {
 	require.NoError(t, err)
 	var cfg contextmgr.Config
 	opts.configure("", &cfg)
-	assert.Equal(t, []string{"a", "b"}, cfg.Tools.Keep)
+	assert.Equal(t, []string{"a", "b"}, cfg.ToolRoles.Keep)
 	assert.Equal(t, time.Hour, opts.cacheTTL)
 }
 

@@ -71,11 +71,15 @@ func (r recorder) record(ctx context.Context, report transport.Report) {
 	span.SetAttributes(
 		attribute.Int("winnow.before.tokens", report.Before.Input), attribute.Bool("winnow.before.measured", report.Before.Measured),
 		attribute.Int("winnow.after.tokens", report.After.Input), attribute.Bool("winnow.after.measured", report.After.Measured),
-		attribute.Int("winnow.extra.tokens", report.Extra.Input+report.Extra.Output), attribute.Int("winnow.saved.tokens", report.SavedTokens),
+		attribute.Int("winnow.extra.tokens", report.Extra.Input+report.Extra.Output), attribute.Int("winnow.saved.tokens", report.TokensSaved),
 		attribute.Int("winnow.edits", len(report.Edits)), attribute.Int("winnow.misses", len(report.Misses)),
-		attribute.Float64("winnow.added.duration", report.Added.Seconds()), attribute.Bool("winnow.failed_open", report.FailedOpen),
+		attribute.Float64("winnow.added.duration", report.Overhead.Seconds()), attribute.Bool("winnow.failed_open", report.FailedOpen),
 	)
-	if usage := report.Sent(); usage.Measured {
+	usage := report.After
+	if report.Observed {
+		usage = report.Before
+	}
+	if usage.Measured {
 		span.SetAttributes(
 			attribute.Int("gen_ai.usage.input_tokens", usage.Input), attribute.Int("gen_ai.usage.output_tokens", usage.Output),
 			attribute.Int("gen_ai.usage.cache_read.input_tokens", usage.CacheRead), attribute.Int("gen_ai.usage.cache_creation.input_tokens", usage.CacheWrite),
@@ -85,9 +89,9 @@ func (r recorder) record(ctx context.Context, report transport.Report) {
 		}
 	}
 	r.duration.Record(ctx, report.Duration.Seconds(), with)
-	r.added.Record(ctx, report.Added.Seconds(), with)
-	r.savedTokens.Add(ctx, int64(report.SavedTokens), with)
-	r.savedMoney.Add(ctx, report.SavedMoney, with, metric.WithAttributes(attribute.String("winnow.currency", report.Currency)))
+	r.added.Record(ctx, report.Overhead.Seconds(), with)
+	r.savedTokens.Add(ctx, int64(report.TokensSaved), with)
+	r.savedMoney.Add(ctx, report.MoneySaved, with, metric.WithAttributes(attribute.String("winnow.currency", report.Currency)))
 }
 
 // names goes by the API, since a compatible server does not say whose it is.

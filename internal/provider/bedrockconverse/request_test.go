@@ -199,7 +199,7 @@ func TestOurToolJoinsTheClientsAndIsCounted(t *testing.T) {
 	cost := func(api wire.API, body string) int {
 		r, err := wire.ParseRequest(api, []byte(body))
 		require.NoError(t, err)
-		return r.Cost(tokenizer.O200K()).ToolTokens
+		return r.Size(tokenizer.O200K()).ToolTokens
 	}
 	assert.Equal(t,
 		cost(wire.Anthropic, `{"tool_choice":{"type":"any"},"tools":[{"name":"recall","description":"The client's own.","input_schema":{"type":"object"}}],"messages":[]}`),
