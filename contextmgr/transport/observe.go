@@ -69,7 +69,8 @@ func (c *call) judge(body string) error {
 	}
 	reply, _ := provider.ParseReply(c.route.Provider, body) // An error holds nothing to learn from.
 	return c.transport.channels.Update(c.ctx, c.locator.at.key, func(conv *contextmgr.Conversation) error {
-		if reply.InputTokens > 0 && !c.request.HiddenSize && !c.request.Resumes {
+		// A server that cuts a prompt counts only what is left of it.
+		if reply.InputTokens > 0 && !c.request.HiddenSize && !c.request.Resumes && !c.cutsSilently() {
 			conv.Calibrate(c.sent.view, c.meter.unsent.Input)
 		}
 		c.meter.misses = findMisses(reply.Message, c.sent.view, c.request.Root.Get("tools").Raw(), conv.Archive())

@@ -125,7 +125,3 @@ func sentID(id, name string) string {
 	}
 	return rawjson.Quote(id)
 }
-
-func calledName(callID string, earlier []contextmgr.Message) string {
-	return provider.CalledName(callID, earlier)
-}

@@ -24,7 +24,7 @@ func (d API) Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]stri
 	for _, p := range s.Results {
 		name, key := p.Name, outputKey
 		if name == "" {
-			name = calledName(p.CallID, earlier)
+			name = provider.CalledName(p.CallID, earlier)
 		}
 		if p.Failed {
 			key = errorKey

@@ -11,6 +11,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/internal/openai"
+	"github.com/winnow/winnow/internal/provider/internal/order"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -90,7 +91,7 @@ func (API) Arrange(e *provider.Encoder) {
 	if !e.Alternate {
 		return
 	}
-	moveNotesToRequest(e.Items)
+	order.NotesToRequest(e.Items)
 	e.JoinUserItems(func(before, t *provider.Item) bool { return !before.Results && !t.Results }, func(content []rawjson.Value) string {
 		texts := make([]string, len(content))
 		for i, piece := range content {
@@ -100,20 +101,4 @@ func (API) Arrange(e *provider.Encoder) {
 		}
 		return rawjson.Quote(strings.Join(texts, provider.ParagraphBreak)) // Strict templates often take only strings.
 	})
-}
-
-// moveNotesToRequest moves each note that follows a tool's result back to the
-// user's message, since strict templates take only a reply after a result.
-func moveNotesToRequest(items []provider.Item) {
-	request := provider.Nowhere
-	for i, t := range items {
-		switch {
-		case t.Role() != contextmgr.RoleUser:
-		case request != provider.Nowhere && t.IsNote() && items[i-1].Results:
-			request++
-			provider.MoveBack(items, i, request)
-		default:
-			request = i
-		}
-	}
 }
