@@ -40,12 +40,17 @@ func (p planner) wantedRecall(l limits, size int) wantedRecall {
 	if coverage < tuning.statementCoverage*(1-asking) {
 		return wantedRecall{}
 	}
-	share := tuning.statement + (tuning.question-tuning.statement)*asking
+	wanted := l.share(tuning.statement + (tuning.question-tuning.statement)*asking)
 	most := tuning.largestRecall
 	if p.usesTools() {
 		most = max(l.share(tuning.agentQuotes), tuning.leastAgentQuotes)
 	}
-	allowance := min(l.share(share), most) - p.counter.Count(markup.Recalled.Wrap(""))
+	// Quotes must not cost the view the exchange that the request follows.
+	for _, e := range p.entries[max(0, request.index-2):] {
+		l.held += e.size
+	}
+	most = min(most, l.workspace()-portion(l.room(), tuning.briefRoom))
+	allowance := min(wanted, most) - p.counter.Count(markup.Recalled.Wrap(""))
 	w := wantedRecall{request: request.msg.ID}
 	for _, hit := range hits {
 		e := p.entries[hit.Document]
