@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -80,7 +81,20 @@ type wholePrompt struct {
 
 	reported       int
 	last, lastEdit contextmgr.ID
+	counts         counting
 }
+
+// counting is what a server's counts have been seen to cover.
+type counting int
+
+const (
+	countsUnknown counting = iota
+	countsAll
+	countsUncached // wholePrompt.reported is then a sum, or an estimate
+)
+
+// newest is the end of a view, which a server has not had in a prompt before. In bytes.
+type newest struct{ reply, afterReply int }
 
 // noticeCut holds the server's count of the view, or zero for none, against earlier
 // ones. If the view was cut, it lowers the guess and returns the window that it found.
@@ -90,8 +104,13 @@ func (c *call) noticeCut(conv *contextmgr.Conversation, reported int) (window in
 	}
 	var before wholePrompt
 	label := wholePromptLabel + c.request.Model
-	_, _ = fmt.Sscan(conv.Label(label), &before.text, &before.reasoning, &before.reported, &before.last, &before.lastEdit) // It can be learnt again.
-	now, grew := c.measurePrompt(before)
+	_, _ = fmt.Sscan(conv.Label(label), &before.text, &before.reasoning, &before.reported, &before.last, &before.lastEdit, &before.counts) // It can be learnt again.
+	now, end, grew := c.measurePrompt(before)
+	now.reported, now.counts = reported, before.counts
+	keep := func() int {
+		conv.SetLabel(label, fmt.Sprint(now.text, now.reasoning, now.reported, int(now.last), int(now.lastEdit), int(now.counts)))
+		return 0
+	}
 
 	// To mistake a frugal tokenizer for a cut would cramp the conversation for good. So a
 	// count must be far too low for the bytes, which are quick to sum, and for our tokens.
@@ -100,16 +119,42 @@ func (c *call) noticeCut(conv *contextmgr.Conversation, reported int) (window in
 		return tokens*tooLow*usualBytes < bytes && tokens*tooLow < c.shownTokens(after)
 	}
 	lags := grew && fallsShort(reported-before.reported+before.reasoning, now.text-before.text, before.last)
+	low := now.text > leastWindow*usualBytes && fallsShort(reported, now.text, 0)
+
+	// Some servers leave out of the count what they had cached. A cut that leaves only the
+	// newest messages looks the same, but needs a full window and a server that counts all.
+	const framing = 64
+	perByte := 1.0 / 3
+	if before.text > 0 {
+		perByte = min(1, float64(before.reported)/float64(before.text))
+	}
+	onlyNewest := reported <= framing+int(1.25*perByte*float64(end.reply+end.afterReply))
+	mayBeFull := before.counts == countsAll && before.reported+reported > cmp.Or(c.request.Window, leastWindow)
 	switch {
+	case reported == c.request.Window:
+		window = reported
+	case now.last == before.last && now.text == before.text && reported < before.reported:
+		return 0 // The same prompt again.
+	case before.counts == countsUncached && (!grew || onlyNewest || reported*2 < before.reported),
+		(lags || low) && onlyNewest && !mayBeFull && reported*tooLow*usualBytes >= end.afterReply:
+		if now.counts = countsUncached; grew {
+			now.reported += before.reported
+			conv.Calibrate(c.sent.view, now.reported)
+		} else {
+			now.reported = max(reported, int(perByte*float64(now.text)))
+		}
+		return keep()
 	case lags && now.text-before.text < leastGrowth:
 		return 0 // Let it add to the next.
 	case lags:
 		window = max(reported, before.reported)
-	case reported == c.request.Window, now.text > leastWindow*usualBytes && fallsShort(reported, now.text, 0):
+	case low:
 		window = reported
 	default:
-		conv.SetLabel(label, fmt.Sprint(now.text, now.reasoning, reported, int(now.last), int(now.lastEdit)))
-		return 0
+		if grew && !onlyNewest {
+			now.counts = max(now.counts, countsAll)
+		}
+		return keep()
 	}
 	// Whole messages are cut, so what is left may be far less than the window.
 	size := c.sent.view.Tokens
@@ -121,23 +166,27 @@ func (c *call) noticeCut(conv *contextmgr.Conversation, reported int) (window in
 }
 
 // measurePrompt also reports whether the view is an earlier one with more at its end.
-func (c *call) measurePrompt(before wholePrompt) (now wholePrompt, grew bool) {
+func (c *call) measurePrompt(before wholePrompt) (now wholePrompt, end newest, grew bool) {
 	now.lastEdit = c.sent.view.LastEdit
 	for _, m := range c.sent.view.Messages {
 		if now.last = max(now.last, m.ID); m.Role == contextmgr.RoleUser && m.ID != 0 {
 			now.reasoning = 0
 		}
+		start := now.text
 		for _, p := range m.Parts {
 			shown := len(alwaysShown(m, p))
 			if now.text += shown; m.Role == contextmgr.RoleAssistant {
 				now.reasoning += len(p.Text) - shown
 			}
 		}
+		if end.afterReply += now.text - start; m.Role == contextmgr.RoleAssistant {
+			end = newest{reply: now.text - start}
+		}
 		if m.ID == before.last && m.ID != 0 {
 			grew = now.lastEdit == before.lastEdit && now.text == before.text
 		}
 	}
-	return now, grew && now.last > before.last
+	return now, end, grew && now.last > before.last
 }
 
 // shownTokens counts what any template shows of the messages after one.

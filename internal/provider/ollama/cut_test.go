@@ -37,8 +37,10 @@ type server struct {
 	old                   bool // it ignores "truncate"
 	strict                bool // it refuses "truncate"
 	namesSizes            bool
+	omitsCached           bool // from its count
 
 	cuts, latest int
+	cached       []chatMessage
 	last         chatRequest
 }
 
@@ -85,9 +87,22 @@ func (s *server) RoundTrip(req *http.Request) (*http.Response, error) {
 		fmt.Fprintf(w, `{"error":%q}`, refusal)
 	} else {
 		s.latest = size
+		if s.omitsCached {
+			size = s.uncached(asked.Messages, size)
+		}
 		fmt.Fprintf(w, `{"message":{"role":"assistant","content":"Noted."},"done":true,"done_reason":"stop","prompt_eval_count":%d}`+"\n", size)
 	}
 	return w.Result(), nil
+}
+
+// uncached takes from a prompt's size the start that it shares with the last, unless it was cut.
+func (s *server) uncached(messages []chatMessage, size int) int {
+	shared := 0
+	for size == s.size(messages) && shared < min(len(messages), len(s.cached)) && messages[shared] == s.cached[shared] {
+		shared++
+	}
+	s.cached = messages
+	return max(1, size-s.size(messages[:shared]))
 }
 
 // chat is a client that sends its whole history each turn.
@@ -221,6 +236,44 @@ func TestALowCountIsNotAlwaysACut(t *testing.T) {
 		}
 		assert.Empty(t, c.noticed, name)
 	}
+}
+
+func TestACountWithoutTheCachedPrefixIsNoCut(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s *server, c *chat) {
+		s.old, s.omitsCached = true, true
+		c.talk(5, 4*s.bytesPerToken)
+		assert.Empty(t, c.noticed)
+		assert.Len(t, s.last.Messages, len(c.request.Messages)-1)
+
+		c.talk(25, 4*s.bytesPerToken)
+		early, largest := s.cuts, 0
+		for range 30 {
+			c.talk(1, 4*s.bytesPerToken)
+			largest = max(largest, s.latest)
+		}
+		assert.LessOrEqual(t, early, 2)
+		assert.Equal(t, early, s.cuts)
+		assert.Greater(t, largest, s.window/2)
+	})
+}
+
+func TestACachedPromptSentAgainIsNoCut(t *testing.T) {
+	c := newChat(t, &server{window: 32_768, bytesPerToken: 4, omitsCached: true}, 0, false)
+	for range 2 {
+		c.request.Messages = c.request.Messages[:1]
+		c.talk(1, 200)
+	}
+	assert.Empty(t, c.noticed)
+}
+
+func TestACutThatLeavesOnlyTheLastMessageIsNoticed(t *testing.T) {
+	c := newChat(t, &server{window: 4096, bytesPerToken: 4, old: true}, 0, false)
+	c.talk(1, 100)
+	c.talk(3, 10)
+	c.talk(1, 80)
+	require.Empty(t, c.noticed)
+	c.talk(1, 200)
+	assert.Len(t, c.noticed, 1)
 }
 
 func TestWhatCannotBeShortenedGoesAsTheClientWroteIt(t *testing.T) {
