@@ -2,6 +2,7 @@ package ollama
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,10 +54,24 @@ func readMessage(rd *provider.Reader, message rawjson.Value, waiting *unanswered
 	}
 	for _, image := range message.Get("images").Elements() {
 		rd.Attach(image, provider.Attachment{MIMEType: "image", Data: image.Str()})
-		rd.Parts[len(rd.Parts)-1].CallID = answers
+		p := &rd.Parts[len(rd.Parts)-1]
+		if p.CallID = answers; p.Media != nil {
+			scaleDown(p.Media)
+		}
 	}
 	rd.EndItem(message)
 	rd.Finish(role)
+}
+
+// scaleDown gives an image the size that costs about 768 tokens, which is what Ollama
+// allows for any. At its full size, one photo would seem to fill a usual window.
+func scaleDown(image *contextmgr.Media) {
+	const side = 750
+	if area := float64(image.Width) * float64(image.Height); area == 0 {
+		image.Width, image.Height = side, side
+	} else if by := side / math.Sqrt(area); by < 1 {
+		image.Width, image.Height = max(1, int(by*float64(image.Width))), max(1, int(by*float64(image.Height)))
+	}
 }
 
 func readCalls(rd *provider.Reader, calls rawjson.Value, waiting *unanswered) {

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
@@ -28,9 +29,18 @@ func (Format) Read(source *bufio.Reader) (provider.Event, error) {
 		if raw = append(raw, piece...); len(raw) > provider.MaxBody {
 			return provider.Event{}, fmt.Errorf("a line of the stream is over %d MB", provider.MaxBody>>20)
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return parseLine(string(raw)), err
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
 		}
+		e := parseLine(string(raw))
+		switch {
+		case !errors.Is(err, io.EOF) || e.Readable || e.Text == "":
+			return e, err
+		case strings.HasPrefix(e.Text, "{"):
+			// Half a line is not passed on, and without it the reply would seem to have ended well.
+			return e, io.ErrUnexpectedEOF
+		}
+		return e, nil // It is no part of a stream, and goes on like the lines before it.
 	}
 }
 
