@@ -45,3 +45,9 @@ func TestFoldersRulesTakeNoMoreThanTheBriefMay(t *testing.T) {
 	assert.Contains(t, text, "Instructions from: sub19/AGENTS.md\nrule")
 	assert.LessOrEqual(t, strings.Count(text, "AGENTS.md\nrule"), 4)
 }
+
+func TestAFullBriefLeavesRoomForAFoldersRules(t *testing.T) {
+	s := newScene(t, cm.Config{Budget: 4000}, cm.User(wordy("Review", 1300)))
+	s.call("read", `{"path":"sub/a.go"}`, "package a\nInstructions from: sub/AGENTS.md\n"+wordy("rule", 200))
+	assert.Contains(t, s.readOn(), "Instructions from: sub/AGENTS.md\nrule")
+}

@@ -149,10 +149,11 @@ func (k *keeper) skills() (skills []*step) {
 	return skills
 }
 
-// keepFolderRules keeps the steps that brought them, newest first, as far as the brief
-// leaves room. The rest of such a step may give way to stubs.
+// keepFolderRules keeps the steps that brought them, newest first, in the room that the
+// brief leaves, or a little more. The rest of such a step may give way to stubs.
 func (k *keeper) keepFolderRules() {
 	seen := map[string]bool{}
+	most := max(portion(k.room(), tuning.briefRoom), k.briefTokens+portion(k.room(), tuning.leastRulesRoom))
 	for _, s := range slices.Backward(k.all) {
 		tokens := 0
 		for _, e := range s.entries {
@@ -162,7 +163,7 @@ func (k *keeper) keepFolderRules() {
 				}
 			}
 		}
-		if tokens > 0 && k.briefTokens+tokens <= portion(k.room(), tuning.briefRoom) && len(s.entries) <= k.places {
+		if tokens > 0 && k.briefTokens+tokens <= most && len(s.entries) <= k.places {
 			k.briefTokens += tokens
 			k.keep(s)
 		}

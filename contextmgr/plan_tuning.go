@@ -4,7 +4,7 @@ package contextmgr
 // Shares are of the workspace and sizes are in tokens, unless a name says otherwise.
 var tuning = struct {
 	deepestEdit, heldRoom, writesOutlast, leastEdge, leastFree, recent, leastGain, summarySlack, coldEarly float64
-	briefRoom, keptRoom, restoredRoom, usefulClipBytes                                                     float64
+	briefRoom, leastRulesRoom, keptRoom, restoredRoom, usefulClipBytes                                     float64
 	keptAtLeast, keptAnswers, shortBytes, remarkBytes, followUpBytes, openingMessages, leastSkill          int
 	lastingSteps, capMargin, folderRulesBytes                                                              int
 	capEarly, capTarget, capKept                                                                           float64
@@ -32,6 +32,7 @@ var tuning = struct {
 	summarySlack:  0.15,    // masking that ends this near the mark spares a call
 
 	briefRoom:        1.0 / 3,  // more would leave too little for the work
+	leastRulesRoom:   0.1,      // a full brief still leaves room for one folder's rules
 	openingMessages:  4,        // rules, the machine's state and a request; in a channel the rest is talk
 	leastSkill:       200,      // a skill clipped to less says nothing
 	folderRulesBytes: 32 << 10, // harnesses load no more; a longer text only starts like rules
