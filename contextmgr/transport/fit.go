@@ -20,9 +20,9 @@ type sending struct {
 	view    contextmgr.View
 	body    []byte
 
-	// For a Report: our count of the client's request, and of the view's system prompt and tools.
-	whole, preamble int
-	counter         messageCounter
+	// For a Report: our count of the client's request, and what counted it.
+	whole   int
+	counter messageCounter
 
 	reserve reserve
 	own     bool // the client's body went in place of the view

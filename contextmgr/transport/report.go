@@ -97,9 +97,8 @@ func (c *call) measure(conv *contextmgr.Conversation, s *sending) {
 	if !c.transport.meters() {
 		return
 	}
-	usage := conv.Usage()
-	s.whole, s.preamble = s.view.Tokens, usage.System+usage.Tools
-	if turns := usage.Turns; len(turns) > 0 && !s.own {
+	s.whole = s.view.Tokens
+	if turns := conv.Usage().Turns; len(turns) > 0 && !s.own {
 		last := turns[len(turns)-1]
 		if s.ownTool != "" {
 			last.Unmanaged -= c.recall.tokens

@@ -98,6 +98,9 @@ func compareWithBill(t *testing.T, count func(string, []byte) int, within tolera
 			assert.InEpsilon(t, managed.tokens, observed.fitted, within.predicted)
 			assert.InEpsilon(t, observed.allTokens-managed.allTokens, managed.savedTokens, within.tokens)
 			assert.InEpsilon(t, observed.bill-managed.bill, managed.savedMoney, within.money)
+			if count == nil {
+				assert.InDelta(t, observed.bill-managed.bill, observed.savedMoney, observed.bill/10, "the forecast, to a tenth of the whole bill")
+			}
 		})
 	}
 }

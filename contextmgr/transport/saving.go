@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"hash/crc32"
 	"slices"
 	"sync"
 
@@ -26,6 +27,9 @@ type trend struct {
 	// caches says that the cache has been holding all of a request but lag tokens.
 	caches bool
 	lag    int
+
+	// view has a checksum for each message of the last view, when observing.
+	view []uint32
 }
 
 type tabs struct {
@@ -71,18 +75,36 @@ func (c *call) reckon(sent Bill) (unsent Bill) {
 	t.sent = t.sizer.measured
 	unsent.Input, t.unsent = c.sizeUnsent(&t.sizer, sent.Input)
 	unsent.CacheRead = min(unsent.Input, t.cacheRead(sent, unsent.Input, c.edited() && !observing, c.locator.link.Cold))
+	if observing {
+		if rest := t.changedIn(c.sent.view.Messages); c.edited() {
+			unsent.CacheRead = min(unsent.CacheRead, scale(max(0, c.sent.view.Tokens-c.count(rest)), unsent.Input, c.sent.view.Tokens))
+		}
+	}
 	c.transport.tabs.change(c.locator.at.key, func(held *tab) { held.trend = t })
 	if string(c.sent.body) == c.request.Body {
 		return sent
-	}
-	if c.edited() && observing {
-		unsent.CacheRead = min(unsent.CacheRead, scale(c.sent.preamble, unsent.Input, c.sent.view.Tokens))
 	}
 	unsent.CacheWrite = min(sent.CacheWrite, unsent.Input-unsent.CacheRead)
 	if sent.CacheWrite > 0 && nearlyAll(sent.CacheRead+sent.CacheWrite, sent.Input) {
 		unsent.CacheWrite = max(0, unsent.Input-unsent.CacheRead-(sent.Input-sent.CacheRead-sent.CacheWrite))
 	}
 	return unsent
+}
+
+// changedIn returns a view from its first message that the last view lacked, and notes it.
+func (t *trend) changedIn(view []contextmgr.Message) []contextmgr.Message {
+	sums, same := make([]uint32, len(view)), 0
+	for i, m := range view {
+		sums[i] = uint32(m.ID)
+		for _, p := range m.Parts {
+			sums[i] = crc32.Update(sums[i], crc32.IEEETable, []byte(p.Text))
+		}
+		if i == same && (i < len(t.view) && t.view[i] == sums[i] || t.view == nil && m.Role == contextmgr.RoleSystem) {
+			same++
+		}
+	}
+	t.view = sums
+	return view[same:]
 }
 
 // edited reports whether the call changed more of the view than its end.
