@@ -302,7 +302,7 @@ func FuzzStream(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, raw string) {
 		api := agenttest.APIs[int(which)%len(agenttest.APIs)]
 		out, endings, err := clean(api, strings.NewReader(raw))
-		require.True(t, err == nil || isBinary(api), "only a checksum can fail: %v", err)
+		require.True(t, err == nil || isBinary(api) || errors.Is(err, io.ErrUnexpectedEOF) && !strings.HasSuffix(raw, "\n"), "only a checksum or half a line can fail: %v", err)
 		require.LessOrEqual(t, len(endings), 1)
 		for _, ending := range endings {
 			require.True(t, ending.Failure != "" || json.Valid([]byte(ending.Reply)), "%s", ending.Reply)

@@ -196,7 +196,7 @@ func TestAnErrorEndsAStreamAfterItsText(t *testing.T) {
 func FuzzStreamedRepliesStayJSON(f *testing.F) {
 	f.Add(line("Hi <", `,"tool_calls":[{"function":{"index":0,"name":"recall"}}]`, false) + line(block, "", true))
 	f.Fuzz(func(t *testing.T, stream string) {
-		_, endings := relay(t, stream, stream)
+		_, endings := relay(t, stream+"\n", stream+"\n") // Half a line is an error.
 		for _, e := range endings {
 			require.True(t, e.Failure != "" || rawjson.Of(e.Reply).Present(), e.Reply)
 		}

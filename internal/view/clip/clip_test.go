@@ -42,7 +42,8 @@ func FuzzJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, s string, keep int) {
 		short := JSON(s, max(0, keep), dots)
 		require.LessOrEqual(t, len(short), len(s))
-		if json.Valid([]byte(s)) {
+		// A bare run of digits is clipped as text, or no length of it could be made to fit.
+		if json.Valid([]byte(s)) && !strings.ContainsAny(strings.TrimSpace(s)[:1], "-0123456789") {
 			require.True(t, json.Valid([]byte(short)), short)
 			if strings.HasPrefix(s, "{") {
 				require.True(t, strings.HasPrefix(short, "{"), short)
