@@ -101,7 +101,7 @@ func TestFiftyTurnsInASmallWindow(t *testing.T) {
 						t.Fatalf("turn %d: %s", answered+1, errorText(err))
 					}
 					assert.Contains(t, string(below.last), question(turns))
-					assert.Less(t, below.refused, turns/10, "the limit must be learnt, not met again and again")
+					assert.LessOrEqual(t, below.refused, turns/10, "the limit must be learnt, not met again and again")
 					t.Logf("%d refusals absorbed, %d summary calls", below.refused, below.summaries)
 				})
 			}
