@@ -10,7 +10,6 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/link"
-	"github.com/winnow/winnow/internal/provider"
 )
 
 // sending is one request to the provider.
@@ -92,14 +91,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		return nil, fmt.Errorf("transport: %w", err)
 	}
 	if tooBig, ok := errors.AsType[*contextmgr.BudgetError](fitErr); ok {
-		if tooBig.Need <= budget && c.mayFitUnaided(cfg, history, budget) {
-			return c.passThrough("the request cannot be shortened, but the provider may take it as it is", tooBig), nil
-		}
-		if c.tooBulky {
-			return nil, errNothingElse // The provider's error names the true limit, and ours would not.
-		}
-		c.report(contextmgr.Event{Kind: EventRefused, Tokens: tooBig.Need, Err: tooBig})
-		return nil, refuse(c.route.Provider, tooBig)
+		return c.overBudget(cfg, history, budget, tooBig)
 	}
 	if fitErr != nil {
 		return c.passThrough("the history cannot be fitted", fitErr), nil //nolint:nilerr // The provider may still take it.
@@ -126,17 +118,6 @@ func (c *call) goesWhole(cfg contextmgr.Config, history contextmgr.History) bool
 	window := c.inputLimit(learnt)
 	// An estimate is held to less than the budget, so one that is near it would be cut too.
 	return size > c.budget(cfg.Budget-cfg.ReplyTokens, learnt)/10*9 && (window == 0 || size <= window)
-}
-
-// mayFitUnaided reports whether only Winnow's caution stands in the way of the
-// client's own request: a guessed limit, a margin, or room kept for the reply.
-func (c *call) mayFitUnaided(cfg contextmgr.Config, history contextmgr.History, budget int) bool {
-	if c.overflows > 0 && len(c.sent.body) <= len(c.request.Body) || cfg.MaxMessages > 0 && len(c.request.Messages) > cfg.MaxMessages {
-		return false
-	}
-	learnt, _ := c.transport.limits.get(c.limitKey())
-	size, window := wholeSize(history), least(learnt.Stated, c.model.Window)
-	return size+size/4 <= budget && (window == 0 || size <= window+window/2) // Estimates err high.
 }
 
 // wholeSize estimates the client's request, with no calibration.
@@ -260,11 +241,4 @@ func textBytes(view contextmgr.View) (n int) {
 		}
 	}
 	return n
-}
-
-// refuse words the error so that clients know it for an overflow.
-func refuse(p provider.Provider, tooBig *contextmgr.BudgetError) error {
-	message := fmt.Sprintf(p.Traits().TooLong, tooBig.Need, tooBig.Limit, tooBig.Unit) +
-		" Winnow cannot shorten the request any further: the largest part is " + tooBig.Largest + "."
-	return &provider.Refusal{Status: http.StatusBadRequest, Message: message, Overflow: true}
 }
