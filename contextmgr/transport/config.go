@@ -10,7 +10,7 @@ import (
 	"github.com/winnow/winnow/tokenizer"
 )
 
-// Config sets up a [Transport]. The zero value has everything on.
+// Config sets up a [Transport]. The zero value is ready to use.
 type Config struct {
 	// Base sends the requests. Nil means [http.DefaultTransport].
 	Base http.RoundTripper
@@ -27,6 +27,11 @@ type Config struct {
 	// WindowShare, from 0 to 1, also holds a request to that share of its model's
 	// window, where that is known. Zero means all of it.
 	WindowShare float64
+
+	// Eager gives the model its budget, the tags and the recall tool from the first
+	// turn, so that it can suggest what to forget before the budget is near. Otherwise
+	// requests and replies pass byte for byte until a conversation's first edit.
+	Eager bool
 
 	// Observe sends every request and reply on untouched, and only works out what
 	// would have been done, for OnRequest. No model is called, and the Store is used

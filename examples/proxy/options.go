@@ -26,9 +26,9 @@ type options struct {
 	inspect  string
 	verbose  bool
 
-	observe, failOpen bool
-	allowedHosts      []string
-	drain, expire     time.Duration
+	eager, observe, failOpen bool
+	allowedHosts             []string
+	drain, expire            time.Duration
 
 	budgets        map[string]int
 	windowShare    float64
@@ -57,6 +57,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 		return nil
 	})
 	flags.Float64Var(&o.windowShare, "window-share", 0, "also hold a request to this `share` of its model's window, from 0 to 1")
+	flags.BoolVar(&o.eager, "eager", false, "ask the model what to forget from the first turn, instead of leaving requests untouched until the budget is near")
 	flags.BoolVar(&o.observe, "observe", false, "change nothing, and report what would have been sent and saved")
 	flags.BoolVar(&o.failOpen, "fail-open", false, "fit from memory while the store is down, instead of answering 502")
 	flags.DurationVar(&o.expire, "expire", 0, "delete conversations that have been idle for this long; 0 means never")
@@ -143,7 +144,7 @@ func (o options) newTransport(ctx context.Context, onEvent func(contextmgr.Event
 	base.DisableCompression = o.observe
 	cfg := transport.Config{
 		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, CacheTTL: o.cacheTTL, SummaryTimeout: o.summaryTimeout,
-		ModelBudgets: o.budgets, WindowShare: o.windowShare, Observe: o.observe, FailOpen: o.failOpen,
+		ModelBudgets: o.budgets, WindowShare: o.windowShare, Eager: o.eager, Observe: o.observe, FailOpen: o.failOpen,
 		Configure: o.configure, OnEvent: onEvent, OnRequest: onRequest,
 	}
 	if o.store != "" && !o.observe {
