@@ -95,7 +95,8 @@ type Part struct {
 	// survives every edit, and is zero on parts that the Conversation adds.
 	Source int
 
-	// Sealed marks a part that must not be altered, such as a signed one.
+	// Sealed marks a part that must not be altered, such as a signed one. It stays
+	// or goes with its step.
 	Sealed bool
 
 	// Open marks an asynchronous call, or an interim result, after which more

@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -33,6 +34,9 @@ type Transport struct {
 	spare    *contextmgr.Channels // in memory, for Config.FailOpen
 	stored   *contextmgr.Channels // the Store's, when observing: only to erase from
 	forks    forkIndex
+
+	// keptPruner is that of the latest request that a provider kept with markup in it.
+	keptPruner atomic.Pointer[contextmgr.Pruner]
 
 	// What has been learnt, by account and model.
 	limits         recent[limit]
@@ -179,10 +183,20 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 			setBody(out, []byte(body))
 			return c.watch()
 		}
+		defer c.noteKept()
 		return c.manage()
 	}
 	setBody(out, []byte(body))
-	return passThrough(why, err)
+	pruner := t.chainPruner(request)
+	if pruner == nil {
+		return passThrough(why, err)
+	}
+	out.Header.Del("Accept-Encoding") // so that the reply can be read
+	resp, err := passThrough(why, err)
+	if err != nil {
+		return nil, err
+	}
+	return t.newCall(out, next, route, request).cleanChained(resp, pruner)
 }
 
 func (t *Transport) report(event contextmgr.Event) {

@@ -73,12 +73,16 @@ func (e *Encoder) match(src *Source, m *contextmgr.Message) (added []string, err
 				added = append(added, p.Text)
 			}
 			continue
+		case p.Source == 0 && unseen(p):
+			continue
 		case at < 0 || at >= len(src.slots) || e.wanted[at].Kept:
 			return nil, fmt.Errorf("part %d, of kind %q, has no place in Native: only text can be added", i+1, p.Kind)
 		}
 		s := &src.slots[at]
 		e.wanted[at] = Wanted{p.Text, s.Form != FormText || p.Text == s.Text || !Blank(p.Text)}
-		if p.Kind == contextmgr.PartToolResult && s.Form != FormReadOnly {
+		if unseen(p) {
+			e.wanted[at].Text = s.Text
+		} else if p.Kind == contextmgr.PartToolResult && s.Form != FormReadOnly && !p.Sealed {
 			lastResult = at
 		}
 		onlyResults = onlyResults && p.CallID != ""

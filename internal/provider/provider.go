@@ -107,6 +107,7 @@ type Traits struct {
 	BlocksOnly        bool // content is never a string
 	NoBlankBlocks     bool // a text block must not be blank
 	ResumesCut        bool // after a cut reply, the same request may come again for more
+	KeepsRequests     bool // a later request may go on from any other, which does not say so
 	HidesCut          bool // some servers call a reply complete when it hit the limit
 }
 

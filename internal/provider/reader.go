@@ -64,13 +64,16 @@ type Reader struct {
 
 	Pinned bool
 	err    error
+
+	bound    map[string]binding // by the ID of a call
+	programs []string           // those that the message being read answers
 }
 
 func newReader(r *Request, messages int) *Reader {
 	// A cap keeps a long array of junk from claiming memory before it is refused.
 	messages = min(messages, 1<<16)
 	r.Messages, r.Sources = make([]contextmgr.Message, 0, messages), make([]Source, 0, messages)
-	return &Reader{Request: r}
+	return &Reader{Request: r, bound: map[string]binding{}}
 }
 
 func (rd *Reader) Fail(at rawjson.Value, format string, args ...any) {
@@ -153,6 +156,7 @@ func (rd *Reader) EndItem(item rawjson.Value) {
 
 // Finish makes a message of the items read so far.
 func (rd *Reader) Finish(role contextmgr.Role) {
+	rd.joinPrograms()
 	native := rd.Items[0].Raw()
 	if len(rd.Items) > 1 {
 		raws := make([]string, 0, 8)

@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -15,6 +16,9 @@ func (API) ReadSettings(r *provider.Request) {
 	root := r.Root
 	r.MaxOutput = max(0, root.Get("max_tokens").Int())
 	r.Plain = provider.ForcesTool(root.Get("tool_choice")) || root.Get("output_config", "format").Present() || root.Get("output_format").Present()
+	// A thread keeps this request's system prompt and tools, and a resumed turn must repeat them.
+	r.Plain = r.Plain || root.Get("thread", "type").Str() == "create" || root.Get("resumption", "type").Str() == "enabled"
+	r.Resumes = root.Get("resumption", "token").Str() != ""
 	r.Partial = root.Get("thread", "type").Str() == "continue"
 	r.HiddenSize = root.Get("context_management", "edits").Len() > 0 || root.Get("compaction").Present() || root.Get("mcp_servers").Len() > 0
 }
@@ -38,6 +42,11 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 		}
 		rd.Messages = append(rd.Messages[:first], rd.Messages[compacted:]...)
 		rd.Sources = append(rd.Sources[:first], rd.Sources[compacted:]...)
+	}
+	// Without the paused reply, the history is that of the paused request, and gets its view.
+	for last := len(rd.Messages) - 1; rd.Resumes && last > first && rd.Messages[last].Role == contextmgr.RoleAssistant; last-- {
+		rd.Trailer = slices.Insert(rd.Trailer, 0, rd.Sources[last].Native)
+		rd.Messages, rd.Sources = rd.Messages[:last], rd.Sources[:last]
 	}
 }
 
@@ -90,6 +99,7 @@ func linkServerTools(rd *provider.Reader) {
 }
 
 func readBlock(rd *provider.Reader, block rawjson.Value) {
+	first := len(rd.Parts)
 	switch kind := block.Get("type").Str(); kind {
 	case "text":
 		cites := block.Get("citations").Len() > 0
@@ -99,11 +109,13 @@ func readBlock(rd *provider.Reader, block rawjson.Value) {
 		rd.Reasoning(block, block.Get("thinking").Str())
 	case "tool_use":
 		rd.Call(contextmgr.Part{CallID: block.Get("id").Str(), Name: block.Get("name").Str()}, block, block.Get("input"))
+		rd.Bind(first, block, provider.HasUnknown(block, "type", "id", "name", "input", "caller", "toolset_name"))
 	case "tool_result":
 		part := contextmgr.Part{CallID: block.Get("tool_use_id").Str(), Open: block.Get("status").Str() == "running"}
 		if !readSearchResults(rd, part, block) {
 			rd.Result(part, block, provider.FormContent, readBlock)
 		}
+		rd.Bind(first, block, provider.HasUnknown(block, "type", "tool_use_id", "content", "is_error", "status", "name", "toolset_name"))
 	case "image":
 		readSource(rd, block, "image")
 	case "document":

@@ -71,6 +71,7 @@ func member(block rawjson.Value) (kind string, value rawjson.Value) {
 const serverTool = "server_tool_use"
 
 func readBlock(rd *provider.Reader, role contextmgr.Role, block rawjson.Value) {
+	first := len(rd.Parts)
 	switch kind, value := member(block); {
 	case kind == "text":
 		rd.Text(block, value, false)
@@ -78,8 +79,10 @@ func readBlock(rd *provider.Reader, role contextmgr.Role, block rawjson.Value) {
 		// Clients move their markers from turn to turn, so a marker is no part.
 	case kind == "toolUse" && value.Get("type").Str() != serverTool:
 		rd.Call(contextmgr.Part{CallID: value.Get("toolUseId").Str(), Name: value.Get("name").Str()}, block, value.Get("input"))
+		rd.Bind(first, value, provider.HasUnknown(value, "toolUseId", "name", "input", "type"))
 	case kind == "toolResult" && role == contextmgr.RoleUser:
 		readResult(rd, block, value)
+		rd.Bind(first, value, provider.HasUnknown(value, "toolUseId", "content", "status", "type"))
 	case kind == "reasoningContent":
 		rd.Reasoning(block, value.Get("reasoningText", "text").Str())
 	case kind == "guardContent" && value.Has("text"):

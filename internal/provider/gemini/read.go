@@ -118,7 +118,7 @@ func (d API) readParts(rd *provider.Reader, item rawjson.Value, calls *callIDs) 
 }
 
 func (d API) readPart(rd *provider.Reader, part rawjson.Value, calls *callIDs) {
-	signed := field(part, "thoughtSignature").Present()
+	signed, first := field(part, "thoughtSignature").Present(), len(rd.Parts)
 	if part.Get("thought").Bool() && !field(part, "functionCall").Present() {
 		rd.Reasoning(part, part.Get("text").Str())
 	} else if text := part.Get("text"); len(text.Raw()) > len(`""`) && text.Present() {
@@ -126,8 +126,10 @@ func (d API) readPart(rd *provider.Reader, part rawjson.Value, calls *callIDs) {
 	} else if call := field(part, "functionCall"); call.Present() {
 		name := call.Get("name").Str()
 		rd.Call(contextmgr.Part{CallID: calls.open(call.Get("id").Str(), name), Name: name, Sealed: signed}, part, call.Get("args"))
+		rd.Bind(first, call, provider.HasUnknown(call, "name", "args", "id"))
 	} else if response := field(part, "functionResponse"); response.Present() {
 		d.readResponse(rd, part, response, signed, calls)
+		rd.Bind(first, response, provider.HasUnknown(response, "name", "response", "id", "parts", "willContinue", "will_continue", "scheduling"))
 	} else if d.readMedia(rd, part) {
 		rd.Parts[len(rd.Parts)-1].Sealed = signed
 	} else {

@@ -60,6 +60,7 @@ func (d API) ReadNative(rd *provider.Reader, _ contextmgr.Role, message rawjson.
 		role = contextmgr.RoleTool
 		name := message.Get("name").Str()
 		rd.Result(contextmgr.Part{CallID: cmp.Or(message.Get("tool_call_id").Str(), name), Name: name}, message, provider.FormContent, openai.ReadBlock)
+		rd.Bind(0, message, false)
 	default:
 		rd.FailRole(message)
 	}
@@ -94,6 +95,7 @@ func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {
 		signed := call.Get("extra_content", "google", "thought_signature").Present()
 		part := contextmgr.Part{CallID: call.Get("id").Str(), Name: tool.Get("name").Str(), Sealed: signed}
 		rd.Call(part, call, cmp.Or(tool.Get("arguments"), tool.Get("input")))
+		rd.Bind(len(rd.Parts)-1, call, false) // Compatible servers add fields that bind nothing.
 	}
 	if call := message.Get("function_call"); !unset(call) {
 		name := call.Get("name").Str()

@@ -17,7 +17,7 @@ import (
 type API struct{ openai.Common }
 
 func (API) Traits() provider.Traits {
-	return provider.Traits{Name: "openai-responses", HistoryKey: "input", Stream: sse.Format{}, TooLong: openai.TooLong, SystemInHistory: true, HidesCut: true}
+	return provider.Traits{Name: "openai-responses", HistoryKey: "input", Stream: sse.Format{}, TooLong: openai.TooLong, SystemInHistory: true, HidesCut: true, KeepsRequests: true}
 }
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {

@@ -37,6 +37,7 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 		return
 	}
 	last := history.Index(history.Len() - 1)
+	var format rawjson.Value // the latest that the history sets
 	rd.EachMessage(history, func(item rawjson.Value) {
 		kind := itemKind(item)
 		if item == last && kind == "compaction_trigger" {
@@ -44,6 +45,9 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 			return
 		}
 		role := itemRole(item, kind)
+		if set := item.Get("text", "format"); role == contextmgr.RoleSystem && set.Present() {
+			format = set
+		}
 		if role != contextmgr.RoleAssistant {
 			rd.FinishRun()
 		}
@@ -53,6 +57,7 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 		}
 	})
 	rd.FinishRun()
+	rd.Plain = rd.Plain || openai.Structured(format)
 }
 
 func (d API) ReadNative(rd *provider.Reader, role contextmgr.Role, native rawjson.Value) {
@@ -70,7 +75,7 @@ func (d API) ReadNative(rd *provider.Reader, role contextmgr.Role, native rawjso
 		return
 	}
 	rd.Finish(role)
-	rd.Sources[0].Outside = native.Kind() == rawjson.String && role == contextmgr.RoleSystem
+	rd.Sources[len(rd.Sources)-1].Outside = native.Kind() == rawjson.String && role == contextmgr.RoleSystem
 }
 
 // itemKind supplies the types that may be left out.
@@ -105,7 +110,7 @@ func itemRole(item rawjson.Value, kind string) contextmgr.Role {
 }
 
 func (d API) readItem(rd *provider.Reader, item rawjson.Value, kind string, role contextmgr.Role) {
-	part := contextmgr.Part{CallID: item.Get("call_id").Str()}
+	part, first := contextmgr.Part{CallID: item.Get("call_id").Str()}, len(rd.Parts)
 	switch {
 	case role == "":
 		rd.FailRole(item)
@@ -131,7 +136,20 @@ func (d API) readItem(rd *provider.Reader, item rawjson.Value, kind string, role
 		rd.Pinned = rd.Pinned || kind == "compaction"
 		rd.HiddenSize = rd.HiddenSize || kind == "compaction"
 	}
+	if role == contextmgr.RoleTool || part.CallID != "" && part.Name != "" {
+		rd.Bind(first, item, unfamiliar(item, kind))
+	}
 	rd.EndItem(item)
+}
+
+// unfamiliar reports whether a call or an output has a type or a field that we do not know.
+func unfamiliar(item rawjson.Value, kind string) bool {
+	switch strings.TrimSuffix(kind, "_output") {
+	case "function_call", "custom_tool_call", "shell_call", "local_shell_call", "apply_patch_call":
+		return provider.HasUnknown(item, "type", "call_id", "name", "arguments", "output", "id", "status", "input", "namespace",
+			"async", "caller", "created_by", "parsed_arguments", "action", "environment", "operation", "max_output_length")
+	}
+	return true
 }
 
 func (API) readOutput(rd *provider.Reader, part contextmgr.Part, item rawjson.Value, kind string) {
