@@ -97,7 +97,7 @@ func TestALogThatCannotBeReadIsNeverTakenForANewOne(t *testing.T) {
 		"left out batch 1":  func(l log) (log, error) { return l[1:], nil },
 		"left out batch 2":  func(l log) (log, error) { return slices.Delete(l, 1, 2), nil },
 		"damaged":           func(l log) (log, error) { l[1].Data = l[1].Data[:20]; return l, nil },
-		"version 3":         func(l log) (log, error) { l[2].Data = []byte(`{"winnow":3}`); return l, nil },
+		"version 4":         func(l log) (log, error) { l[2].Data = []byte(`{"winnow":4}`); return l, nil },
 	} {
 		t.Run(want, func(t *testing.T) {
 			shared := &watchedStore{}

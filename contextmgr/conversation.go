@@ -60,7 +60,7 @@ func (c *Conversation) Add(messages ...Message) (ID, error) {
 	c.mu.Lock()
 	defer c.unlock()
 	var id ID
-	scale := c.renderer().scale
+	scale := c.renderer().scaleForNew()
 	for _, m := range messages {
 		e := newEntry(m, scale)
 		c.insertAfter(c.log.placeFor(m), func() { id = c.append(e) })

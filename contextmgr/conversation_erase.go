@@ -36,6 +36,7 @@ func (c *Conversation) Erase(messages ...ID) error {
 	}
 	erased := slices.Sorted(maps.Keys(c.log.erasedWith(chosen)))
 	c.job.outdate()
+	c.touch()
 	for _, e := range c.log.entries {
 		if m := withoutStrippedText(e.message(), c.cfg.Pruner); m.Native != e.msg.Native {
 			c.log.commit(record{Renew: &m})

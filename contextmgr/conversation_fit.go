@@ -113,12 +113,16 @@ func (c *Conversation) commit(p plan, failure error) View {
 		after = r.current()
 		unedited = after.sharedTokens(p.before)
 	}
+	if r.hasTags() && r.status.TallyBase == 0 {
+		c.log.update(func(s *status) { s.TallyBase = after.preamble })
+	}
 	if r.hasUnsent() || r.lastTurn().Counted != after.total || len(edits) > 0 {
 		c.log.addTurn(r.account(after, unedited, c.prices))
 	}
 	view := r.export(after)
 	view.Edits = edits
 	if erased := c.planner().overRetention(); len(erased) > 0 {
+		c.touch() // The edits may go with their messages.
 		c.log.erase(erased)
 		c.emit(Event{Kind: EventErased, Messages: erased, Detail: fmt.Sprintf("over %d hidden messages", c.cfg.MaxHidden)})
 	}

@@ -39,7 +39,7 @@ func (c *Conversation) FitHistory(ctx context.Context, h History) (View, error) 
 	}
 	s.link, ctx = link.Take(ctx)
 	s.link.Unchanged = s.unchanged
-	if s.link.OwnToolTokens == 0 {
+	if s.link.Steps == 0 {
 		return c.fit(ctx, s)
 	}
 	var before turn

@@ -41,21 +41,12 @@ func (s *historySync) staleRecalls(changed map[ID][]cut) (blanks []replacement) 
 	return blanks
 }
 
-// correctSavings takes back what a fit has credited for a request that the client
-// would never have sent, and for our tool's definition. Before is the turn that
-// came before the fit.
+// correctSavings takes back what a fit has credited for a round after a recall, which
+// the client would never have sent. Before is the turn that came before the fit.
 func (s *historySync) correctSavings(before turn) {
 	l, prices := &s.c.log, s.c.prices
-	t := l.lastTurn()
-	switch own := s.link.OwnToolTokens; {
-	case t == before:
-	case s.link.Steps > 0 && len(l.entries) >= 2:
+	if t := l.lastTurn(); t != before && len(l.entries) >= 2 {
 		output := l.entries[len(l.entries)-2].size
 		l.addSavings(-t.Unmanaged-output, -prices.input(t.Unmanaged, before.Unmanaged)-prices.output(output))
-	case s.link.Refit:
-		saved := before.Unmanaged - before.Sent + own
-		l.addSavings(-saved, -prices.input(saved, saved))
-	case own > 0:
-		l.addSavings(-own, -prices.input(own, own))
 	}
 }

@@ -51,7 +51,7 @@ func (c *Conversation) addReply(reply Message, view View) (Message, error) {
 		c.log.takeShelved(shown)
 		if !shown.Empty() {
 			c.insertAfter(added.after, func() {
-				added.id = c.append(newEntry(shown, c.renderer().scale))
+				added.id = c.append(newEntry(shown, c.renderer().scaleForNew()))
 				c.log.update(func(s *status) { s.Reply = added.id })
 			})
 		}

@@ -20,6 +20,7 @@ func (c *Conversation) setPinned(id ID, pinned bool) error {
 		return unknownMessage(id)
 	}
 	if e.pinned != pinned {
+		c.touch()
 		c.pin([]ID{e.msg.ID}, pinned)
 	}
 	return nil

@@ -3,6 +3,8 @@ package contextmgr
 import (
 	"maps"
 	"strings"
+
+	"github.com/winnow/winnow/internal/link"
 )
 
 // Settings returns the settings in force.
@@ -21,8 +23,16 @@ func (c *Conversation) SetSettings(s Settings) error {
 	defer c.mu.Unlock()
 	t := s.Thresholds
 	stored := &storedSettings{s.Budget, s.PausePruning, s.ManualApproval, t.User, t.Assistant, t.Tool}
+	c.touch()
 	c.changeTerms(func(s *status) { s.Settings = stored })
 	return nil
+}
+
+// touch has a change of the caller's count as the first edit.
+func (c *Conversation) touch() {
+	if c.log.status.Start == link.Lazy {
+		c.changeTerms(func(s *status) { s.Start = link.Eager })
+	}
 }
 
 // changeTerms updates the status, and notes if that rewords the instructions.

@@ -125,8 +125,10 @@ func (s *historySync) handOver(ctx context.Context, view View) View {
 		view.Messages = cloneAll(view.Messages)
 		return view
 	}
+	r := s.c.renderer()
+	s.link.Untouched, s.link.Offers = r.untouched(), r.ownToolTokens() > 0
 	share := link.ShareOf(ctx)
-	if share == nil || s.c.log.shape != s.shape { // Messages that expire move the others.
+	if share == nil || s.link.Untouched || s.c.log.shape != s.shape { // Messages that expire move the others.
 		return view
 	}
 	system, _ := splitSystem(s.Messages)
@@ -161,7 +163,18 @@ func (s *historySync) adoptTerms() {
 	}
 	c.changeTerms(func(status *status) {
 		status.ToolTokens, status.Limit, status.Plain, status.StatedLimit = s.ToolTokens, s.Limit, s.Plain, stated
+		status.OwnToolTokens, status.Start = s.link.OwnToolTokens, s.start()
 	})
+}
+
+// start keeps a conversation as it began, once a model has answered a view of it.
+func (s *historySync) start() link.Start {
+	l := &s.c.log
+	answered := slices.ContainsFunc(l.entries, func(e *entry) bool { return e.msg.Role == RoleAssistant })
+	if !answered && len(l.erasures) == 0 || l.status.Start == link.Lazy && s.link.Start != link.Lazy {
+		return s.link.Start
+	}
+	return l.status.Start
 }
 
 // keepCounts lets a request that is sent again, to another model, keep the counts
@@ -169,7 +182,7 @@ func (s *historySync) adoptTerms() {
 func (s *historySync) keepCounts(counter *counter, before status) {
 	c := s.c
 	same := counter.probe == c.counter.probe && before.ToolTokens == s.ToolTokens
-	if same || s.link.Refit || !s.link.Parsed || c.log.hasUnsent() || c.log.status.PrefixChanged || counter.probe != before.Probe {
+	if same || !s.link.Parsed || c.log.hasUnsent() || c.log.status.PrefixChanged || counter.probe != before.Probe {
 		return
 	}
 	if p := c.planner(); p.hasTags() && !p.isOver(p.size()) {
@@ -262,7 +275,7 @@ func (s *historySync) setSystem(system []Message) {
 
 // appendAll adds the new messages and returns the replies to ask the Pruner about.
 func (s *historySync) appendAll(a *alignment, raw, cleaned []Message, displaced displacedReply) (replies []rawReply) {
-	c, scale, lastReply := s.c, s.c.renderer().scale, -1
+	c, scale, lastReply := s.c, s.c.renderer().scaleForNew(), -1
 	if len(cleaned) > 0 {
 		c.log.setErasures(c.aligner().withCallsPassed(a))
 	}
@@ -313,7 +326,7 @@ func (s *historySync) keepErased(index int, m Message, newest bool) {
 	x := &erasures[index]
 	x.After, x.Adrift, x.Calls = c.log.tail(), false, erasedCalls(m)
 	if needsBlank(m, newest) && !c.log.answersErased(m) {
-		x.Message = c.append(blankEntry(m.detach(), c.renderer().scale))
+		x.Message = c.append(blankEntry(m.detach(), c.renderer().scaleForNew()))
 	}
 	c.log.setErasures(erasures)
 }

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// formatVersion 2 only adds to version 1, so one reader opens both.
-const formatVersion = 2
+// Each formatVersion only adds to the one before, so one reader opens them all.
+const formatVersion = 3
 
 // document is a saved conversation, or one batch of changes to one.
 type document struct {

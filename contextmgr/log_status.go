@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/winnow/winnow/internal/count/calibrate"
+	"github.com/winnow/winnow/internal/link"
 )
 
 // status is the small state that is saved whole with each write. What it points
@@ -38,6 +39,13 @@ type status struct {
 	ToolTokens int  `json:"tool_tokens,omitempty"`
 	Limit      int  `json:"limit,omitempty"`
 	Plain      bool `json:"plain,omitempty"`
+
+	// OwnToolTokens is the size of the transport's tool, which ToolTokens leaves out.
+	OwnToolTokens int        `json:"own_tool_tokens,omitempty"`
+	Start         link.Start `json:"start,omitempty"`
+
+	// TallyBase is the size of the system prompt and tools in the first tagged view.
+	TallyBase int `json:"tally_base,omitempty"`
 
 	// StatedLimit, if set, is an earlier Limit that the instructions still state.
 	StatedLimit int `json:"stated_limit,omitempty"`

@@ -38,8 +38,28 @@ type plan struct {
 	calibration calibrate.Model
 }
 
-// plan gives up the tags, and then a doubtful calibration, before it fails.
+// plan leaves a view that needs no edit as it is. The first edit is planned with all
+// that begins with it, so that the cache breaks once.
 func (p planner) plan() (plan, error) {
+	edited := p
+	edited.renderer = new(p.asEdited(true))
+	if edited.tagsWanted == p.tagsWanted && edited.ownToolTokens() == p.ownToolTokens() {
+		return p.planToFit()
+	}
+	before := p.render(&p.layout, p.hasTags())
+	if !p.isOver(before.viewSize) {
+		idle, err := p.planView(before, p.hasTags())
+		if err == nil && len(idle.edits) == 0 && (idle.request == nil || p.cfg.BackgroundSummaries) {
+			return idle, nil
+		}
+	}
+	result, err := edited.planToFit()
+	result.before = before
+	return result, err
+}
+
+// planToFit gives up the tags, and then a doubtful calibration, before it fails.
+func (p planner) planToFit() (plan, error) {
 	result, err := p.planWithOrWithoutTags()
 	if err != nil && p.calibration.Surprise > 0 {
 		// If one wild report stopped every request, none would come to correct it.
@@ -67,11 +87,11 @@ func (p planner) canSurelyFit() bool {
 
 func (p planner) planWithOrWithoutTags() (plan, error) {
 	if p.tagsWanted && (!p.status.Untagged || p.hasRoomForTagsAgain()) {
-		if result, err := p.planView(true); err == nil {
+		if result, err := p.planView(p.render(&p.layout, true), true); err == nil {
 			return result, nil
 		}
 	}
-	return p.planView(false)
+	return p.planView(p.render(&p.layout, false), false)
 }
 
 // hasRoomForTagsAgain asks for room to spare, since each change of mind breaks
@@ -81,9 +101,9 @@ func (p planner) hasRoomForTagsAgain() bool {
 	return p.hasUnsent() && p.limits(instructed).workspace() > instructed-bare
 }
 
-func (p planner) planView(tagged bool) (plan, error) {
+func (p planner) planView(before rendering, tagged bool) (plan, error) {
 	result := plan{
-		before: p.render(&p.layout, tagged), proposals: p.proposals, ready: p.ready,
+		before: before, proposals: p.proposals, ready: p.ready,
 		untagged: tagged != p.tagsWanted, calibration: p.calibration,
 	}
 	if result.untagged != p.status.Untagged {

@@ -139,14 +139,18 @@ func (d *draft) breadcrumbText(from []proposal) text {
 func (d *draft) waits(ed *edit, before rendering) bool {
 	p := d.in
 	whole := func(id ID) bool { e := find(p.entries, id); return !e.stubbed() && !e.msg.has(PartToolCall) }
-	if !p.cfg.HoldPrunes && slices.ContainsFunc(ed.Messages, whole) {
+	const leastCached = 1024 // providers cache no shorter prompt
+	if p.cold || p.lastTurn().Sent < leastCached || !p.cfg.HoldPrunes && slices.ContainsFunc(ed.Messages, whole) {
 		return false
 	}
 	read, write := p.prices.CacheRead, p.prices.CacheWrite
 	if write == 0 {
 		read, write = tuning.cacheRead, tuning.cacheWrite
 	}
-	after := p.render(&d.layout, d.tagged)
+	// The record changes too, and may stand far earlier than what is pruned.
+	recorded := d.clone()
+	recorded.writeLedger()
+	after := p.render(&recorded.layout, d.tagged)
 	unsent := max(0, before.total-p.lastTurn().Counted)
 	rewritten := max(0, after.total-unsent-after.sharedTokens(before))
 	requests := 1
@@ -158,7 +162,7 @@ func (d *draft) waits(ed *edit, before rendering) bool {
 			requests++
 		}
 	}
-	return float64(requests*ed.Saved)*read < float64(p.scale.size(rewritten))*(write-read)
+	return float64(requests*(before.total-after.total))*read < float64(rewritten)*(write-read)
 }
 
 // stubbed reports whether the entry holds nothing but stubs for tool output.

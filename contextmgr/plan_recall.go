@@ -27,7 +27,7 @@ type recallHit struct {
 // wantedRecall gives a message that is all question much of the room, and one
 // that asks nothing a little.
 func (p planner) wantedRecall(l limits, size int) wantedRecall {
-	if !p.cfg.AutoRecall || p.status.Plain || !p.hasUnsent() || len(p.entries) == 0 || len(p.edits) == 0 && size <= l.trigger && !p.hasApproved() {
+	if !p.cfg.AutoRecall || p.status.Plain || p.untouched() || !p.hasUnsent() || len(p.entries) == 0 || len(p.edits) == 0 && size <= l.trigger && !p.hasApproved() {
 		return wantedRecall{}
 	}
 	request := p.entries[len(p.entries)-1]

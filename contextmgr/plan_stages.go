@@ -53,7 +53,7 @@ func (p planner) newCompaction(before rendering, tagged bool) *compaction {
 	k.over = p.isOver(before.viewSize)
 	k.crowded = p.nearCap(before.messages)
 	// A view that has been sent is edited again only if it no longer fits.
-	k.triggered = k.paid() || p.owesSummary() || p.hasUnsent() && (k.pastTrigger(before.total, before.messages) || p.cold && before.total > l.trigger-l.share(tuning.coldEarly))
+	k.triggered = k.paid() || p.owesSummary() || p.hasUnsent() && (k.pastTrigger(before.total, before.messages) || p.cold && !p.untouched() && before.total > l.trigger-l.share(tuning.coldEarly))
 	k.early = p.timeForEarlySummary(l, before.viewSize)
 	if !k.over && !k.triggered && (!k.early || !p.hasUnsent()) && len(k.recall.hits) == 0 && !k.shouldPrune() && !p.anyDoctored() {
 		return nil

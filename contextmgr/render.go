@@ -1,10 +1,12 @@
 package contextmgr
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/winnow/winnow/internal/count/calibrate"
 	"github.com/winnow/winnow/internal/count/framing"
+	"github.com/winnow/winnow/internal/link"
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
@@ -15,6 +17,9 @@ type renderer struct {
 	cfg      *Config
 	counter  *counter
 	settings Settings
+
+	// edited says that the view has been edited, or is about to be.
+	edited bool
 
 	// tagsWanted says that views should carry the instructions and tags.
 	tagsWanted bool
@@ -32,8 +37,25 @@ func newRenderer(s *snapshot, cfg *Config, counter *counter) *renderer {
 		learnt = s.status.Calibration
 	}
 	r := renderer{snapshot: s, cfg: cfg, counter: counter, settings: s.status.settings(cfg)}
-	r.tagsWanted = r.pruning() && !s.status.Plain
-	return new(r.calibratedBy(learnt))
+	return new(r.asEdited(len(s.edits) > 0).calibratedBy(learnt))
+}
+
+// asEdited returns the renderer for views before the first edit, or after it.
+func (r renderer) asEdited(edited bool) renderer {
+	r.edited = edited
+	r.tagsWanted = r.pruning() && !r.status.Plain
+	return r
+}
+
+// untouched reports whether the view is just the caller's history.
+func (r *renderer) untouched() bool { return r.status.Start == link.Lazy && !r.edited }
+
+// ownToolTokens is the room for the transport's tool, or zero while it is not offered.
+func (r *renderer) ownToolTokens() int {
+	if r.edited || r.status.Start == link.Eager {
+		return r.status.OwnToolTokens
+	}
+	return 0
 }
 
 // rendering is a view with its counts. Its messages share parts with the log.
@@ -74,7 +96,9 @@ func (v *rendering) addEntry(e *entry, tagged []Part, tokens int) {
 	v.messages++
 }
 
-func (r *renderer) pruning() bool { return r.cfg.Pruner != nil && !r.settings.PausePruning }
+func (r *renderer) pruning() bool {
+	return r.cfg.Pruner != nil && !r.settings.PausePruning && !r.untouched()
+}
 
 // hasTags reports whether the instructions and tags are wanted, and have room.
 func (r *renderer) hasTags() bool { return r.tagsWanted && !r.status.Untagged }
@@ -110,7 +134,7 @@ func (r *renderer) fill(v *rendering, y *layout, tagged bool) {
 	if tagged {
 		instructions = r.cfg.Pruner.Instructions(r.budget.stated, 0)
 	}
-	v.total = framing.Request + r.toolTokens()
+	v.total = framing.Request + r.toolTokens() + r.ownToolTokens()
 	head := r.systemPrompt(instructions)
 	for _, it := range head {
 		v.add(it.msg, it.tokens)
@@ -121,7 +145,7 @@ func (r *renderer) fill(v *rendering, y *layout, tagged bool) {
 		return
 	}
 	// Live usage is written last, so that it moves no tally.
-	used := y.visible[len(y.visible)-1].scale.total(v.total)
+	used := y.visible[len(y.visible)-1].scale.total(r.tally(v.viewSize))
 	if live := r.cfg.Pruner.Instructions(r.budget.stated, used); live != instructions && live != "" {
 		last := len(head) - 1
 		updated := r.systemPrompt(live)[last]
@@ -188,9 +212,24 @@ func (r *renderer) fillBody(v *rendering, y *layout, tagged bool) {
 			v.addEntry(e, nil, r.counter.entry(e))
 			continue
 		}
-		parts, tokens := tags.tag(e, v.total)
+		parts, tokens := tags.tag(e, r.tally(v.viewSize))
 		v.addEntry(e, parts, tokens)
 	}
+}
+
+// tally counts from the first tagged view's system prompt and tools. If it followed the
+// present ones, a date or a nonce in them would rewrite every tag.
+func (r *renderer) tally(v viewSize) int {
+	return v.total - v.preamble + cmp.Or(r.status.TallyBase, v.preamble)
+}
+
+// scaleForNew makes up for that, so that a new message's tally is true.
+func (r *renderer) scaleForNew() scale {
+	s := r.scale
+	if r.status.TallyBase > 0 && r.hasTags() {
+		s.Offset += s.size(r.measure(&layout{}, true).preamble - r.status.TallyBase)
+	}
+	return s
 }
 
 // sharedTokens returns the size of the start that v has in common with other.

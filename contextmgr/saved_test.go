@@ -97,7 +97,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 
 	for saved, want := range map[string]string{
 		`{"winnow":4,"records":[]}`:            "format version 4",
-		`{"records":"a new shape","winnow":3}`: "format version 3",
+		`{"records":"a new shape","winnow":4}`: "format version 4",
 		`{"messages":[]}`:                      "not a saved conversation",
 		`null`:                                 "not a saved conversation",
 		``:                                     "damaged",

@@ -96,7 +96,7 @@ func (c *call) run() (*http.Response, error) {
 		case err != nil:
 			return c.fail(err)
 		case c.streams(resp):
-			resp.Body, resp.ContentLength = provider.NewStream(resp.Body, c.cleaner(), c.streamEnded), -1
+			resp.Body, resp.ContentLength = c.clientStream(resp.Body), -1
 			resp.Header.Del("Content-Length")
 			return resp, nil
 		case resp.StatusCode != http.StatusOK || body == "":
@@ -108,7 +108,7 @@ func (c *call) run() (*http.Response, error) {
 			return c.fail(err)
 		}
 		if !again {
-			setReply(resp, c.forClient(body))
+			setReply(resp, c.withEarlierRounds(c.forClient(body)))
 			return resp, nil
 		}
 		if c.recall.rounds > rounds {

@@ -16,9 +16,9 @@ import (
 )
 
 func Example() {
-	// A scripted provider, whose model ends its reply with prune suggestions.
+	// A scripted provider.
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"choices":[{"message":{"content":"Oslo.\n<prune_suggestions></prune_suggestions>"}}]}`)
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Oslo."}}]}`)
 	}))
 	defer provider.Close()
 

@@ -123,7 +123,10 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 		conv.SetLabel(c.reserveLabel(), "")
 		next.reserve = max(c.fallback.reserve, holdMarkup)
 	}
-	next.view, next.plain = view, history.Plain
+	next.view, next.plain, next.untouched = view, history.Plain, c.locator.link.Untouched
+	if offered && c.recall.exhausted() {
+		next.view.Messages, next.trimmed = c.withAnswersQuoted(view.Messages), true
+	}
 	if next.reserve > holdNothing {
 		next.view.Messages = c.withoutRecallSteps(view.Messages)
 		next.trimmed = len(next.view.Messages) < len(view.Messages)

@@ -23,6 +23,9 @@ type sending struct {
 	whole   int
 	counter messageCounter
 
+	// untouched says that no edit has been due yet, so the request and its reply pass as they are.
+	untouched bool
+
 	reserve reserve
 	own     bool // the client's body went in place of the view
 	trimmed bool // recall steps were taken out of the view
@@ -96,7 +99,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 	if fitErr != nil {
 		return c.passThrough("the history cannot be fitted", fitErr), nil //nolint:nilerr // The provider may still take it.
 	}
-	if !next.plain {
+	if !next.plain && !next.untouched {
 		next.pruner = cfg.Pruner
 	}
 	c.sent, c.overflow = next, nil
@@ -187,6 +190,7 @@ func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (s
 	c.measure(conv, &next)
 	next.counter = history.Tokenizer.(messageCounter)
 	next.strippedThrough = c.thinkingToStrip(conv, next.view)
+	next.untouched = next.untouched && next.strippedThrough == 0
 	return next, nil
 }
 

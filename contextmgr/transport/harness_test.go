@@ -32,8 +32,14 @@ type rig struct {
 	unclosed int
 }
 
-// newRig checks, when the test ends, that every body was closed.
+// newRig is eager, so that a short conversation has tags and suggestions.
 func newRig(t *testing.T, cfg transport.Config) *rig {
+	cfg.Eager = true
+	return newDefaultRig(t, cfg)
+}
+
+// newDefaultRig checks, when the test ends, that every body was closed.
+func newDefaultRig(t *testing.T, cfg transport.Config) *rig {
 	r := &rig{t: t, provider: &strict.Provider{}}
 	r.provider.Reply = func(req strict.Request) strict.Reply {
 		r.mu.Lock()

@@ -86,7 +86,10 @@ func followsPrompt(m contextmgr.Message) bool {
 
 func (t *Transport) newLocator(scope, id string, history []contextmgr.Message) *locator {
 	const longestID = 256
-	l := &locator{channels: t.channels, forks: &t.forks, prefix: scope, history: history, named: id != "", link: link.Link{Parsed: true}}
+	l := &locator{channels: t.channels, forks: &t.forks, prefix: scope, history: history, named: id != "", link: link.Link{Parsed: true, Start: link.Lazy}}
+	if t.cfg.Eager {
+		l.link.Start = link.Eager
+	}
 	if len(id) > longestID {
 		id = fmt.Sprintf("%s…%x", strings.ToValidUTF8(id[:longestID], ""), sha256.Sum256([]byte(id)))
 	}

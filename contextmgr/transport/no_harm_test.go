@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -19,12 +17,8 @@ import (
 // A request that the provider would take as the client wrote it does not fail
 // because of Winnow, and its reply loses nothing but Winnow's markup.
 func TestPromiseNoHarm(t *testing.T) {
-	seeds, err := strconv.Atoi(os.Getenv("WINNOW_SEEDS"))
-	if err != nil {
-		seeds = 8
-	}
 	for i, api := range agenttest.APIs {
-		for seed := range seeds {
+		for seed := range seedCount(8) {
 			t.Run(fmt.Sprint(api, "/", seed), func(t *testing.T) { playWithQuirks(t, api, rand.New(rand.NewPCG(uint64(seed), uint64(i)))) })
 		}
 	}
@@ -32,7 +26,7 @@ func TestPromiseNoHarm(t *testing.T) {
 
 func playWithQuirks(t *testing.T, api string, random *rand.Rand) {
 	oneIn := func(n int) bool { return random.IntN(n) == 0 }
-	r := newRig(t, transport.Config{Budget: 1200 + random.IntN(3000)})
+	r := newDefaultRig(t, transport.Config{Budget: 1200 + random.IntN(3000), Eager: oneIn(2)})
 	quirks := strict.Quirks{NoSystem: oneIn(3), NoUserAfterTool: oneIn(2), StreamOnly: oneIn(3), Unsupported: []string{"max_output_tokens", "refused"}}
 	if oneIn(3) {
 		quirks.MaxBytes = 5000 + random.IntN(8000)

@@ -17,15 +17,11 @@ import (
 // with such calls and their results. The next fit takes them after the client's
 // history, and so they reach the log.
 
-// maxRounds is how many recalls in a row a request may make. The tool is then taken
-// away, which leaves the model the client's tools, as forbidding all calls would not.
+// maxRounds is how many recalls in a row are answered. The next gets noMoreRecalls. The
+// tool stays declared for that round, since a change of tools breaks the whole cache.
 const maxRounds = 3
 
-// noMoreRecalls answers, once, a model that calls the tool even so and says nothing.
 const noMoreRecalls = "no more recalls; answer now"
-
-// offeredLabel is set from a conversation's first edit on.
-const offeredLabel = "transport/recall"
 
 // recalling is one call's rounds.
 type recalling struct {
@@ -37,6 +33,10 @@ type recalling struct {
 	steps  []contextmgr.Message
 	shown  string // the rounds so far as one clean reply, unless they were streamed
 }
+
+// exhausted reports whether the model has recalled even after it was told to answer. It
+// is asked once more, with no trace of the tool to imitate.
+func (r *recalling) exhausted() bool { return r.rounds > maxRounds+1 }
 
 // findTool decides whether the tool could be offered. With MaxHidden, a history
 // could not be matched against recall steps that have expired.
@@ -51,48 +51,26 @@ func (c *call) findTool(cfg contextmgr.Config) {
 // fitOffering fits the history with the tool and the rounds so far, if they are due
 // and have room. It reports whether they were.
 func (c *call) fitOffering(conv *contextmgr.Conversation, history contextmgr.History) (view contextmgr.View, offered bool, err error) {
-	if c.recall.tool.Name == "" || history.Plain {
-		view, err = c.fitShorter(conv, history)
-		return view, false, err
-	}
-	first := conv.Label(offeredLabel) == ""
-	if first {
-		if view, err = c.fitShorter(conv, history); err != nil || view.LastEdit == 0 || len(conv.Archive()) == 0 {
-			return view, false, err
+	if r, l := &c.recall, &c.locator.link; r.tool.Name != "" && !history.Plain {
+		if r.tokens == 0 {
+			r.tokens = r.tool.Tokens(c.request, r.counter)
 		}
-		conv.SetLabel(offeredLabel, "offered")
-	}
-	with, err := c.fitWithTool(conv, history, first)
-	if _, tooBig := errors.AsType[*contextmgr.BudgetError](err); tooBig {
-		if first {
-			return view, false, nil
+		with := history
+		with.Messages = append(slices.Clip(history.Messages), r.steps...)
+		l.Steps, l.OwnToolTokens = len(r.steps), r.tokens
+		view, err = c.fitShorter(conv, with)
+		l.Steps, l.OwnToolTokens = 0, 0
+		if _, tooBig := errors.AsType[*contextmgr.BudgetError](err); !tooBig {
+			return view, l.Offers, err
 		}
-		view, err = c.fitShorter(conv, history)
-		return view, false, err
 	}
-	with.Edits = append(view.Edits, with.Edits...)
-	return with, true, err
-}
-
-func (c *call) fitWithTool(conv *contextmgr.Conversation, history contextmgr.History, refit bool) (contextmgr.View, error) {
-	r, l := &c.recall, &c.locator.link
-	if r.tokens == 0 {
-		r.tokens = r.tool.Tokens(c.request, r.counter)
-	}
-	if history.ToolTokens += r.tokens; len(r.steps) > 0 {
-		history.Messages = slices.Concat(history.Messages, r.steps)
-	}
-	l.Steps, l.OwnToolTokens, l.Refit = len(r.steps), r.tokens, refit
-	defer func() { l.Steps, l.OwnToolTokens, l.Refit = 0, 0, false }()
-	if refit {
-		return c.fitWithin(conv, history)
-	}
-	return c.fitShorter(conv, history)
+	view, err = c.fitShorter(conv, history)
+	return view, false, err
 }
 
 // offer returns the tool that the request to the provider declares.
 func (c *call) offer() provider.Offer {
-	if c.sent.ownTool == "" || c.recall.rounds >= maxRounds {
+	if c.sent.ownTool == "" || c.recall.exhausted() {
 		return provider.Offer{}
 	}
 	return c.recall.tool
@@ -191,4 +169,23 @@ func (c *call) withoutRecallSteps(view []contextmgr.Message) []contextmgr.Messag
 		kept, said = append(kept, m), ""
 	}
 	return kept
+}
+
+// withAnswersQuoted returns a view with no recall steps. What this request's recalls
+// found is quoted at its end, so that the model can still answer from that.
+func (c *call) withAnswersQuoted(view []contextmgr.Message) []contextmgr.Message {
+	var answers []string
+	for _, m := range view[max(0, len(view)-len(c.recall.steps)):] {
+		for _, p := range m.Parts {
+			if text := markup.TrimTags(p.Text); p.Kind == contextmgr.PartToolResult && strings.HasPrefix(text, markup.Recalled.Opening()) && !slices.Contains(answers, text) {
+				answers = append(answers, text)
+			}
+		}
+	}
+	view = c.withoutRecallSteps(view)
+	if last := &view[len(view)-1]; answers != nil && !slices.ContainsFunc(last.Parts, func(p contextmgr.Part) bool { return p.Sealed }) {
+		quotes := contextmgr.Part{Kind: contextmgr.PartText, Text: strings.Join(answers, provider.ParagraphBreak)}
+		last.Parts, last.Edited = append(slices.Clip(last.Parts), quotes), true
+	}
+	return view
 }

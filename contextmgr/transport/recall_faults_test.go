@@ -18,7 +18,7 @@ import (
 
 func TestRefusedRecallStepsAreLeftOut(t *testing.T) {
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
-		r := newRig(t, transport.Config{Budget: 8000})
+		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)
 		r.bury(a)
 		both := strict.Reply{Thinking: "Hm.", Text: "Both.", Calls: []strict.Call{recallKey, readPage}}
@@ -42,7 +42,7 @@ func TestRefusedRecallStepsAreLeftOut(t *testing.T) {
 func TestACredentialEchoedAfterARecallIsNotReported(t *testing.T) {
 	const secret = "sk-open-sesame"
 	var report transport.Report
-	r := newRig(t, transport.Config{Budget: 8000, OnRequest: func(_ context.Context, got transport.Report) { report = got }})
+	r := newDefaultRig(t, transport.Config{Budget: 8000, OnRequest: func(_ context.Context, got transport.Report) { report = got }})
 	a := r.reader(strict.OpenAIChat, true)
 	a.Header.Set("Authorization", "Bearer "+secret)
 	r.bury(a)
@@ -55,7 +55,7 @@ func TestACredentialEchoedAfterARecallIsNotReported(t *testing.T) {
 func TestARecallIsAnsweredThoughTheStoreHasJustFailed(t *testing.T) {
 	for _, stream := range []bool{false, true} {
 		faulty := &faultyStore{Store: openStore(t)}
-		r := newRig(t, transport.Config{Budget: 8000, Store: faulty, FailOpen: true})
+		r := newDefaultRig(t, transport.Config{Budget: 8000, Store: faulty, FailOpen: true})
 		a := r.reader(strict.OpenAIChat, stream)
 		r.bury(a)
 		scripted := r.provider.Reply
@@ -72,18 +72,21 @@ func TestARecallIsAnsweredThoughTheStoreHasJustFailed(t *testing.T) {
 
 func TestAModelThatOnlyRecallsIsToldToAnswer(t *testing.T) {
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
-		r := newRig(t, transport.Config{Budget: 8000})
+		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)
 		r.bury(a)
-		four := slices.Repeat([]strict.Reply{calling("", recallKey)}, 4)
-		r.script = append(slices.Clone(four), four...)
-		assert.Equal(t, 5, r.calls(func() {
+		five := slices.Repeat([]strict.Reply{calling("", recallKey)}, 5)
+		r.script = append(slices.Clone(five), five...)
+		assert.Equal(t, 6, r.calls(func() {
 			_, err := a.Send(t.Context())
 			assert.ErrorContains(t, err, "used up its recalls")
 		}))
 
-		assert.Equal(t, "Done.", r.step(a, append(four, calling("Done."))...).Text)
-		assert.Equal(t, 1, strings.Count(r.last(), "no more recalls; answer now"))
+		assert.Equal(t, "Done.", r.step(a, append(five, calling("Done."))...).Text)
+		requests := r.provider.Requests()
+		assert.Contains(t, string(requests[len(requests)-2].Body), "no more recalls; answer now")
+		assert.NotContains(t, r.last(), `"recall"`, "nothing is left to imitate")
+		assert.Equal(t, 1, strings.Count(r.last(), hiddenFact), "what it found is quoted, once")
 		r.say(a, "Thanks.")
 		assert.Len(t, r.keys(), 1)
 		r.requireUntroubled()

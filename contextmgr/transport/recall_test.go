@@ -7,9 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -101,7 +99,7 @@ func TestARecallIsOneReplyAndKeepsItsPlace(t *testing.T) {
 		files, err := store.OpenFiles(t.TempDir())
 		require.NoError(t, err)
 		var report transport.Report
-		r := newRig(t, transport.Config{Budget: 8000, Store: files, OnRequest: func(_ context.Context, got transport.Report) { report = got }})
+		r := newDefaultRig(t, transport.Config{Budget: 8000, Store: files, OnRequest: func(_ context.Context, got transport.Report) { report = got }})
 		a := r.reader(api, stream)
 		r.bury(a)
 		var saved int
@@ -147,7 +145,7 @@ func TestARecallIsOneReplyAndKeepsItsPlace(t *testing.T) {
 
 func TestTheClientGetsOnlyItsOwnOfMixedCalls(t *testing.T) {
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
-		r := newRig(t, transport.Config{Budget: 8000})
+		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)
 		r.bury(a)
 		for _, calls := range [][]strict.Call{{recallKey, readPage}, {readPage, recallKey}} {
@@ -169,19 +167,19 @@ func TestTheClientGetsOnlyItsOwnOfMixedCalls(t *testing.T) {
 
 func TestRecallsAreBounded(t *testing.T) {
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
-		r := newRig(t, transport.Config{Budget: 8000})
+		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)
 		r.bury(a)
 		before := len(r.provider.Requests())
 		read := strict.Call{Name: "recall", Arguments: `{"id":"msg:004"}`}
 		reply := r.step(a, slices.Repeat([]strict.Reply{calling("Hm. ", read, read)}, 9)...)
-		assert.Equal(t, "Hm. Hm. Hm. Hm. ", reply.Text)
+		assert.Equal(t, strings.Repeat("Hm. ", 6), reply.Text)
 		assert.Empty(t, reply.Calls)
 		assert.NotRegexp(t, `recall|"tool_use"|"tool_calls"|"toolUse"`, reply.Raw)
 		rounds := slices.DeleteFunc(r.provider.Requests()[before:], isSummary)
-		require.Len(t, rounds, 4)
+		require.Len(t, rounds, 6)
 		for i, round := range rounds {
-			assert.Equal(t, i < 3, offersRecall(string(round.Body)))
+			assert.Equal(t, i < 5, offersRecall(string(round.Body)))
 			assert.LessOrEqual(t, round.Tokens, 8000)
 		}
 		r.say(a, "Go on.")
@@ -192,7 +190,7 @@ func TestRecallsAreBounded(t *testing.T) {
 
 func TestAFailureAfterARecallReachesTheClient(t *testing.T) {
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
-		r := newRig(t, transport.Config{Budget: 8000})
+		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)
 		r.bury(a)
 		r.script = []strict.Reply{calling("Looking.", recallKey), {Status: http.StatusTooManyRequests, Body: `{"error":{"message":"Slow down."}}`}}
@@ -218,7 +216,7 @@ func TestAFailureAfterARecallReachesTheClient(t *testing.T) {
 
 func TestTextBeforeARecallIsLive(t *testing.T) {
 	for _, api := range agenttest.APIs {
-		r := newRig(t, transport.Config{Budget: 8000})
+		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, true)
 		r.bury(a)
 		before := len(r.provider.Requests())
@@ -238,7 +236,7 @@ func TestTextBeforeARecallIsLive(t *testing.T) {
 
 func TestWhenTheRecallToolIsOffered(t *testing.T) {
 	off := false
-	r := newRig(t, transport.Config{Budget: 8000, Configure: func(_ string, cfg *contextmgr.Config) { cfg.AutoRecall = !off }})
+	r := newDefaultRig(t, transport.Config{Budget: 8000, Configure: func(_ string, cfg *contextmgr.Config) { cfg.AutoRecall = !off }})
 	r.provider.Count = func(string, []byte) int { return 0 } // so that no calibration moves the counts
 	a := r.reader(strict.OpenAIChat, false, "recall")
 	r.bury(a)
@@ -282,7 +280,7 @@ func TestRecalledTextGoesWithItsSource(t *testing.T) {
 	}
 	for name, remove := range ways {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, transport.Config{Budget: 8000})
+			r := newDefaultRig(t, transport.Config{Budget: 8000})
 			a := r.reader(strict.OpenAIChat, false)
 			r.bury(a)
 			assert.Equal(t, "Looking.\n\nFound.", r.step(a, calling("Looking.", recallKey), calling("Found.")).Text)
@@ -302,7 +300,7 @@ func TestRecalledTextGoesWithItsSource(t *testing.T) {
 func TestAnErasedReplyThatSpannedARecallStaysOut(t *testing.T) {
 	for name, last := range map[string]strict.Reply{"text": calling("A secret."), "mixed": calling("A secret.", recallKey, readPage)} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, transport.Config{Budget: 8000})
+			r := newDefaultRig(t, transport.Config{Budget: 8000})
 			a := r.reader(strict.OpenAIChat, false)
 			r.bury(a)
 			for _, call := range r.step(a, calling("Looking.", recallKey), last).Calls {
@@ -325,12 +323,8 @@ func TestAnErasedReplyThatSpannedARecallStaysOut(t *testing.T) {
 }
 
 func TestPromisesHoldWhenTheModelRecallsAtRandom(t *testing.T) {
-	seeds, err := strconv.Atoi(os.Getenv("WINNOW_SEEDS"))
-	if err != nil {
-		seeds = 1
-	}
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
-		for seed := range seeds {
+		for seed := range seedCount(1) {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				recallAtRandom(t, api, stream, rand.New(rand.NewPCG(uint64(seed), uint64(len(api)))))
 			})
@@ -342,7 +336,7 @@ func recallAtRandom(t *testing.T, api string, stream bool, dice *rand.Rand) {
 	files, err := store.OpenFiles(t.TempDir())
 	require.NoError(t, err)
 	budget := 7000 + dice.IntN(3000)
-	r := newRig(t, transport.Config{Budget: budget, Store: files})
+	r := newDefaultRig(t, transport.Config{Budget: budget, Store: files})
 	a := r.reader(api, stream)
 	r.bury(a)
 
@@ -354,11 +348,14 @@ func recallAtRandom(t *testing.T, api string, stream bool, dice *rand.Rand) {
 		}
 		body := string(req.Body)
 		require.LessOrEqual(t, req.Tokens, budget)
-		if previous != "" && !r.hides() {
-			requireExtends(t, previous, body)
+		// The last resort against a model that only recalls takes its recalls out of one request.
+		if offersRecall(body) {
+			if previous != "" && !r.hides() {
+				requireExtends(t, previous, body)
+			}
+			r.requireUntroubled()
+			previous, r.events = body, nil
 		}
-		r.requireUntroubled()
-		previous, r.events = body, nil
 
 		reply := strict.Reply{Thinking: []string{"", "Let me think."}[dice.IntN(2)]}
 		for range dice.IntN(3) {

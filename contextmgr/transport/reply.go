@@ -23,11 +23,10 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 	}
 	reply, err := provider.ParseReply(c.route.Provider, body)
 	recalls, mixed := c.recallsIn(reply.Message)
-	stalled := err == nil && c.recall.rounds >= maxRounds && !reply.Cut && !reply.Refused && !mixed && !hasText(reply.Message)
-	if stalled && c.recall.rounds > maxRounds {
+	if err == nil && c.recall.exhausted() && !reply.Cut && !reply.Refused && !mixed && !hasText(reply.Message) {
 		return false, &provider.Refusal{Status: http.StatusBadGateway, Message: "The model used up its recalls, and gave no answer when Winnow asked for one."}
 	}
-	if len(recalls) > 0 && !stalled && (reply.Cut || reply.Refused || c.offer().Name == "") {
+	if len(recalls) > 0 && (reply.Cut || reply.Refused || c.offer().Name == "") {
 		recalls = nil
 		reply, err = provider.ParseReply(c.route.Provider, c.cleaner().WithoutOwnCalls(body))
 	}
@@ -102,7 +101,7 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		c.recall.rounds++
 		return true, nil
 	}
-	if !onlyMarkup || answered || c.askedAgain {
+	if !onlyMarkup || c.sent.untouched || answered || c.askedAgain {
 		return false, nil
 	}
 	c.askedAgain = true

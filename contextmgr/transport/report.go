@@ -98,11 +98,8 @@ func (c *call) measure(conv *contextmgr.Conversation, s *sending) {
 		return
 	}
 	s.whole = s.view.Tokens
-	if turns := conv.Usage().Turns; len(turns) > 0 && !s.own {
+	if turns := conv.Usage().Turns; len(turns) > 0 && !s.own && !s.untouched {
 		last := turns[len(turns)-1]
-		if s.ownTool != "" {
-			last.Unmanaged -= c.recall.tokens
-		}
 		s.whole = scale(last.Unmanaged, s.view.Tokens, last.Sent)
 	}
 }
@@ -112,9 +109,6 @@ func scale(n, times, over int) int { return int(float64(n)*float64(times)/float6
 // charge takes the usage of a reply to c.sent. Every reply must come here, seen by
 // the client or not: all but the last count as [Report.Extra].
 func (c *call) charge(body string) {
-	if !c.transport.meters() {
-		return
-	}
 	reply, _ := provider.ParseReply(c.route.Provider, body) // With no usage, the bill is an estimate.
 	bill := Bill{Input: reply.InputTokens, Output: reply.OutputTokens, Measured: reply.InputTokens > 0}
 	bill.CacheRead, bill.CacheWrite = provider.CacheUse(c.route.Provider, body, bill.Input)
@@ -123,7 +117,7 @@ func (c *call) charge(body string) {
 	} else {
 		bill.Input = cmp.Or(bill.Input, c.sent.view.Tokens)
 	}
-	if c.meter.rounds = append(c.meter.rounds, bill); len(c.meter.rounds) == 1 {
+	if c.meter.rounds = append(c.meter.rounds, bill); len(c.meter.rounds) == 1 && c.transport.meters() {
 		c.meter.unsent = c.reckon(bill)
 	}
 }

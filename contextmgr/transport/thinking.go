@@ -37,7 +37,7 @@ func (c *call) thinkingToStrip(conv *contextmgr.Conversation, view contextmgr.Vi
 // encode returns the request for the view, with no thinking that would be refused.
 func (c *call) encode() (*http.Request, error) {
 	p, view := c.route.Provider, c.sent.view
-	if c.sent.own {
+	if c.sent.own || c.sent.untouched {
 		c.sent.body = []byte(c.request.Body)
 		return withBody(c.original.Context(), c.original, c.sent.body), nil
 	}

@@ -96,6 +96,7 @@ func (t *Transport) conversationConfig(key string) contextmgr.Config {
 		Pruner:     &prune.Suggested{},
 		Compressor: summarizer{t, key},
 		AutoRecall: true,
+		HoldPrunes: true,
 		OnEvent:    t.cfg.OnEvent,
 	}
 	if t.cfg.Configure != nil {

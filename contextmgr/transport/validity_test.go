@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -22,12 +20,8 @@ func TestRandomHistoriesKeepEachProvidersRules(t *testing.T) {
 	if testing.Short() {
 		t.Skip("skipped: it is slow")
 	}
-	seeds, err := strconv.Atoi(os.Getenv("WINNOW_SEEDS"))
-	if err != nil {
-		seeds = 2
-	}
 	for _, api := range agenttest.APIs {
-		for seed := range seeds {
+		for seed := range seedCount(2) {
 			t.Run(fmt.Sprint(api, "/", seed), func(t *testing.T) { playAtRandom(t, api, uint64(seed)) })
 		}
 	}

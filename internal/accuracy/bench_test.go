@@ -3,6 +3,8 @@ package accuracy
 import (
 	"slices"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func BenchmarkAccuracy(b *testing.B) {
@@ -16,4 +18,27 @@ func BenchmarkAccuracyOwnTokenizer(b *testing.B) {
 	replays := coding.Replays(coding.Recorded(b))
 	b.Run("usage-reported", func(b *testing.B) { benchmark(b, replays, Winnow{OwnTokenizer: true, Usage: true}.Named("winnow")) })
 	b.Run("no-usage", func(b *testing.B) { benchmark(b, replays, Winnow{OwnTokenizer: true}.Named("winnow")) })
+}
+
+// BenchmarkAccuracyWithNoBudget gives the bill for leaving Winnow on where it is never needed.
+func BenchmarkAccuracyWithNoBudget(b *testing.B) {
+	for _, work := range Works()[:2] {
+		b.Run(work.Name, func(b *testing.B) { benchmark(b, unlimited(work.Replays(work.Recorded(b))), Winnow{}.Named("winnow")) })
+	}
+}
+
+func unlimited(replays []Replay) []Replay {
+	for i := range replays {
+		replays[i].Budget = 100_000_000
+	}
+	return replays
+}
+
+func TestAConversationThatFitsCostsWhatItWouldAlone(t *testing.T) {
+	for _, work := range Works()[:3] {
+		score, err := RunAll(t.Context(), unlimited(work.Replays(work.sampled(t)[:2])), Winnow{}.Named("winnow"))
+		require.NoError(t, err)
+		require.Positive(t, score.Bill)
+		require.Equal(t, score.FullBill, score.Bill, work.Name)
+	}
 }

@@ -26,15 +26,31 @@ type Link struct {
 	// this request's recall steps: a reply and its results for each.
 	Steps int
 
-	// OwnToolTokens is the share of the tools' tokens that is not the client's. Refit
-	// says that the request has just been fitted without it, and was not sent.
+	// OwnToolTokens is the size of the transport's own tool, if it could be offered.
 	OwnToolTokens int
-	Refit         bool
+
+	// Start is how a new conversation begins.
+	Start Start
+
+	// FitHistory sets these. Untouched says that the view is the history as it came, and
+	// Offers that it leaves room for the transport's own tool.
+	Untouched, Offers bool
 
 	// Unchanged is set by FitHistory. It reports whether the log still holds just
 	// that history.
 	Unchanged func() bool
 }
+
+// Start says when a view gains what Winnow adds. Its values are stored. The zero value
+// has the instructions and tags at once, and the transport's tool from the first edit.
+type Start string
+
+const (
+	// Lazy adds nothing before the first edit.
+	Lazy Start = "lazy"
+	// Eager adds everything at once.
+	Eager Start = "eager"
+)
 
 // Departure says where a history parts from a log. Its counts include the system prompt.
 type Departure struct {

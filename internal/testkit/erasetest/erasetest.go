@@ -98,7 +98,7 @@ func (w *world) reply(req strict.Request) strict.Reply {
 		return strict.Reply{Text: "Orders: " + seen}
 	}
 	reply := strict.Reply{Text: w.text()}
-	if w.IntN(4) == 0 {
+	if w.IntN(4) == 0 && strings.Contains(string(req.Body), "prune_suggestions") {
 		reply.Text += fmt.Sprintf(`<prune_suggestions><context_summary>%s</context_summary>`+
 			`<suggestion id="msg:%03d" confidence="0.99" reason="%[1]s"/></prune_suggestions>`, seen, 2+w.IntN(w.words))
 	}
