@@ -52,7 +52,7 @@ func TestProxyManagesEveryAPI(t *testing.T) {
 		provider := &strict.Provider{Window: 1500, Reply: func(strict.Request) strict.Reply {
 			return strict.Reply{Text: "Done.\n<prune_suggestions></prune_suggestions>"}
 		}}
-		proxy := serveHTTP(t, newProxy(t, "-upstream", serveHTTP(t, provider), "-budget", "1000"))
+		proxy := serveHTTP(t, newProxy(t, "-upstream", serveHTTP(t, provider), "-budget", "1000", "-eager"))
 		agent := agenttest.Agent{Client: http.DefaultClient, URL: proxy, API: api, Stream: stream}
 		for _, count := range []int{300, 300, 300, 300, 3000, 300} {
 			reply, err := agent.Say(t.Context(), words(len(agent.History), count))

@@ -56,10 +56,10 @@ func startProxy(t *testing.T, args ...string) (url string, kill func()) {
 func TestKilledBetweenRequestsItSendsTheSameRequests(t *testing.T) {
 	run := func(killEvery int) (bodies []string, summaries int) {
 		provider := &strict.Provider{Reply: func(req strict.Request) strict.Reply {
-			if req.Summary || req.Number%5 != 0 {
+			tags := regexp.MustCompile(`\[(msg:\d+)\]`).FindAllSubmatch(req.Body, -1)
+			if req.Summary || req.Number%5 != 0 || tags == nil {
 				return strict.Reply{Text: words(req.Number, 30)}
 			}
-			tags := regexp.MustCompile(`\[(msg:\d+)\]`).FindAllSubmatch(req.Body, -1)
 			return strict.Reply{Text: fmt.Sprintf(`Done.<prune_suggestions><suggestion id="%s" confidence="0.9"/></prune_suggestions>`, tags[len(tags)-3][1])}
 		}}
 		args := []string{"-upstream", serveHTTP(t, provider), "-budget", "1500", "-store", t.TempDir()}

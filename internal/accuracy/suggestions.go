@@ -74,7 +74,8 @@ func (p Pause) Prune(ctx context.Context, threshold float64, ledger bool) (Pruni
 		return blockOf(reply), err
 	}
 	pruned := map[contextmgr.ID]bool{}
-	manage, err := Winnow{Configure: func(c *contextmgr.Config) {
+	manage, err := Winnow{Eager: true, Configure: func(c *contextmgr.Config) {
+		c.HoldPrunes = false
 		c.Thresholds, c.NoLedger = contextmgr.Thresholds{User: threshold, Assistant: threshold, Tool: threshold}, !ledger
 		c.OnEvent = func(e contextmgr.Event) {
 			for _, id := range e.Messages {

@@ -28,6 +28,9 @@ type Winnow struct {
 	// for the model, and Usage has the provider report each prompt's size.
 	OwnTokenizer, Usage bool
 
+	// Eager has the model asked for suggestions from the first turn.
+	Eager bool
+
 	// Recalls lets a scripted model use the recall tool, once a request.
 	Recalls bool
 }
@@ -55,7 +58,7 @@ func Ablations() []Strategy {
 }
 
 func (w Winnow) start(p *upstream) (Manager, error) {
-	cfg, model := transport.Config{Base: p, Budget: p.Budget}, cmp.Or(p.Model, "unnamed")
+	cfg, model := transport.Config{Base: p, Budget: p.Budget, Eager: w.Eager}, cmp.Or(p.Model, "unnamed")
 	// A Summarizer is told the length that is wanted. On the wire, room to reason is added to it.
 	cfg.Summarizer = summarize.ClientFunc(func(_ context.Context, ask summarize.Request) (summarize.Response, error) {
 		request := []contextmgr.Message{contextmgr.System(ask.System), contextmgr.User(ask.Prompt)}

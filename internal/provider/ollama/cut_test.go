@@ -118,7 +118,7 @@ func newChat(t *testing.T, s *server, numCtx int, stream bool) *chat {
 	if c.request.Messages = []chatMessage{{Role: "system", Content: "Keep the log."}}; numCtx > 0 {
 		c.request.Options["num_ctx"] = numCtx
 	}
-	winnow, err := transport.New(transport.Config{Base: s, OnEvent: func(e contextmgr.Event) {
+	winnow, err := transport.New(transport.Config{Base: s, Eager: true, OnEvent: func(e contextmgr.Event) {
 		if e.Kind == transport.EventOverflow && e.Detail != "" {
 			c.noticed = append(c.noticed, e.Tokens)
 		}

@@ -19,7 +19,7 @@ import (
 
 // exchange sends a request through a transport, to a scripted model with one reply.
 func exchange(t *testing.T, request, reply string) (sent, got string, readErr error) {
-	winnow, err := transport.New(transport.Config{})
+	winnow, err := transport.New(transport.Config{Eager: true})
 	require.NoError(t, err)
 	req, err := http.NewRequest(http.MethodPost, "http://ollama.invalid/api/chat", strings.NewReader(request))
 	require.NoError(t, err)
