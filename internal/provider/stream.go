@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -79,6 +80,7 @@ type Stream struct {
 
 	// What has become of the current reply.
 	Finished, ended bool
+	sequel          bool
 	failure         string
 
 	// Started says that the client has had some of this reply or one before it, and
@@ -142,7 +144,7 @@ func (s *Stream) advance() {
 	default:
 		s.Pass(e)
 	}
-	if !s.ended && (s.Finished || err != nil) && !s.end() {
+	if !s.ended && (s.Finished || err != nil) && !s.end(err) {
 		return
 	}
 	if s.ended {
@@ -152,13 +154,17 @@ func (s *Stream) advance() {
 }
 
 // end reports whether the rest of this reply should go to the client.
-func (s *Stream) end() bool {
+func (s *Stream) end(readErr error) bool {
 	s.ended = true
 	s.translator.Flush()
 	ending := Ending{Failure: s.failure, Answered: s.Answered}
 	if s.failure == "" {
 		if ending.Reply = s.translator.Whole(); ending.Reply == "" {
-			return true
+			if s.sequel {
+				s.out.Reset() // The event that came with the error may lack its end.
+				s.breakOff(readErr)
+			}
+			return !s.sequel
 		}
 	}
 	next, err := s.onEnd(ending)
@@ -167,13 +173,29 @@ func (s *Stream) end() bool {
 	}
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		s.emit(s.Cleaner.Request.Provider.RefusalEvent(refusal))
-		err = io.EOF
+		s.err = io.EOF
+	} else if err != nil {
+		s.breakOff(err)
 	}
-	if s.err = err; next != nil {
+	if next != nil {
 		s.follow(*next)
-		s.translator = s.translator.Sequel()
+		s.translator, s.sequel = s.translator.Sequel(), true
 	}
 	return next == nil && err == nil
+}
+
+// breakOff ends the stream in an error. A lost connection may come as io.EOF, which
+// would read as a clean end. It gets an event too, as some SDKs ignore a failed read.
+func (s *Stream) breakOff(err error) {
+	if err == nil || errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	if _, lost := errors.AsType[*net.OpError](err); lost || errors.Is(err, io.ErrUnexpectedEOF) {
+		s.emit(s.Cleaner.Request.Provider.RefusalEvent(&Refusal{
+			Status: http.StatusBadGateway, Message: "Winnow asked the provider again, and the connection was lost before the reply ended.",
+		}))
+	}
+	s.err = err
 }
 
 // showHeldContent saves what would be lost with the events that end a reply.

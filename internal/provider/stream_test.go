@@ -312,3 +312,22 @@ func FuzzStream(f *testing.F) {
 		require.Equal(t, json.Valid([]byte(raw)), json.Valid([]byte(cleaner(api).Clean(raw))))
 	})
 }
+
+func TestAConnectionLostInALaterRoundIsAnError(t *testing.T) {
+	for _, api := range agenttest.APIs {
+		first := scripted(t, api, true, 40, strict.Reply{Thinking: "Hm.", Text: block})
+		second := scripted(t, api, true, 4, strict.Reply{Text: "Here is the LAST word."})
+		for end := -1; end < strings.Index(second, "LAST"); end++ {
+			out, err := io.ReadAll(provider.NewStream(io.NopCloser(strings.NewReader(first)), cleaner(api),
+				func(provider.Ending) (*provider.Sequel, error) {
+					if end < 0 {
+						return nil, io.EOF // as net/http reports a connection closed unanswered
+					}
+					return &provider.Sequel{Body: io.NopCloser(strings.NewReader(second[:end])), Cleaner: cleaner(api)}, nil
+				}))
+			require.ErrorIs(t, err, io.ErrUnexpectedEOF, "%s, after %d bytes", api, end)
+			_, err = agenttest.Read(api, true, string(out))
+			require.ErrorContains(t, err, "connection was lost", "%s, after %d bytes:\n%s", api, end, out)
+		}
+	}
+}
