@@ -12,6 +12,9 @@ type Filter interface {
 type Cleaner struct {
 	Request *Request
 
+	// Sent is the body that went in place of the Request's, if one did.
+	Sent []byte
+
 	// NewFilter is nil if the model was asked for no markup. Text is then left alone.
 	NewFilter func() Filter
 
@@ -19,9 +22,10 @@ type Cleaner struct {
 	OwnTool string
 }
 
-// Clean returns a whole reply without its markup. All other bytes are kept.
+// Clean returns a whole reply without its markup, and with its citations in the
+// client's terms. All other bytes are kept.
 func (c Cleaner) Clean(body string) string {
-	if c.NewFilter == nil {
+	if c.NewFilter == nil && c.Sent == nil {
 		return body
 	}
 	return patched(body, func(patch *rawjson.Patch, root rawjson.Value) { c.Request.Provider.CleanReply(c, patch, root) })
@@ -32,6 +36,12 @@ func (c Cleaner) StripText(patch *rawjson.Patch, text rawjson.Value) (emptied bo
 	filter := c.NewRun()
 	SetText(patch, text, filter.Write(text.Str())+filter.Flush())
 	return filter.Emptied()
+}
+
+// Strip returns a whole text as the client gets it.
+func (c Cleaner) Strip(text string) string {
+	run := c.NewRun()
+	return run.Write(text) + run.Flush()
 }
 
 // StripBlocks removes the blocks of a type that held nothing but markup, and

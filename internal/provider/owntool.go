@@ -3,6 +3,7 @@ package provider
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -108,17 +109,22 @@ type Joiner struct {
 	// before is the end of an earlier reply's text, until this one has some, and
 	// latest that of any reply's.
 	before, latest string
+
+	// Start counts the code points that the client has ahead of this reply's text,
+	// sent all that it has, and blank those that wait for some text to follow.
+	Start, sent, blank int
 }
 
 // Next returns the Joiner for the reply that follows.
-func (j Joiner) Next() Joiner { return Joiner{j.latest, j.latest} }
+func (j Joiner) Next() Joiner { return Joiner{j.latest, j.latest, j.sent, j.sent, 0} }
 
 // Continue returns a piece of a run as it should follow what the client has had.
 func (j *Joiner) Continue(piece string, run *TextRun) string {
 	if piece != "" {
-		piece, j.before = Seam(j.before, piece)+piece, ""
-		if run.Visible {
-			j.latest = piece
+		seam := Seam(j.before, piece)
+		piece, j.before, j.Start = seam+piece, "", j.Start+len(seam)
+		if j.blank += utf8.RuneCountInString(piece); run.Visible {
+			j.latest, j.sent, j.blank = piece, j.sent+j.blank, 0
 		}
 	}
 	return piece

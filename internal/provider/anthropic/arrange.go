@@ -10,9 +10,7 @@ import (
 )
 
 func (API) Arrange(e *provider.Encoder) {
-	if e.Cited {
-		claude.DropStaleCitations(e, countCitable, dropCitations)
-	}
+	claude.DropStaleCitations(e, countCitable, dropCitations)
 	if e.Root.Get("thinking", "type").Str() == "enabled" {
 		order.NotesToThinking(e.Items)
 	}

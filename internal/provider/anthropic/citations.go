@@ -5,6 +5,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/internal/view/markup"
 )
@@ -54,5 +55,31 @@ func countCitable(v rawjson.Value) (n int) {
 func dropCitations(patch *rawjson.Patch, block rawjson.Value) {
 	if block.Get("type").Str() == "text" {
 		patch.Delete(block, "citations")
+	}
+}
+
+// sources lists the blocks of a kind in a message or a block. A text that cannot be
+// cited still takes a number, but may have been tagged or clipped.
+func sources(v rawjson.Value, kind string) (found []string) {
+	if v.Get("type").Str() == kind {
+		if !v.Get("citations", "enabled").Bool() {
+			return []string{v.Get("title").Str()}
+		}
+		return []string{v.Get("title").Str() + v.Get("source").Canonical() + v.Get("content").Canonical()}
+	}
+	for block := range rawjson.OneOrMany(v.Get("content")) {
+		found = append(found, sources(block, kind)...)
+	}
+	return found
+}
+
+func newNumbering(c provider.Cleaner) *claude.Numbering {
+	return &claude.Numbering{Cleaner: c, Sources: sources}
+}
+
+func renumber(n *claude.Numbering, patch *rawjson.Patch, citations rawjson.Value) {
+	for citation := range rawjson.OneOrMany(citations) {
+		n.Renumber(patch, citation, "document_index", "document")
+		n.Renumber(patch, citation, "search_result_index", "search_result")
 	}
 }

@@ -41,6 +41,10 @@ func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 }
 
 func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {
+	numbering := newNumbering(c)
+	for _, block := range root.Get("content").Elements() {
+		renumber(numbering, patch, block.Get("citations"))
+	}
 	c.StripBlocks(patch, root.Get("content"), "text")
 }
 

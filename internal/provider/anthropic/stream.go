@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
@@ -27,17 +28,22 @@ type translator struct {
 	textIndex  int
 	heldBefore int
 
+	numbering *claude.Numbering
+
 	content    []*streamedBlock
 	usage      []string // members; a later one overrides an earlier
 	stopReason string
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, text: s.Cleaner.NewRun()}
+	return &translator{Stream: s, text: s.Cleaner.NewRun(), numbering: newNumbering(s.Cleaner)}
 }
 
 func (a *translator) Sequel() provider.Translator {
-	return &translator{Stream: a.Stream, text: a.Cleaner.NewRun(), sequel: a.Started, begun: a.begun, shift: a.sent, sent: a.sent}
+	return &translator{
+		Stream: a.Stream, text: a.Cleaner.NewRun(), numbering: newNumbering(a.Cleaner),
+		sequel: a.Started, begun: a.begun, shift: a.sent, sent: a.sent,
+	}
 }
 
 func (a *translator) Sending(e provider.Event) provider.Event {
@@ -53,7 +59,9 @@ type streamedBlock struct {
 }
 
 func (a *translator) Translate(e provider.Event) {
-	switch e.Data.Get("type").Str() {
+	var patch rawjson.Patch
+	renumber(a.numbering, &patch, cmp.Or(e.Data.Get("delta", "citation"), e.Data.Get("content_block", "citations")))
+	switch e = e.Patched(&patch); e.Data.Get("type").Str() {
 	case "message_start":
 		a.recordUsage(e.Data.Get("message", "usage"))
 		if !a.sequel {

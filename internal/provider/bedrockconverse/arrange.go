@@ -15,9 +15,7 @@ import (
 const omitted = "[omitted]"
 
 func (API) Arrange(e *provider.Encoder) {
-	if e.Cited {
-		claude.DropStaleCitations(e, countCitable, dropCitations)
-	}
+	claude.DropStaleCitations(e, countCitable, dropCitations)
 	for i := range e.Items {
 		if t := &e.Items[i]; t.Message.Edited && lostParts(e, t) {
 			mendBlocks(t)

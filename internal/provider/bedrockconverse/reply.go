@@ -38,7 +38,9 @@ func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 }
 
 func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {
+	numbering := newNumbering(c)
 	for _, block := range replyContent(root).Elements() {
+		renumber(numbering, patch, block.Get("citationsContent", "citations"))
 		if c.StripText(patch, block.Get("text")) || c.StripBlocks(patch, block.Get("citationsContent", "content"), "") {
 			patch.Remove(block)
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/internal/eventstream"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
@@ -15,6 +16,8 @@ type translator struct {
 	*provider.Stream
 	sequel bool
 	own    callHider
+
+	numbering *claude.Numbering
 
 	// shift leads from the provider's index of a block to the client's, and next is
 	// the first that the client has not had.
@@ -37,7 +40,10 @@ func (API) NewTranslator(s *provider.Stream) provider.Translator { return newTra
 func (t *translator) Sequel() provider.Translator { return newTranslator(t.Stream, t.next) }
 
 func newTranslator(s *provider.Stream, sent int) *translator {
-	return &translator{Stream: s, sequel: s.Started, own: callHider{tool: s.Cleaner.OwnTool}, shift: sent, next: sent, blockAt: map[int]*streamedBlock{}}
+	return &translator{
+		Stream: s, sequel: s.Started, own: callHider{tool: s.Cleaner.OwnTool}, numbering: newNumbering(s.Cleaner),
+		shift: sent, next: sent, blockAt: map[int]*streamedBlock{},
+	}
 }
 
 // Sending numbers the blocks that the client gets, with no gap for those that it does not.
@@ -61,7 +67,9 @@ func (t *translator) Translate(e provider.Event) {
 			t.Open(e)
 		}
 	case "contentBlockStart", "contentBlockDelta":
-		t.addToBlock(e)
+		var patch rawjson.Patch
+		renumber(t.numbering, &patch, e.Data.Get("delta", "citation"))
+		t.addToBlock(e.Patched(&patch))
 	case "contentBlockStop":
 		t.Flush()
 		if b := t.blockAt[e.Data.Get(indexKey).Int()]; b == nil || !b.hidden {

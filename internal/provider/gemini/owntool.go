@@ -43,22 +43,29 @@ func (h *callHider) hides(patch *rawjson.Patch, part rawjson.Value) bool {
 }
 
 func (API) HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string) {
-	hider := callHider{tool: tool}
-	for _, part := range root.Get("candidates").Index(0).Get("content", "parts").Elements() {
-		hider.hides(patch, part)
+	hider, candidate := callHider{tool: tool}, root.Get("candidates").Index(0)
+	var removed []int
+	for i, part := range candidate.Get("content", "parts").Elements() {
+		if hider.hides(patch, part) {
+			removed = append(removed, i)
+		}
 	}
+	renumberParts(patch, candidate, removed)
 }
 
 func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
-	candidate, content := root.Get("candidates").Index(0), earlier.Get("candidates").Index(0).Get("content")
+	later, first := root.Get("candidates").Index(0), earlier.Get("candidates").Index(0)
+	candidate, content := joinCitations(later, first), first.Get("content")
+	var joined rawjson.Patch
 	if candidate.Has("content") {
-		provider.PrependElements(patch, candidate.Get("content"), "parts", content.Get("parts"))
+		provider.PrependElements(&joined, candidate.Get("content"), "parts", content.Get("parts"))
 	} else if content.Get("parts").Len() > 0 {
-		patch.Set(candidate, "content", content.Raw())
+		joined.Set(candidate, "content", content.Raw())
 	}
+	patch.Replace(later, joined.Apply(candidate))
 }
 
-// Unfinish keeps the parts that came in one chunk with the finish reason.
+// Unfinish keeps the parts and sources that came in one chunk with the finish reason.
 func (*translator) Unfinish(e provider.Event) (provider.Event, bool) {
 	var patch rawjson.Patch
 	candidate := e.Data.Get("candidates").Index(0)

@@ -35,10 +35,20 @@ func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 
 // CleanReply keeps a signed part, even when empty.
 func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {
-	for _, part := range root.Get("candidates").Index(0).Get("content", "parts").Elements() {
+	candidate := root.Get("candidates").Index(0)
+	parts := candidate.Get("content", "parts")
+	var removed []int
+	for i, part := range parts.Elements() {
 		if isAnswerText(part) && c.StripText(patch, part.Get("text")) && part.Len() == 1 {
 			patch.Remove(part)
+			removed = append(removed, i)
 		}
+	}
+	renumberParts(patch, candidate, removed)
+	moveSpans(c, patch, citations(candidate), answerText(parts), 0)
+	for _, segment := range segments(candidate) {
+		_, part := partOf(segment, parts)
+		moveSpans(c, patch, []rawjson.Value{segment}, part.Get("text").Str(), 0)
 	}
 }
 

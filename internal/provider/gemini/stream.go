@@ -15,6 +15,11 @@ type translator struct {
 	text provider.TextRun
 	own  callHider
 
+	// written is this reply's text, markup and all. start counts the bytes of text that
+	// the client has had of earlier replies, and sent those of all.
+	written     strings.Builder
+	start, sent int
+
 	parts        []string
 	run          strings.Builder // text that is not yet in parts
 	finishReason string
@@ -25,9 +30,14 @@ func (API) NewTranslator(s *provider.Stream) provider.Translator {
 	return &translator{Stream: s, text: s.Cleaner.NewRun(), own: callHider{tool: s.Cleaner.OwnTool}}
 }
 
-func (g *translator) Sequel() provider.Translator { return API{}.NewTranslator(g.Stream) }
+func (g *translator) Sequel() provider.Translator {
+	return &translator{Stream: g.Stream, text: g.Cleaner.NewRun(), own: callHider{tool: g.Cleaner.OwnTool}, start: g.sent, sent: g.sent}
+}
 
-func (*translator) Sending(e provider.Event) provider.Event { return e }
+func (g *translator) Sending(e provider.Event) provider.Event {
+	g.sent += len(answerText(e.Data.Get("candidates").Index(0).Get("content", "parts")))
+	return e
+}
 
 func (g *translator) Translate(e provider.Event) {
 	if e.Data.Get("error").Present() {
@@ -56,7 +66,7 @@ func saysNothing(candidate rawjson.Value) bool {
 			return false
 		}
 	}
-	return candidate.Get("finishReason").Str() == ""
+	return candidate.Get("finishReason").Str() == "" && !cites(candidate)
 }
 
 func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Value) {
@@ -103,6 +113,7 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 		}
 		provider.SetText(&patch, part.Get("text"), shown)
 	}
+	moveSpans(g.Cleaner, &patch, append(segments(candidate), citations(candidate)...), g.written.String(), g.start)
 	switch e = e.Patched(&patch); {
 	case reason != "":
 		if answers {
@@ -112,7 +123,7 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 		g.Hold(e)
 	case answers:
 		g.Answer(e)
-	case kept == 0 && count > 0:
+	case kept == 0 && count > 0 && !cites(candidate):
 	case thinks || g.Started:
 		g.Show(e)
 	default:
@@ -123,6 +134,7 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 func (g *translator) record(part rawjson.Value) {
 	if isAnswerText(part) {
 		g.run.WriteString(part.Get("text").Str())
+		g.written.WriteString(part.Get("text").Str())
 		if part.Has("thoughtSignature") && g.run.Len() > 0 && g.own.tool != "" { // This form may be the one that goes back.
 			g.parts = append(g.parts, rawjson.NewObject("text", rawjson.Quote(g.run.String()), "thoughtSignature", part.Get("thoughtSignature").Raw()))
 			g.run.Reset()

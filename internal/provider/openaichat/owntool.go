@@ -3,9 +3,11 @@ package openaichat
 import (
 	"cmp"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -56,6 +58,14 @@ func (a API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
 			patch.Set(message, key, rawjson.NewArray(append(a.blocks(before), a.blocks(after)...)))
 		}
 	}
+	if before, after := first.Get("content").Str(), message.Get("content").Str(); !provider.Blank(before) {
+		var moved rawjson.Patch
+		annotations := message.Get("annotations")
+		openai.MoveAnnotations(provider.Cleaner{}, &moved, annotations, after, utf8.RuneCountInString(before+provider.Seam(before, after)))
+		if all := append(a.blocks(first.Get("annotations")), a.blocks(rawjson.Of(moved.Apply(annotations)))...); len(all) > 0 {
+			patch.Set(message, "annotations", rawjson.NewArray(all))
+		}
+	}
 }
 
 func (a API) blocks(content rawjson.Value) (blocks []string) {
@@ -101,11 +111,11 @@ func (c *translator) hideCalls(patch *rawjson.Patch, choice rawjson.Value, owner
 	return others
 }
 
-// Unfinish keeps the text that came in one chunk with the finish reason.
+// Unfinish keeps the text and annotations that came in one chunk with the finish reason.
 func (c *translator) Unfinish(e provider.Event) (provider.Event, bool) {
 	choice := e.Data.Get("choices").Index(0)
 	var patch rawjson.Patch
 	patch.Replace(choice.Get("finish_reason"), "null")
 	patch.Delete(e.Data, "usage")
-	return e.Patched(&patch), c.text.Visible && len(answerTexts(choice.Get("delta", "content"))) > 0
+	return e.Patched(&patch), c.text.Visible && len(answerTexts(choice.Get("delta", "content")))+choice.Get("delta", "annotations").Len() > 0
 }

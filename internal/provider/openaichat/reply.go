@@ -2,6 +2,7 @@ package openaichat
 
 import (
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
@@ -33,7 +34,9 @@ func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 }
 
 func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {
-	content := root.Get("choices").Index(0).Get("message", "content")
+	message := root.Get("choices").Index(0).Get("message")
+	content := message.Get("content")
+	openai.MoveAnnotations(c, patch, message.Get("annotations"), content.Str(), 0)
 	c.StripText(patch, content)
 	c.StripBlocks(patch, content, "text")
 }

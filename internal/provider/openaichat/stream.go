@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
@@ -126,6 +127,7 @@ func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
 	} else if textEnds {
 		c.Flush()
 	}
+	openai.MoveAnnotations(c.Cleaner, &patch, delta.Get("annotations"), c.content.String(), c.joiner.Start)
 	e = e.Patched(&patch)
 	answers = answers || shown != "" && c.text.Visible
 	switch {

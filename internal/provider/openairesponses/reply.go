@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
@@ -61,6 +62,9 @@ func stripItem(c provider.Cleaner, patch *rawjson.Patch, item rawjson.Value, rea
 	if item.Get("type").Str() != "message" {
 		return false
 	}
+	for _, block := range item.Get("content").Elements() {
+		moveAnnotations(c, patch, block)
+	}
 	if !reasoned {
 		return c.StripBlocks(patch, item.Get("content"), "output_text")
 	}
@@ -70,6 +74,10 @@ func stripItem(c provider.Cleaner, patch *rawjson.Patch, item rawjson.Value, rea
 		}
 	}
 	return false
+}
+
+func moveAnnotations(c provider.Cleaner, patch *rawjson.Patch, block rawjson.Value) {
+	openai.MoveAnnotations(c, patch, block.Get("annotations"), block.Get("text").Str(), 0)
 }
 
 // RefusalEvent gives the message twice: some clients read it at the top, and some under "error".

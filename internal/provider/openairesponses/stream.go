@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -18,8 +19,9 @@ type translator struct {
 	// From the provider's indexes to the client's.
 	itemShift, partShift int
 
-	text provider.TextRun
-	last provider.Event // the latest text delta, to copy for held text
+	text    provider.TextRun
+	written strings.Builder // the open part's text, markup and all
+	last    provider.Event  // the latest text delta, to copy for held text
 
 	// How many events were held before the open message and its open part, or -1
 	// once the client has seen them begin.
@@ -94,6 +96,7 @@ func (r *translator) Translate(e provider.Event) {
 		r.startItem(e)
 	case "response.content_part.added":
 		r.Flush()
+		r.written.Reset()
 		r.text, r.heldBeforePart = r.Cleaner.NewRun(), r.Held()
 		if e.Data.Get("part", "type").Str() == "output_text" {
 			r.Hold(e)
@@ -102,6 +105,10 @@ func (r *translator) Translate(e provider.Event) {
 		}
 	case "response.output_text.delta":
 		r.addText(e)
+	case "response.output_text.annotation.added":
+		var patch rawjson.Patch
+		openai.MoveAnnotations(r.Cleaner, &patch, e.Data.Get("annotation"), r.written.String(), 0)
+		r.Pass(e.Patched(&patch))
 	case "response.output_text.done":
 		r.Flush()
 		var patch rawjson.Patch
@@ -140,6 +147,7 @@ func (r *translator) startItem(e provider.Event) {
 	r.Flush()
 	kind := e.Data.Get("item", "type").Str()
 	if kind == "message" {
+		r.written.Reset()
 		r.text, r.heldBeforeItem, r.partShift = r.Cleaner.NewRun(), r.Held(), 0
 		r.Hold(e)
 		return
@@ -151,6 +159,7 @@ func (r *translator) startItem(e provider.Event) {
 func (r *translator) addText(e provider.Event) {
 	r.last = e
 	chunk := e.Data.Get("delta").Str()
+	r.written.WriteString(chunk)
 	if shown := r.text.Write(chunk); shown != "" || chunk == "" {
 		r.sendDelta(shown)
 	} else {
@@ -176,6 +185,7 @@ func (r *translator) stopPart(e provider.Event) {
 	r.Flush()
 	var patch rawjson.Patch
 	part := e.Data.Get("part")
+	moveAnnotations(r.Cleaner, &patch, part)
 	if part.Get("type").Str() == "output_text" && r.Cleaner.StripText(&patch, part.Get("text")) && r.heldBeforePart >= 0 && !r.reasoned {
 		r.DropHeld(r.heldBeforePart)
 		r.partShift, r.renumber = r.partShift-1, true

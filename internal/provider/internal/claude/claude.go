@@ -2,8 +2,10 @@
 package claude
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -46,7 +48,14 @@ func Dropping(settings rawjson.Value) (string, bool) {
 // DropStaleCitations calls drop for each block that comes after the first document or
 // search result that is gone. Citations name their source by its number in the
 // request, so they would now name another, or none. count counts an item's sources.
+// A reply that the client lacks, as in a recall round, numbered those of some earlier view.
 func DropStaleCitations(e *provider.Encoder, count func(item rawjson.Value) int, drop func(patch *rawjson.Patch, block rawjson.Value)) {
+	ofAView := func(t provider.Item) bool {
+		return t.Origin == provider.Nowhere && t.Role() == contextmgr.RoleAssistant && strings.Contains(t.Message.Native, `"citations"`)
+	}
+	if !e.Cited && !slices.ContainsFunc(e.Items, ofAView) {
+		return
+	}
 	sources, counted, missing := e.Sources, 0, 0
 	for i := range e.Items {
 		t := &e.Items[i]
@@ -54,7 +63,7 @@ func DropStaleCitations(e *provider.Encoder, count func(item rawjson.Value) int,
 			missing += count(sources[counted].Items[0])
 		}
 		message := t.Parse()
-		if missing -= count(message); missing <= 0 {
+		if missing -= count(message); missing <= 0 && !(e.Cited && ofAView(*t)) {
 			continue
 		}
 		var patch rawjson.Patch
