@@ -196,6 +196,8 @@ func (g aligner) recognize(a *alignment, raw *Message, entries []*entry, reading
 		return 1
 	case same:
 		return a.renew(e, &m)
+	case sameButForTags(m, e.message()):
+		return 1
 	case len(g.edits) == 0 && !e.AfterGap:
 		return -1
 	}
@@ -226,6 +228,14 @@ func (a *alignment) renew(e *entry, m *Message) int {
 	*list = append(*list, *m)
 	(*list)[len(*list)-1].ID = known.ID
 	return 1
+}
+
+// sameButForTags reports whether m is a reply that was logged before a tag in it
+// was known for the user's own.
+func sameButForTags(m, logged Message) bool {
+	bare := withoutTags(m)
+	return m.Role == RoleAssistant && logged.Role == m.Role && !sameContent(bare, m) &&
+		contentDigest(bare) == contentDigest(logged) && slices.Equal(m.callIDs(PartToolCall), logged.callIDs(PartToolCall))
 }
 
 func otherSpeaker(a, b *Message) bool {

@@ -54,15 +54,15 @@ func (g aligner) withCallsPassed(a *alignment) []erasure {
 // claim returns the index of the erasure of m, whole or as a view shortened it,
 // or -1. Each stands for one message of a history.
 func (g aligner) claim(a *alignment, m Message, eligible func(erasure) bool) int {
-	var digest digest
+	var exact, tagless digest
 	for i, x := range g.erasures {
 		if !eligible(x) {
 			continue
 		}
-		if digest == 0 {
-			digest = contentDigest(m)
+		if exact == 0 {
+			exact, tagless = contentDigest(m), contentDigest(withoutTags(m))
 		}
-		if (x.Digest == digest || pointsTo(m, x.Message)) && !slices.Contains(a.claimed, i) {
+		if (x.Digest == exact || x.Digest == tagless || pointsTo(m, x.Message)) && !slices.Contains(a.claimed, i) {
 			a.claimed = append(a.claimed, i)
 			return i
 		}

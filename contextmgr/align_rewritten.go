@@ -114,7 +114,9 @@ func (g aligner) departure(a alignment, system, body []Message) link.Departure {
 	d.Closing = movedOn && !slices.ContainsFunc(lost, func(e *entry) bool { return e.msg.Role == RoleAssistant })
 
 	// A request for a title may quote the opening, under a prompt of its own.
-	samePrompt := slices.EqualFunc(system, g.head, func(m Message, e *entry) bool { return sameContent(g.unmark(m), e.message()) })
+	samePrompt := slices.EqualFunc(system, g.head, func(m Message, e *entry) bool {
+		return sameContent(g.unmark(m), g.unmark(e.message()))
+	})
 	d.Related = !d.Closing && (samePrompt || 2*len(body) >= len(g.entries)) && g.sharesExchange(a, body)
 	return d
 }

@@ -43,7 +43,7 @@ func newConversation(cfg Config) *Conversation {
 
 func (c *Conversation) renderer() *renderer { return newRenderer(&c.log.snapshot, &c.cfg, c.counter) }
 func (c *Conversation) aligner() aligner {
-	return aligner{snapshot: &c.log.snapshot, cleaner: cleaner{&c.cfg}}
+	return aligner{snapshot: &c.log.snapshot, cleaner: logCleaner(&c.cfg, &c.log.snapshot)}
 }
 func (c *Conversation) planner() planner {
 	return planner{renderer: c.renderer(), prices: c.prices, summaries: summaryState{possible: c.cfg.Compressor != nil, running: c.job != nil}}

@@ -25,7 +25,7 @@ func (c *Conversation) markRecallStep(e *entry) {
 	case e.marks().OwnTool != "" && !slices.ContainsFunc(e.msg.Parts, func(p Part) bool { return p.Kind == PartToolCall && !e.callsOwnTool(p) }):
 		e.Optional = true
 	case e.marks().OwnTool != "" || e.index > 0 && l.leadsOn(l.entries[e.index-1]):
-		e.setMarks(recallMarks{e.marks().OwnTool, contentDigest(cleaner{&c.cfg}.strip(l.joinedReply(e, e.index)))})
+		e.setMarks(recallMarks{e.marks().OwnTool, contentDigest(c.aligner().strip(l.joinedReply(e, e.index)))})
 	}
 }
 

@@ -37,7 +37,7 @@ func (c *Conversation) addReply(reply Message, view View) (Message, error) {
 	if err := validateAll([]Message{reply}); err != nil {
 		return Message{}, err
 	}
-	shown := c.admit([]Message{cleaner{&c.cfg}.strip(reply)})[0]
+	shown := c.admit([]Message{c.stripReply(reply)})[0]
 	added, answered, outdated, lost := rawReply{msg: reply}, view.newestID(), false, false
 	c.locked(func() {
 		if lost = answered != 0 && !c.log.hasPlaceAfter(answered, view.newest); lost {
@@ -64,6 +64,15 @@ func (c *Conversation) addReply(reply Message, view View) (Message, error) {
 	}
 	shown.ID = added.id
 	return shown.clone(), nil
+}
+
+// stripReply runs the Pruner without the lock.
+func (c *Conversation) stripReply(reply Message) Message {
+	inLog := logCleaner(&c.cfg, &c.log.snapshot).own
+	return cleaner{cfg: &c.cfg, own: func(tag string) (own bool) {
+		c.locked(func() { own = inLog(tag) })
+		return own
+	}}.strip(reply)
 }
 
 // insertAfter has what add appends come directly after a message.

@@ -37,7 +37,7 @@ func (c *Conversation) readSuggestions(reply rawReply) {
 		return
 	}
 	p := proposal{
-		Reply: max(reply.id, reply.after), After: reply.after, Digest: replyDigest(cleaner{&c.cfg}.strip(reply.msg)),
+		Reply: max(reply.id, reply.after), After: reply.after, Digest: replyDigest(c.stripReply(reply.msg)),
 		Summary: text(quoteUpTo(strings.TrimSpace(proposed.Summary), tuning.breadcrumbBytes)),
 	}
 	var declined []Event

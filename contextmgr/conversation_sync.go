@@ -56,11 +56,12 @@ func (s *historySync) run(ctx context.Context) (err error) {
 	c := s.c
 	system, body := splitSystem(s.Messages[:len(s.Messages)-s.link.Steps])
 	steps := s.Messages[len(s.Messages)-s.link.Steps:]
+	clean := historyCleaner(&c.cfg, s.Messages, s.link.Parsed)
 	var a alignment
 	var departure link.Departure
 	c.locked(func() {
 		g := c.aligner()
-		g.parsed = s.link.Parsed
+		g.parsed, g.own = s.link.Parsed, clean.own
 		a, s.shape = g.align(body), c.log.shape
 		departure, s.verbatim = g.departure(a, system, body), a.verbatim
 		if a.shared == len(body) {
@@ -74,7 +75,7 @@ func (s *historySync) run(ctx context.Context) (err error) {
 	raw := append(slices.Clip(body[a.shared:]), steps...)
 	cleaned := make([]Message, len(raw))
 	for i, m := range raw {
-		cleaned[i] = cleaner{&c.cfg}.clean(m)
+		cleaned[i] = clean.clean(m)
 	}
 	cleaned = c.admit(cleaned)
 
@@ -247,7 +248,7 @@ func (s *historySync) setSystem(system []Message) {
 	c, old, lastID := s.c, s.c.log.head, s.c.log.status.LastID
 	var head []*entry
 	for _, raw := range system {
-		m, i := cleaner{&c.cfg}.unmark(raw), len(head)
+		m, i := cleaner{cfg: &c.cfg, neverTagged: s.link.Parsed}.unmark(raw), len(head)
 		if len(m.Parts) == 0 && len(raw.Parts) > 0 || c.aligner().skipsErased(&alignment{}, m) {
 			continue
 		}
@@ -301,7 +302,7 @@ func (s *historySync) appendAll(a *alignment, raw, cleaned []Message, displaced 
 			}
 			displaced.proposals = nil
 		}
-		if !(cleaner{&c.cfg}).isBare(raw[i], m) {
+		if !(cleaner{cfg: &c.cfg}).isBare(raw[i], m) {
 			reply.id = c.append(newEntry(m, scale))
 		}
 		for _, p := range shelved {

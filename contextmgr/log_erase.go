@@ -31,7 +31,7 @@ type erasure struct {
 }
 
 func newErasure(m Message, after ID) erasure {
-	return erasure{Message: m.ID, Digest: contentDigest(m), After: after, Calls: erasedCalls(m)}
+	return erasure{Message: m.ID, Digest: contentDigest(withoutTags(m)), After: after, Calls: erasedCalls(m)}
 }
 
 func erasedCalls(m Message) (calls []text) {

@@ -36,7 +36,8 @@ func (s *snapshot) outline() (o outline) {
 			return o
 		}
 		if !s.entries[0].Blank {
-			o.openings = append(o.openings, contentDigest(s.entries[0].message()))
+			first := s.entries[0].message()
+			o.openings = append(o.openings, contentDigest(first), contentDigest(withoutTags(first)))
 		}
 	}
 	for _, x := range s.erasures {

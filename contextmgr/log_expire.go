@@ -3,6 +3,8 @@ package contextmgr
 import (
 	"slices"
 	"time"
+
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // keptLabels is how many of a run's newest messages can still be found by their
@@ -102,7 +104,7 @@ func (e *entry) erased() erasedRun {
 func messageDigest(m Message) digest {
 	fields := []string{string(m.Role)}
 	for _, p := range m.Parts {
-		fields = append(fields, string(p.Kind), p.Text, p.CallID, p.Name)
+		fields = append(fields, string(p.Kind), markup.TrimTags(p.Text), p.CallID, p.Name)
 		if p.Media != nil {
 			fields = append(fields, p.Media.Ref)
 		}

@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/view/strip"
 )
 
 // DefaultPrompt is what [Suggested] adds to the system prompt. It is
@@ -59,13 +60,7 @@ func (s *Suggested) Instructions(budget, used int) string {
 
 // Strip returns reply without its blocks and echoed tags, exactly as a [Filter]
 // would. A reply that has none comes back unchanged, with no allocation.
-func (*Suggested) Strip(reply string) string {
-	if !mayHoldMarkup(reply) {
-		return reply
-	}
-	var f Filter
-	return f.run(reply, true)
-}
+func (*Suggested) Strip(reply string) string { return strip.Filter{}.Text(reply) }
 
 // Propose returns what the complete blocks in reply suggest, one suggestion for
 // each message. A message named twice gets the lower confidence.
@@ -81,11 +76,5 @@ func (*Suggested) Strip(reply string) string {
 // ID 0, so that the Conversation reports them. Only the first 2,000 IDs and
 // ranges of a reply are read.
 func (*Suggested) Propose(reply string, visible []contextmgr.Message) contextmgr.Proposal {
-	if !mayHoldMarkup(reply) {
-		return contextmgr.Proposal{}
-	}
-	p := newParser(visible)
-	f := Filter{onBlock: p.readBlock}
-	f.run(reply, true)
-	return p.proposal
+	return strip.Propose(reply, visible)
 }

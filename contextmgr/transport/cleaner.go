@@ -1,27 +1,62 @@
 package transport
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/view/markup"
+	"github.com/winnow/winnow/internal/view/strip"
 	"github.com/winnow/winnow/prune"
 )
 
 func (c *call) cleaner() provider.Cleaner {
 	cleaner := provider.Cleaner{Request: c.request, OwnTool: c.sent.ownTool}
+	if c.sent.managed && !c.sent.own {
+		cleaner.Sent = c.sent.body
+	}
+	filter := strip.Filter{Own: markup.Holding(ownWords(c.request.Messages)), Sent: sentTags(c.sent.view)}
 	if _, standard := c.sent.pruner.(*prune.Suggested); standard {
-		cleaner.NewFilter = func() provider.Filter { return new(prune.Filter) }
+		cleaner.NewFilter = func() provider.Filter { return new(filter) }
 	} else if pruner := c.sent.pruner; pruner != nil {
-		cleaner.NewFilter = func() provider.Filter { return &wholeText{pruner: pruner} }
+		cleaner.NewFilter = func() provider.Filter { return &wholeText{pruner: pruner, filter: filter} }
 	}
 	return cleaner
+}
+
+// ownWords yields the texts of a history that the model did not write.
+func ownWords(history []contextmgr.Message) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, m := range history {
+			for _, p := range m.Parts {
+				if m.Role != contextmgr.RoleAssistant && !yield(p.Text) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// sentTags returns a test of whether a tag labels a message of the view.
+func sentTags(view contextmgr.View) func(tag string) bool {
+	holds := markup.Holding(func(yield func(string) bool) {
+		for _, m := range view.Messages {
+			for _, p := range m.Parts {
+				if !yield(strings.TrimSuffix(p.Text, markup.TrimTags(p.Text))) {
+					return
+				}
+			}
+		}
+	})
+	return func(tag string) bool { return holds(tag + "\n") }
 }
 
 // wholeText holds a text until it ends, since a Pruner strips only a whole one.
 // The tags are the Conversation's, so echoes of them go whatever the Pruner.
 type wholeText struct {
 	pruner contextmgr.Pruner
+	filter strip.Filter
 	held   strings.Builder
 }
 
@@ -35,5 +70,5 @@ func (w *wholeText) Flush() string {
 		return ""
 	}
 	defer w.held.Reset()
-	return new(prune.Suggested).Strip(w.pruner.Strip(w.held.String()))
+	return w.filter.Text(markup.StripSparing(w.held.String(), w.filter.Own, w.pruner.Strip))
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/link"
 	"github.com/winnow/winnow/internal/view/markup"
-	"github.com/winnow/winnow/prune"
+	"github.com/winnow/winnow/internal/view/strip"
 )
 
 // Conversations with no ID form a tree. The root's key is a hash of the first
@@ -156,7 +156,7 @@ func hashMessage(digest io.Writer, m contextmgr.Message) {
 	for _, p := range m.Parts {
 		text := markup.TrimTags(p.Text)
 		if p.Kind == contextmgr.PartText && m.Role == contextmgr.RoleAssistant {
-			text = strings.TrimSpace(new(prune.Suggested).Strip(text))
+			text = strings.TrimSpace(strip.ForKey(text))
 		}
 		if p.Kind == contextmgr.PartReasoning || p.Kind == contextmgr.PartText && text == "" {
 			continue

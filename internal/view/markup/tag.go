@@ -2,8 +2,11 @@ package markup
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 )
 
 const tagOpening = "[msg:"
@@ -11,6 +14,7 @@ const tagOpening = "[msg:"
 var (
 	leadingTags = regexp.MustCompile(`^(?:\[msg:\d+\]\[tokens:\d+\]\[tally:\d+\]\n)+`)
 	anyTag      = regexp.MustCompile(`\[(msg:\d+)\](?:\[tokens:\d+\])?(?:\[tally:\d+\])?`)
+	likeTag     = regexp.MustCompile(`^\s*\[msg:\d+\](?:\[tokens:\d+\](?:\[tally:\d+\])?)?|\[msg:\d+\]\[tokens:\d+\](?:\[tally:\d+\])?`)
 )
 
 // Name returns a message's ID as the model sees it.
@@ -28,6 +32,46 @@ func TrimTags(text string) string {
 		return text
 	}
 	return text[len(leadingTags.FindString(text)):]
+}
+
+// WithoutTags removes all that could be taken for a tag, whoever wrote it.
+func WithoutTags(text string) string {
+	if !strings.Contains(text, tagOpening) {
+		return text
+	}
+	return likeTag.ReplaceAllString(text, "")
+}
+
+// Holding returns a test of whether any of the texts holds a tag. It reads them
+// only when it is first asked.
+func Holding(texts iter.Seq[string]) func(tag string) bool {
+	candidates := sync.OnceValue(func() (found []string) {
+		for text := range texts {
+			if strings.Contains(text, "msg:") {
+				found = append(found, text)
+			}
+		}
+		return found
+	})
+	return func(tag string) bool {
+		return slices.ContainsFunc(candidates(), func(text string) bool { return strings.Contains(text, tag) })
+	}
+}
+
+// StripSparing returns strip(text), with the tags that are the user's own kept out
+// of its reach.
+func StripSparing(text string, own func(tag string) bool, strip func(string) string) string {
+	const disguise = "\uFDD0" // Unicode keeps it for use inside a program.
+	if !strings.Contains(text, tagOpening) || strings.Contains(text, disguise) {
+		return strip(text)
+	}
+	text = anyTag.ReplaceAllStringFunc(text, func(tag string) string {
+		if own(tag) {
+			return disguise + tag[1:]
+		}
+		return tag
+	})
+	return strings.ReplaceAll(strip(text), disguise, "[")
 }
 
 // DefuseTags rewrites tags inside quoted text so that they do not read as live.

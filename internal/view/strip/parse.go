@@ -1,4 +1,4 @@
-package prune
+package strip
 
 import (
 	"regexp"
@@ -28,6 +28,17 @@ type parser struct {
 	visible    []contextmgr.ID
 	position   map[contextmgr.ID]int
 	references int
+}
+
+// Propose returns what the complete blocks in reply suggest.
+func Propose(reply string, visible []contextmgr.Message) contextmgr.Proposal {
+	if !mayHoldMarkup(reply) {
+		return contextmgr.Proposal{}
+	}
+	p := newParser(visible)
+	f := Filter{onBlock: p.readBlock}
+	f.run(reply, true)
+	return p.proposal
 }
 
 func newParser(visible []contextmgr.Message) *parser {

@@ -1,4 +1,4 @@
-package prune
+package strip
 
 import "strings"
 
@@ -19,8 +19,12 @@ const (
 
 // mayHoldMarkup is the quick test that spares most replies the full scan.
 func mayHoldMarkup(text string) bool {
-	return containsFold(text, tagStart) || containsFold(text, "<prune") ||
-		containsFold(text, "</prune") || containsFold(text, ownSuggestion)
+	for _, word := range [...]string{tagStart, "(msg:", "{msg:", "<msg:", "<prune", "</prune", ownSuggestion} {
+		if containsFold(text, word) {
+			return true
+		}
+	}
+	return false
 }
 
 // containsFold needs a word that starts with punctuation.
@@ -56,51 +60,6 @@ func nearMiss(c *cursor) verdict {
 	}
 	c.pos++
 	return prose
-}
-
-// readTag judges the text at a '['. An ID with no size after it is a citation,
-// unless the reply starts with it.
-func readTag(c *cursor, at place) verdict {
-	if at.inCode() || !c.take(tagStart) {
-		c.pos++
-		return prose
-	}
-	if !readNumber(c) {
-		return nearMiss(c)
-	}
-	sure := !at.started
-	for _, field := range [...]string{"okens:", "ally:"} {
-		start := c.pos
-		switch {
-		case c.take("[t") && c.follow(field) && readSize(c):
-			sure = true
-		case c.short && (sure || c.pos > start):
-			c.pos = len(c.text)
-			return markup
-		case !sure && c.pos > start:
-			return nearMiss(c)
-		default:
-			c.pos = start
-		}
-	}
-	if sure {
-		return markup
-	}
-	return prose
-}
-
-func readNumber(c *cursor) bool { return c.span(isDigit, maxWord) != "" && c.take("]") }
-
-// readSize allows for a size written loosely, as in " ~2,310", or left unclosed.
-func readSize(c *cursor) bool {
-	c.take(" ")
-	c.take("~")
-	if c.span(isDigit, maxWord) == "" {
-		return false
-	}
-	c.span(func(b byte) bool { return isDigit(b) || b == ',' }, maxWord)
-	c.take("]")
-	return true
 }
 
 // takeName moves past the block's name, however its words are joined, singular

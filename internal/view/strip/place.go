@@ -1,4 +1,4 @@
-package prune
+package strip
 
 const minFence = 3
 
@@ -6,6 +6,9 @@ const minFence = 3
 // what the model wrote, so that a second pass sees what the first did.
 type place struct {
 	started, midLine bool
+
+	// quoted says that a quotation mark comes just before, as in a string of code.
+	quoted bool
 
 	// run counts the backticks just read, and runMidLine is whether the line had
 	// text before them.
@@ -26,6 +29,7 @@ type place struct {
 func (p place) after(text string) place {
 	for i := range len(text) {
 		b := text[i]
+		p.quoted = b == '"' || b == '\''
 		if b == '`' {
 			if p.run == 0 {
 				p.runMidLine = p.midLine
@@ -73,6 +77,14 @@ func (p place) inCode() bool {
 		p.endRun()
 	}
 	return p.span > 0 && p.span < minFence
+}
+
+// inFence reports whether the position is inside a fenced code block.
+func (p place) inFence() bool {
+	if p.run > 0 {
+		p.endRun()
+	}
+	return p.fence > 0
 }
 
 // mayOpenFence reports whether backticks here would start a code block.
