@@ -159,7 +159,7 @@ func (c *call) limited(cfg contextmgr.Config) (bool, error) {
 func (c *call) passThrough(why string, err error) *http.Request {
 	c.report(contextmgr.Event{Kind: EventPassedThrough, Detail: why, Err: err})
 	c.sent = sending{}
-	return withBody(c.original.Context(), c.original, []byte(c.request.Body))
+	return withBody(c.original.Context(), c.original, readOnly(c.request.Body))
 }
 
 type messageCounter interface{ CountMessage(contextmgr.Message) int }

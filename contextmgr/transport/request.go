@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/winnow/winnow/internal/provider"
 )
@@ -75,6 +76,10 @@ func setBody(req *http.Request, pieces ...[]byte) {
 	}
 	req.Header.Del("Content-Length")
 }
+
+// readOnly spares a copy of the client's body, which is a fifth of the work on a request
+// that fits. Nothing may write to the result.
+func readOnly(body string) []byte { return unsafe.Slice(unsafe.StringData(body), len(body)) }
 
 // rejoin returns the whole of a body whose start has been read.
 func rejoin(start string, rest io.ReadCloser) io.ReadCloser {

@@ -38,7 +38,7 @@ func (c *call) thinkingToStrip(conv *contextmgr.Conversation, view contextmgr.Vi
 func (c *call) encode() (*http.Request, error) {
 	p, view := c.route.Provider, c.sent.view
 	if c.sent.own || c.sent.untouched {
-		c.sent.body = []byte(c.request.Body)
+		c.sent.body = readOnly(c.request.Body)
 		return withBody(c.original.Context(), c.original, c.sent.body), nil
 	}
 	if c.sent.strippedThrough > 0 {

@@ -181,13 +181,13 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 		c := t.newCall(out, next, route, request)
 		c.locator = t.newLocator(c.scope, id, request.Messages)
 		if t.cfg.Observe {
-			setBody(out, []byte(body))
+			setBody(out, readOnly(body))
 			return c.watch()
 		}
 		defer c.noteKept()
 		return c.manage()
 	}
-	setBody(out, []byte(body))
+	setBody(out, readOnly(body))
 	pruner := t.chainPruner(request)
 	if pruner == nil {
 		return passThrough(why, err)
