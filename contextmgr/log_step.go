@@ -8,10 +8,11 @@ type step struct {
 	entries []*entry
 
 	// These are set by the planner. Of kept steps, the highest rank goes first.
-	hold  hold
-	rank  int
-	brief bool   // it tells the agent what to do, and is clipped before it is dropped
-	inUse string // why it may not even be shortened, if so
+	hold   hold
+	rank   int
+	brief  bool   // it tells the agent what to do, and is clipped before it is dropped
+	spared bool   // it is kept only for its attachment, while the view fits
+	inUse  string // why it may not even be shortened, if so
 }
 
 func (s *step) last() *entry { return s.entries[len(s.entries)-1] }

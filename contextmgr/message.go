@@ -185,6 +185,13 @@ func hasPart(parts []Part, kind PartKind) bool {
 	return false
 }
 
+// attached reports whether the part is a file that came with a message, not with a tool's result.
+func (p Part) attached() bool {
+	// A file of text is named for its block, or for its MIME type.
+	textFile := (p.Kind == PartText || p.Kind == PartOpaque) && (p.Name == "document" || strings.Contains(p.Name, "/"))
+	return p.CallID == "" && (p.Kind == PartMedia || textFile)
+}
+
 func (m Message) instructs() bool { return m.Role.instructs() }
 func (r Role) instructs() bool    { return r == RoleSystem || r == RoleDeveloper }
 

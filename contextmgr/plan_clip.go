@@ -158,7 +158,7 @@ func (d *draft) clipSteps(steps []*step, keep int, r reach, reason string) *draf
 		for _, e := range s.entries {
 			var cuts []cut
 			for i, p := range e.msg.Parts {
-				if !s.mayClip(e, p, request, r) {
+				if !s.mayClip(e, p, request, r) || d.sparesAttachments && p.attached() {
 					continue
 				}
 				if c, ok := d.clipPart(e, i, keep); ok {

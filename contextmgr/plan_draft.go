@@ -17,6 +17,9 @@ type draft struct {
 	tagCost    int
 	openingEnd ID
 
+	// sparesAttachments says that the view fitted before any edit.
+	sparesAttachments bool
+
 	// size and count are those of the view without its ledger.
 	size, count int
 
@@ -33,7 +36,7 @@ func (p planner) newDraft(tagged bool, l limits) *draft {
 	if tagged {
 		d.tagCost = p.counter.Count(markup.Tag(int(p.tail()), 100, l.hard))
 	}
-	d.openingEnd = p.openingEnd()
+	d.openingEnd, d.sparesAttachments = p.openingEnd(), !p.isOver(p.measure(&p.layout, tagged))
 	d.ledger = ledgerNote{}
 	d.measure()
 	return d

@@ -220,6 +220,19 @@ func (k *keeper) keepRestored() {
 	k.keepWithin(restored, portion(k.room(), tuning.restoredRoom))
 }
 
+// keepAttachments keeps them while the view fits, since no note can stand for one.
+func (k *keeper) keepAttachments() {
+	attaches := func(e *entry) bool {
+		return e.msg.Role == RoleUser && slices.ContainsFunc(e.current().Parts, Part.attached)
+	}
+	for _, s := range slices.Backward(k.all) {
+		if k.sparesAttachments && s.hold == free && s.any(attaches) {
+			s.spared = true
+			k.keep(s)
+		}
+	}
+}
+
 // keepWithin keeps as many of the groups, best first, as the allowance takes.
 func (k *keeper) keepWithin(groups [][]*step, allowance int) {
 	for _, group := range groups {

@@ -66,6 +66,8 @@ func (d *draft) budgetError() *BudgetError {
 			system += tokens
 		case e.pinned:
 			pinned += tokens
+		case e == currentRequest(d.visible) && e.msg.has(PartMedia):
+			weigh("the current request, "+e.msg.ID.String()+", whose attachments are never removed", tokens)
 		case e == currentRequest(d.visible):
 			weigh("the current request, "+e.msg.ID.String(), tokens)
 		default:

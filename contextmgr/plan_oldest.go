@@ -21,6 +21,9 @@ func (k *compaction) oldest(steps []*step, growth int) []*step {
 		if !orphan && size <= goal && count <= k.countGoal() && (k.in.cfg.MaxMessages == 0 || count < k.in.cfg.MaxMessages) {
 			break
 		}
+		if s.spared && !k.early {
+			return nil // Newer steps would go in its place, so the edit waits until it is forced.
+		}
 		if s.hold == free {
 			chosen, size, count = append(chosen, s), size-k.stepCost(s), count-len(s.entries)
 		}

@@ -31,6 +31,7 @@ func (d *draft) steps() []*step {
 	k.keepFolderRules()
 	k.keepShortMessages()
 	k.keepRestored()
+	k.keepAttachments()
 	return steps
 }
 
@@ -140,6 +141,8 @@ func (d *draft) whyKeep(s *step, e *entry) string {
 		return "it was restored"
 	case s.hold == free || e.msg.answersCall():
 		return ""
+	case s.spared:
+		return "attachments stay while the request fits"
 	case e.spoken():
 		return "the user's short messages stay word for word"
 	}
@@ -164,7 +167,8 @@ func (s *step) mayClip(e *entry, p Part, request *entry, r reach) bool {
 	case p.Kind == PartToolCall:
 		return r >= calls && s.hold == protected
 	case own && e == request:
-		return r >= theRequest
+		// Nothing of an image or a PDF would be left, and the model would answer without it.
+		return r >= theRequest && p.Kind != PartMedia
 	case own:
 		return r >= theBrief && s.brief
 	}

@@ -130,6 +130,19 @@ func sentEagerly(t *testing.T, api, body string) string {
 	return base.last()
 }
 
+// withStringInput writes an input of one message as a string, which no recorded client does.
+func withStringInput(t *testing.T, body string) (short string, ok bool) {
+	request := decodeObject(t, body)
+	items, _ := request["input"].([]any)
+	if len(items) != 1 {
+		return "", false
+	}
+	request["input"] = strings.Join(leaves("", items[0].(map[string]any)["content"]), " ")
+	encoded, err := json.Marshal(request)
+	require.NoError(t, err)
+	return string(encoded), true
+}
+
 func TestRecordedRequestsReadBackTheSame(t *testing.T) {
 	rows, marked := corpus.Rows[corpus.Transcript](t, "corpus/usage.jsonl.gz"), 0
 	for _, row := range rows {
@@ -137,6 +150,9 @@ func TestRecordedRequestsReadBackTheSame(t *testing.T) {
 		assert.Equal(t, readBack(t, string(row.Request)), readBack(t, sent), row.ID)
 		if strings.Contains(sent, "[tally:") {
 			marked++
+		}
+		if short, ok := withStringInput(t, string(row.Request)); ok {
+			assert.Equal(t, readBack(t, short), readBack(t, sentEagerly(t, row.API, short)), "%s with a string input", row.ID)
 		}
 	}
 	t.Logf("%d of %d requests were sent with markup", marked, len(rows))

@@ -180,6 +180,7 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	case slices.ContainsFunc(request.Messages, followsPrompt):
 		c := t.newCall(out, next, route, request)
 		c.locator = t.newLocator(c.scope, id, request.Messages)
+		request.LightPages = c.leavesPagesToProvider()
 		if t.cfg.Observe {
 			setBody(out, readOnly(body))
 			return c.watch()

@@ -97,6 +97,9 @@ type Traits struct {
 	// formats the size, the limit and their unit.
 	TooLong string
 
+	// OverBudget takes its place for a limit that the user set, if TooLong blames the model.
+	OverBudget string
+
 	// CutSwitch is set if the server cuts a long prompt in silence. It names the field
 	// that, when false, has newer servers refuse such a prompt instead.
 	CutSwitch string

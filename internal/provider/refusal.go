@@ -12,6 +12,9 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
+// OverBudget is for [Traits]. It has the phrases by which clients know an overflow.
+const OverBudget = "Input is too long. The prompt is too long: %d %[3]s > %[2]d maximum. Please reduce the length of the messages."
+
 // Refusal is an error for the client, to be written as its provider would.
 type Refusal struct {
 	Status  int

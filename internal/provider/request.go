@@ -28,6 +28,7 @@ type Request struct {
 	Window int // the size of context that the request asks for, or zero
 
 	MediaDetail string // the resolution of media that names none of its own
+	LightPages  bool   // documents are priced low, for the provider to correct
 
 	Body string
 	Root rawjson.Value
@@ -96,7 +97,7 @@ func (r *Request) Field(name string) rawjson.Value { return r.Provider.Field(r.R
 // only the URL names it.
 func (r *Request) Estimate(tok contextmgr.Tokenizer) estimate.Request {
 	f := r.Provider.TokenFraming(r)
-	f.MediaDetail = r.MediaDetail
+	f.MediaDetail, f.LightPages = r.MediaDetail, r.LightPages
 	return f.Prices(tok)
 }
 

@@ -25,7 +25,8 @@ const modelFields = "additionalModelRequestFields"
 func (API) Traits() provider.Traits {
 	return provider.Traits{
 		Name: "bedrock-converse", HistoryKey: "messages", Stream: eventstream.Format{}, ResultsFromUser: true, BlocksOnly: true, NoBlankBlocks: true,
-		TooLong: "Input is too long for requested model. The prompt is too long: %d %[3]s > %[2]d maximum.",
+		OverBudget: provider.OverBudget,
+		TooLong:    "Input is too long for requested model. The prompt is too long: %d %[3]s > %[2]d maximum.",
 	}
 }
 

@@ -44,7 +44,13 @@ type Rules struct {
 
 	// MediaDetail is the resolution of media that names none of its own.
 	MediaDetail string
+
+	// LightPages prices a document as if its pages held little.
+	LightPages bool
 }
+
+// lightPage is the least that Anthropic documents for a page of a PDF.
+const lightPage = 1500
 
 // Counter is a tokenizer that knows a provider's framing.
 type Counter struct {
@@ -62,10 +68,14 @@ func (c *Counter) Estimated() bool {
 
 func (c *Counter) CountMedia(m contextmgr.Media) int {
 	m.Detail = cmp.Or(m.Detail, c.MediaDetail)
+	tokens := framing.Media(m.Width, m.Height, m.Pages, m.Duration)
 	if t, ok := c.text.(interface{ CountMedia(contextmgr.Media) int }); ok {
-		return t.CountMedia(m)
+		tokens = t.CountMedia(m)
 	}
-	return framing.Media(m.Width, m.Height, m.Pages, m.Duration)
+	if c.LightPages && m.Pages > 0 {
+		return min(tokens, m.Pages*lightPage)
+	}
+	return tokens
 }
 
 func (c *Counter) CountMessage(m contextmgr.Message) int {

@@ -22,7 +22,8 @@ const cutSwitch = "truncate"
 func (API) Traits() provider.Traits {
 	return provider.Traits{
 		Name: "ollama", HistoryKey: "messages", Stream: ndjson.Format{}, SystemInHistory: true, CutSwitch: cutSwitch,
-		TooLong: "the input length exceeds the context length: request (%d %[3]s) exceeds the available context size (%[2]d %[3]s).",
+		OverBudget: provider.OverBudget,
+		TooLong:    "the input length exceeds the context length: request (%d %[3]s) exceeds the available context size (%[2]d %[3]s).",
 	}
 }
 

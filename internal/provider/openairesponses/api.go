@@ -17,7 +17,10 @@ import (
 type API struct{ openai.Common }
 
 func (API) Traits() provider.Traits {
-	return provider.Traits{Name: "openai-responses", HistoryKey: "input", Stream: sse.Format{}, TooLong: openai.TooLong, SystemInHistory: true, HidesCut: true, KeepsRequests: true}
+	return provider.Traits{
+		Name: "openai-responses", HistoryKey: "input", Stream: sse.Format{}, SystemInHistory: true, HidesCut: true, KeepsRequests: true,
+		TooLong: openai.TooLong, OverBudget: provider.OverBudget,
+	}
 }
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {
