@@ -222,15 +222,16 @@ func (k *keeper) keepRestored() {
 
 // keepAttachments keeps them while the view fits, since no note can stand for one.
 func (k *keeper) keepAttachments() {
-	attaches := func(e *entry) bool {
-		return e.msg.Role == RoleUser && slices.ContainsFunc(e.current().Parts, Part.attached)
-	}
 	for _, s := range slices.Backward(k.all) {
-		if k.sparesAttachments && s.hold == free && s.any(attaches) {
+		if k.sparesAttachments && s.hold == free && s.any((*entry).showsAttachment) {
 			s.spared = true
 			k.keep(s)
 		}
 	}
+}
+
+func (e *entry) showsAttachment() bool {
+	return e.msg.Role == RoleUser && slices.ContainsFunc(e.current().Parts, Part.attached)
 }
 
 // keepWithin keeps as many of the groups, best first, as the allowance takes.

@@ -42,7 +42,16 @@ func (p planner) isOver(v viewSize) bool {
 	report := p.calibration
 	proven := !p.hasUnsent() && v.total == p.lastTurn().Counted && v.total == report.Local &&
 		report.Surprise >= 0 && report.Reported <= p.budget.input
-	return v.total > p.budget.counted && !proven || p.overCap(v.messages)
+	return v.total > p.budget.counted && !proven && !p.attachmentsFit(v) || p.overCap(v.messages)
+}
+
+// attachmentsFit reports whether a view with attachments fits with a margin only on what
+// is new since the provider counted it. One on the whole would hide a large document.
+func (p planner) attachmentsFit(v viewSize) bool {
+	report := p.calibration
+	growth := p.scale.size(v.total - report.Local)
+	return report.Local > 0 && growth >= 0 && report.Reported-min(0, report.Surprise)+2*growth <= p.budget.input &&
+		slices.ContainsFunc(p.layout.visible, (*entry).showsAttachment)
 }
 
 // budgetError describes a draft that is as small as it can be.
