@@ -37,7 +37,7 @@ func TestTheLatestAttachmentIsSentOrRefused(t *testing.T) {
 		{0, 400, 1800, "never removed"},
 		{30_000, 70, 1800, "budget"},
 	} {
-		r := newRig(t, transport.Config{Budget: c.budget, Configure: clipsRequests})
+		r := newDefaultRig(t, transport.Config{Budget: c.budget, Configure: clipsRequests})
 		r.provider.Window = 200_000
 		r.provider.Count = func(string, []byte) int { return c.pages * c.pageTokens }
 		status, reply := r.post(strict.Anthropic, fmt.Sprintf(claudeRequest, messageWithPDF(c.pages)))
@@ -51,7 +51,7 @@ func TestTheLatestAttachmentIsSentOrRefused(t *testing.T) {
 }
 
 func TestAPDFThatTheProviderTakesStaysForLaterQuestions(t *testing.T) {
-	r := newRig(t, transport.Config{Configure: clipsRequests})
+	r := newDefaultRig(t, transport.Config{Configure: clipsRequests})
 	r.provider.Count = func(_ string, body []byte) int { return 90*1800 + len(body)/4 }
 	history := messageWithPDF(90)
 	for turn := range 5 {
@@ -64,7 +64,7 @@ func TestAPDFThatTheProviderTakesStaysForLaterQuestions(t *testing.T) {
 
 func TestARefusalSaysThatTheLimitIsTheBudget(t *testing.T) {
 	for _, api := range []string{strict.OpenAIChat, strict.OpenAIResponses, strict.Anthropic, strict.Gemini, strict.Ollama, strict.BedrockConverse} {
-		r := newRig(t, transport.Config{Budget: 1000})
+		r := newDefaultRig(t, transport.Config{Budget: 1000})
 		_, err := r.agent(api, false).Say(t.Context(), prose(1, 3000))
 		require.ErrorContains(t, err, "the budget set in Winnow", api)
 		assert.NotRegexp(t, "model|context (length|size|window)", err.Error())

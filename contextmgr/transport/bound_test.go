@@ -36,7 +36,7 @@ func TestAResultOfAnUnfamiliarCallIsSentWholeOrNotAtAll(t *testing.T) {
 	for api, form := range toolSteps {
 		for field, bound := range map[string]bool{`,"lease":{"id":"l1"}`: true, `,"lease":null`: false, `,"metadata":{"turn":1}`: false} {
 			base := &recorder{answer: "{}"}
-			r := newRig(t, transport.Config{Base: base, Budget: 4000, Eager: true})
+			r := newRig(t, transport.Config{Base: base, Budget: 4000})
 			var steps []string
 			for i := range 12 {
 				steps = append(steps, fmt.Sprintf(form.step, fmt.Sprint("call_", i), field, prose(i, 300)))
@@ -66,7 +66,7 @@ func TestResultsForAProgramStayWholeAndGoWithIt(t *testing.T) {
 		},
 	} {
 		base, form := &recorder{answer: "{}"}, toolSteps[api]
-		r := newRig(t, transport.Config{Base: base, Budget: 4000, Eager: true})
+		r := newRig(t, transport.Config{Base: base, Budget: 4000})
 		run := program.start
 		for i := range 3 {
 			run += fmt.Sprintf(form.step, fmt.Sprint("inner_", i), program.caller, prose(i, 6000))
@@ -90,7 +90,7 @@ func TestAResumedTurnRepeatsThePausedRequest(t *testing.T) {
 		`"resumption":{"type":"enabled"%s},"messages":[%s]}`
 	content := fmt.Sprintf(`[{"type":"text","text":%q}]`, prose(0, 400))
 	base := &recorder{answer: `{"type":"message","role":"assistant","stop_reason":"server_timeout","content":` + content + `}`}
-	r := newRig(t, transport.Config{Base: base, Budget: 4000, Eager: true})
+	r := newRig(t, transport.Config{Base: base, Budget: 4000})
 	history, reply := `{"role":"user","content":"Write a guide."}`, `,{"role":"assistant","content":`+content+`}`
 	for turn := range 12 {
 		r.post(strict.Anthropic, fmt.Sprintf(request, "", history))
@@ -127,7 +127,7 @@ func TestRepliesInAChainLoseTheMarkupThatTheProviderKept(t *testing.T) {
 			assert.Contains(t, reply, "Done.")
 			assert.NotContains(t, reply, "suggestion")
 		}
-		r := newRig(t, transport.Config{Base: base, Budget: 4000})
+		r := newDefaultRig(t, transport.Config{Base: base, Budget: 4000})
 		_, reply := r.post(strict.OpenAIResponses, chained)
 		assert.Equal(t, answer, reply, "nothing of ours has been kept")
 
@@ -138,7 +138,7 @@ func TestRepliesInAChainLoseTheMarkupThatTheProviderKept(t *testing.T) {
 		r.post(strict.OpenAIResponses, fmt.Sprintf(form.request, steps))
 		require.Contains(t, base.last(), "<prune_suggestions>")
 		assertCleaned(r)
-		assertCleaned(newRig(t, transport.Config{Base: base, Eager: true}))
-		assertCleaned(newRig(t, transport.Config{Base: base, Store: openStore(t)}))
+		assertCleaned(newRig(t, transport.Config{Base: base}))
+		assertCleaned(newDefaultRig(t, transport.Config{Base: base, Store: openStore(t)}))
 	}
 }

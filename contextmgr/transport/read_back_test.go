@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/internal/testkit/corpus"
 	"github.com/winnow/winnow/internal/testkit/strict"
@@ -68,11 +69,17 @@ func readBack(t *testing.T, body string) (lines []string) {
 }
 
 // leaves lists a value's strings and numbers by their keys. A text reads the same
-// whether it is a string or a block.
+// whether it is a string or a block, and Winnow's own tool is left out.
 func leaves(key string, value any) (found []string) {
 	switch v := value.(type) {
 	case nil:
 	case map[string]any:
+		if v["description"] == contextmgr.RecallTool().Description {
+			return nil
+		}
+		if function, ok := v["function"].(map[string]any); ok && leaves("", function) == nil {
+			return nil
+		}
 		for _, name := range slices.Sorted(maps.Keys(v)) {
 			found = append(found, leaves(name, v[name])...)
 		}
@@ -124,7 +131,7 @@ func (p *recorder) last() string { return p.sent[len(p.sent)-1] }
 
 func sentEagerly(t *testing.T, api, body string) string {
 	base := &recorder{answer: "{}"}
-	status, reply := newRig(t, transport.Config{Base: base, Budget: 1_000_000, Eager: true}).post(api, body)
+	status, reply := newRig(t, transport.Config{Base: base, Budget: 1_000_000}).post(api, body)
 	require.Equal(t, http.StatusOK, status, reply)
 	require.Len(t, base.sent, 1)
 	return base.last()
