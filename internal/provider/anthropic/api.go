@@ -61,7 +61,7 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 
 func (API) AskForSummary(d *provider.SummaryDraft) {
 	d.Drop("system", "stop_sequences", "output_format", "output_config.format", "output_config.task_budget",
-		"mcp_servers", "container", "context_management", "compaction", "thread", "cache_control")
+		"mcp_servers", "container", "context_management", "compaction", "thread", "resumption", "cache_control")
 	if d.System != "" {
 		d.Set("system", rawjson.Quote(d.System))
 	}
