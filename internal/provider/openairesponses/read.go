@@ -45,8 +45,8 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 			return
 		}
 		role := itemRole(item, kind)
-		if set := item.Get("text", "format"); role == contextmgr.RoleSystem && set.Present() {
-			format = set
+		if role == contextmgr.RoleSystem && item.Get("text", "format").Present() {
+			format = item.Get("text", "format")
 		}
 		if role != contextmgr.RoleAssistant {
 			rd.FinishRun()

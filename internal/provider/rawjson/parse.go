@@ -50,7 +50,7 @@ type document struct {
 	decoded []string
 	scratch []byte
 
-	// badUTF8 says that some decoded string has an invalid byte.
+	// badUTF8 says that the text has an invalid byte. Escapes never add one.
 	badUTF8 bool
 }
 
@@ -66,7 +66,7 @@ func Parse(text string) (Value, error) {
 	if d.err != nil {
 		return Value{}, d.err
 	}
-	d.scratch = nil
+	d.scratch, d.badUTF8 = nil, !utf8.ValidString(text)
 	return Value{doc: d}, nil
 }
 
@@ -215,7 +215,6 @@ func (d *document) decode(start, i int) int {
 		case s[i] == '"':
 			text := join(pieces, out)
 			d.decoded, d.scratch = append(d.decoded, text), out
-			d.badUTF8 = d.badUTF8 || !utf8.ValidString(text)
 			return i + 1
 		case s[i] < ' ':
 			return d.unexpected(i, "a closing quote or an escape")

@@ -14,7 +14,16 @@ func Quote(text string) string {
 }
 
 // NewArray writes an array of raw values.
-func NewArray(raws []string) string { return "[" + strings.Join(raws, ",") + "]" }
+func NewArray(raws []string) string {
+	pieces := append(make([]string, 0, 16), "[")
+	for i, raw := range raws {
+		if i > 0 {
+			pieces = append(pieces, ",")
+		}
+		pieces = append(pieces, raw)
+	}
+	return strings.Join(append(pieces, "]"), "") // one copy
+}
 
 // NewObject writes pairs of a key and its raw value, skipping empty values.
 func NewObject(pairs ...string) string {

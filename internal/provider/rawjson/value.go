@@ -67,7 +67,7 @@ func (v Value) Str() string {
 	if v.Kind() != String {
 		return ""
 	}
-	if v.doc.nodes[v.at].escaped() && !v.doc.badUTF8 {
+	if !v.doc.badUTF8 {
 		return v.doc.textAt(v.at)
 	}
 	return validUTF8(v.doc.textAt(v.at))
@@ -91,10 +91,10 @@ func (v Value) Get(path ...string) Value {
 		if v.Kind() != Object {
 			return Value{}
 		}
-		d, found := v.doc, Value{}
-		for k, end := v.at+1, d.nodes[v.at].next; k < end; k = d.nodes[k+1].next {
-			if n := &d.nodes[k]; (int(n.end-n.start) == len(key)+2 || n.escaped()) && d.textAt(k) == key {
-				found = Value{d, k + 1}
+		d, found, quoted := v.doc, Value{}, int32(len(key)+2)
+		for nodes, k := d.nodes[:d.nodes[v.at].next], int(v.at+1); k+1 < len(nodes); k = int(nodes[k+1].next) {
+			if n := &nodes[k]; (n.end-n.start == quoted || n.escaped()) && d.textAt(int32(k)) == key {
+				found = Value{d, int32(k + 1)}
 			}
 		}
 		v = found
