@@ -6,6 +6,7 @@ import (
 
 	"github.com/winnow/winnow/examples/internal/hostguard"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/apis"
 )
 
 // guard keeps web pages from using a proxy that is meant for this machine alone.
@@ -34,6 +35,27 @@ func (o options) guardInspector(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// accountGuard refuses a request for a reply that does not name one account, as all
+// such requests would share their conversations. It comes after the forwarder, which
+// drops some headers.
+type accountGuard struct {
+	header string
+	next   http.RoundTripper
+}
+
+func (g accountGuard) RoundTrip(r *http.Request) (*http.Response, error) {
+	route, asksModel := apis.Route(r.URL)
+	names := r.Header.Values(g.header)
+	if g.header == "" || !asksModel || r.Method != http.MethodPost || len(names) == 1 && names[0] != "" {
+		return g.next.RoundTrip(r)
+	}
+	if r.Body != nil {
+		r.Body.Close()
+	}
+	refusal := provider.Refusal{Status: http.StatusBadRequest, Message: fmt.Sprintf("Winnow's proxy needs one %s header, to name the account.", g.header)}
+	return refusal.Response(route.Provider, r), nil
 }
 
 func forbidden(what, name string) *provider.Refusal {

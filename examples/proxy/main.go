@@ -76,7 +76,7 @@ func serve(ctx context.Context, opts options, logger *log.Logger) error {
 		return err
 	}
 	failed := make(chan error, 2)
-	handler := newHandler(opts.upstream, manager, logger)
+	handler := newHandler(opts.upstream, accountGuard{opts.accountHeader, manager}, logger)
 	if opts.observe {
 		handler = newForwarder(opts.upstream, manager, logger) // No limit of ours may fail a request.
 	}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ type options struct {
 	inspect  string
 	verbose  bool
 
+	accountHeader string
+
 	eager, observe, failOpen bool
 	allowedHosts             []string
 	drain, expire            time.Duration
@@ -39,6 +42,8 @@ type options struct {
 
 	noPrune, noSummary, noMask, noLedger, noRecall, noClip bool
 }
+
+var headerName = regexp.MustCompile(`^[\w.-]+$`)
 
 func parseOptions(args []string, stderr io.Writer) (options, error) {
 	o := options{budgets: map[string]int{}}
@@ -67,6 +72,12 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 			return errors.New("it needs a host name, such as host.docker.internal")
 		}
 		o.allowedHosts = append(o.allowedHosts, name)
+		return nil
+	})
+	flags.Func("account-header", "tell accounts apart by the header with this `name`, which a gateway of yours must set, instead of by credentials", func(name string) error {
+		if o.accountHeader = name; !headerName.MatchString(name) || strings.EqualFold(name, transport.ConversationHeader) {
+			return errors.New("it needs the name of a header of your own, such as X-Tenant")
+		}
 		return nil
 	})
 	flags.StringVar(&o.store, "store", "", "keep conversations in this `folder`, across restarts")
@@ -146,6 +157,9 @@ func (o options) newTransport(ctx context.Context, onEvent func(contextmgr.Event
 		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, CacheTTL: o.cacheTTL, SummaryTimeout: o.summaryTimeout,
 		ModelBudgets: o.budgets, WindowShare: o.windowShare, Eager: o.eager, Observe: o.observe, FailOpen: o.failOpen,
 		Configure: o.configure, OnEvent: onEvent, OnRequest: onRequest,
+	}
+	if o.accountHeader != "" {
+		cfg.Account = func(r *http.Request) string { return r.Header.Get(o.accountHeader) }
 	}
 	if o.store != "" && !o.observe {
 		files, err := store.OpenFiles(o.store)
