@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/winnow/winnow/internal/link"
@@ -36,6 +37,9 @@ type ChannelsConfig struct {
 type Channels struct {
 	cfg  ChannelsConfig
 	live liveSet
+
+	// erased holds the keys for [Channels.Erased]. It outlasts eviction.
+	erased sync.Map
 }
 
 // mostConflicts is how often an Update starts again before it gives up.
@@ -164,12 +168,12 @@ func (s *Channels) Clear(ctx context.Context, key string) error {
 func (s *Channels) Delete(ctx context.Context, key string) error {
 	return s.withState(ctx, key, func(ch *channel) error {
 		s.discard(ch)
-		if s.cfg.Store == nil {
-			return nil
+		if s.cfg.Store != nil {
+			if err := s.cfg.Store.Delete(ctx, key); err != nil {
+				return fmt.Errorf("contextmgr: deleting %.80q: %w", key, storeFault(ctx, err))
+			}
 		}
-		if err := s.cfg.Store.Delete(ctx, key); err != nil {
-			return fmt.Errorf("contextmgr: deleting %.80q: %w", key, storeFault(ctx, err))
-		}
+		s.erased.Delete(key)
 		return nil
 	})
 }

@@ -14,7 +14,12 @@ import (
 // A branch that is too damaged to read is deleted. An unknown key is [ErrNotFound].
 //
 // The key's own conversation goes last, so after an error Erase can be called again.
-func (s *Channels) Erase(ctx context.Context, key string, messages ...ID) error {
+func (s *Channels) Erase(ctx context.Context, key string, messages ...ID) (err error) {
+	defer func() {
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			s.erased.Store(link.Trunk(key), true) // Any branch may hold a copy.
+		}
+	}()
 	var source outline
 	if err := s.Read(ctx, key, func(conv *Conversation) (err error) {
 		source = storable{conv}.outline()
@@ -38,6 +43,33 @@ func (s *Channels) Erase(ctx context.Context, key string, messages ...ID) error 
 		return fmt.Errorf("contextmgr: erasing from the branches of %.80q: %w", key, err)
 	}
 	return s.updateIfKnown(ctx, key, func(conv *Conversation) error { return conv.Erase(messages...) })
+}
+
+// Erased reports whether these Channels have seen that messages were erased from the
+// key's conversation, or have failed to erase some. It does not ask the Store, and
+// holds until the key is deleted or swept.
+func (s *Channels) Erased(key string) bool {
+	_, erased := s.erased.Load(key)
+	return erased
+}
+
+func (s *Channels) noteErasures(ch *channel) {
+	if (storable{ch.conv.Load()}).hasErasures() {
+		s.erased.Store(ch.key, true)
+	}
+}
+
+// Continues reports whether the key's conversation took over from an earlier one: its
+// first request came with a reply that the earlier one got, and it holds all that was
+// said there. Two that only open alike, each by itself, do not continue each other.
+func (s *Channels) Continues(ctx context.Context, key, earlier string) (continues bool, err error) {
+	err = s.Read(ctx, earlier, func(old *Conversation) error {
+		return s.Read(ctx, key, func(conv *Conversation) error {
+			continues = storable{conv}.dialogue().continues(storable{old}.dialogue())
+			return nil
+		})
+	})
+	return continues, err
 }
 
 // branches returns the other keys with the same trunk.

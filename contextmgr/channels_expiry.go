@@ -19,6 +19,11 @@ func (s *Channels) Sweep(ctx context.Context, idle time.Duration) (keys []string
 	if idle <= 0 {
 		return nil, fmt.Errorf("contextmgr: Sweep needs an idle time above zero, not %v", idle)
 	}
+	defer func() {
+		for _, key := range keys {
+			s.erased.Delete(key)
+		}
+	}()
 	cutoff := time.Now().Add(-idle)
 	if s.cfg.Store == nil {
 		keys = s.live.forget(func(ch *channel) bool { return ch.lastWrite().Before(cutoff) })

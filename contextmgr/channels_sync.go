@@ -153,11 +153,13 @@ func (s *Channels) replay(ch *channel, conv *Conversation, batches []Batch) erro
 		return fmt.Errorf("%w (conversation %.80q)", err, ch.key)
 	}
 	ch.conv.Store(conv)
+	s.noteErasures(ch)
 	return nil
 }
 
 // flush stores what has changed. If it cannot, memory forgets the changes too.
 func (s *Channels) flush(ctx context.Context, ch *channel) error {
+	s.noteErasures(ch)
 	if s.cfg.Store == nil {
 		ch.written.Store(new(time.Now()))
 		return nil

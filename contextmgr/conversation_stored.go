@@ -75,6 +75,16 @@ func (s storable) outline() (o outline) {
 	return o
 }
 
+func (s storable) dialogue() (d dialogue) {
+	s.c.locked(func() { d = s.c.log.dialogue() })
+	return d
+}
+
+func (s storable) hasErasures() (has bool) {
+	s.c.locked(func() { has = len(s.c.log.erasures) > 0 })
+	return has
+}
+
 func (s storable) currentIDs(messages []ID) (current []ID, err error) {
 	s.c.locked(func() { current, err = s.c.log.currentIDs(messages) })
 	return current, err

@@ -89,7 +89,8 @@ func onMessages(act action) func(*contextmgr.Conversation, query, selection) err
 
 // erase does not count on hearing of it through OnEvent.
 func (s *server) erase(ctx context.Context, q query, selected selection) error {
-	if err := s.source.Read(ctx, q.key, selected.check); err != nil {
+	// Even in an outage the source must hear of it, so that the text is not sent meanwhile.
+	if err := s.source.Read(ctx, q.key, selected.check); err != nil && !errors.Is(err, contextmgr.ErrUnavailable) {
 		return err
 	}
 	err := s.source.Erase(ctx, q.key, selected.IDs...)

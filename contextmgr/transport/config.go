@@ -68,6 +68,10 @@ type Config struct {
 	// speaks of storage, safety, region or billing is never given up. A summary that
 	// is cut off is asked for once more, with up to 4,096 tokens of room to think.
 	// What worked holds for that account and model until a restart.
+	//
+	// A Summarizer, or a Compressor that Configure sets, may call through this Transport
+	// with the context that it is given. Such a request gets [PurposeHeader], and is
+	// neither fitted nor stored.
 	Summarizer summarize.Client
 
 	// SummaryPrompt and SummaryTokens, if set, replace the instructions and the
@@ -120,8 +124,9 @@ type Config struct {
 	Store contextmgr.Store
 
 	// FailOpen fits a request from memory when the Store cannot give or take its
-	// conversation. Otherwise the request fails. Pins, settings and erasures that
-	// only the Store knows of do not apply meanwhile.
+	// conversation. Otherwise the request fails. It also fails if this process knows
+	// that the conversation has had an erasure. Pins, settings and erasures that only
+	// the Store knows of do not apply meanwhile.
 	FailOpen bool
 
 	// MaxLive and MaxBytes bound the conversations and the text in memory, as

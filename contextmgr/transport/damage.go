@@ -3,6 +3,7 @@ package transport
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -22,14 +23,31 @@ func (c *call) failedOpen() bool { return c.locator.channels == c.transport.spar
 
 // despiteStore runs do again in memory if the Store fails it and the caller allows.
 func (c *call) despiteStore(do func() error) error {
+	if c.failedOpen() && c.mayHoldErased() {
+		return errErased // It was erased since the last attempt.
+	}
 	err := c.despiteDamage(do)
 	failed := errors.Is(err, contextmgr.ErrUnavailable) || errors.Is(err, contextmgr.ErrDamaged) || errors.Is(err, contextmgr.ErrNewerFormat)
 	if !failed || c.transport.spare == nil || c.failedOpen() {
 		return err
 	}
+	if c.mayHoldErased() {
+		return errors.Join(err, errErased)
+	}
 	c.report(contextmgr.Event{Kind: EventFailedOpen, Err: err})
 	c.locator.channels = c.transport.spare
 	return do()
+}
+
+// mayHoldErased reports, without the Store, whether an erasure is known in any
+// conversation that the history could lead to.
+func (c *call) mayHoldErased() bool {
+	l := c.locator
+	keys := []string{l.prefix, l.at.key}
+	for end := l.first + 1; end <= len(l.history); end++ {
+		keys = append(keys, l.placeAt(end).key, l.stubAt(end).key)
+	}
+	return slices.ContainsFunc(keys, c.transport.erased)
 }
 
 // despiteDamage runs do again after setting aside each damaged conversation that
@@ -40,6 +58,9 @@ func (c *call) despiteDamage(do func() error) error {
 		damage := do()
 		if !errors.Is(damage, contextmgr.ErrDamaged) {
 			return damage
+		}
+		if c.mayHoldErased() {
+			return damage // Starting afresh would forget what to leave out.
 		}
 		before := len(tried)
 		for _, key := range c.keysNamedIn(damage) {

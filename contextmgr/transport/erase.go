@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,28 +14,38 @@ import (
 	"github.com/winnow/winnow/internal/provider/apis"
 )
 
+var errErased = errors.New("transport: the request may hold erased text, so it cannot go as it is")
+
+// erased reports whether this process knows of an erasure under a key, done or asked for.
+func (t *Transport) erased(key string) bool {
+	_, failed := t.failedErasures.Load(key)
+	_, failedForAll := t.failedErasures.Load(strings.TrimPrefix(key, scopeOf(key)))
+	return failed || failedForAll || t.channels.Erased(key)
+}
+
+// hadErasure is for a request whose conversation has been loaded.
+func (c *call) hadErasure() bool { return c.transport.channels.Erased(c.locator.at.key) }
+
+// keyName returns "/" and the ID, as a key holds it.
+func (t *Transport) keyName(id string) string { return t.newLocator("", id, nil).root.key }
+
 // Keys returns the keys, in [Transport.Channels], of the conversation that was
 // given this ID by [WithConversation] or [ConversationHeader], and then those of its
 // branches. If there are none, the error is [contextmgr.ErrNotFound].
 //
 // Whose says which account and upstream are meant: it has the URL and credentials
 // of the conversation's requests, and is not sent. Nil means all that use the ID.
+// Unless Config.Account is set, the keys of the copies that earlier credentials left
+// come last: see [contextmgr.Channels.Continues].
 func (t *Transport) Keys(ctx context.Context, id string, whose *http.Request) ([]string, error) {
 	if id == "" {
 		return nil, errors.New("transport: the conversation's ID is empty")
 	}
-	var wanted string
-	if whose != nil {
-		if whose.URL == nil {
-			return nil, errors.New("transport: the request that names the account has no URL")
-		}
-		route, ok := apis.Route(whose.URL)
-		if !ok {
-			return nil, fmt.Errorf("transport: %q is not where a reply is asked for", whose.URL.Path)
-		}
-		wanted = t.scope(whose, route.Provider.Traits().Name)
+	wanted, err := t.scopeOfRequest(whose)
+	if err != nil {
+		return nil, err
 	}
-	name := t.newLocator("", id, nil).root.key // "/" and the ID, as a key holds it
+	name := t.keyName(id)
 	var keys []string
 	for _, channels := range t.allChannels() {
 		all, err := channels.Keys(ctx)
@@ -42,21 +53,63 @@ func (t *Transport) Keys(ctx context.Context, id string, whose *http.Request) ([
 			return nil, err
 		}
 		for _, key := range all {
-			if scope := scopeOf(key); (whose == nil || scope == wanted) && (key == scope+name || link.Trunk(key) == scope+name) {
+			if trunk := scopeOf(key) + name; key == trunk || link.Trunk(key) == trunk {
 				keys = append(keys, key)
 			}
 		}
 	}
-	if keys == nil {
+	slices.Sort(keys)
+	if keys = slices.Compact(keys); whose != nil {
+		keys, err = t.lineage(ctx, wanted, keys)
+	}
+	if err == nil && len(keys) == 0 {
 		return nil, fmt.Errorf("transport: the conversation %.80q: %w", id, contextmgr.ErrNotFound)
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys), nil
+	return keys, err
+}
+
+// scopeOfRequest returns "" for nil.
+func (t *Transport) scopeOfRequest(whose *http.Request) (string, error) {
+	if whose == nil {
+		return "", nil
+	}
+	if whose.URL == nil {
+		return "", errors.New("transport: the request that names the account has no URL")
+	}
+	route, ok := apis.Route(whose.URL)
+	if !ok {
+		return "", fmt.Errorf("transport: %q is not where a reply is asked for", whose.URL.Path)
+	}
+	return t.scope(whose, route.Provider.Traits().Name), nil
+}
+
+// lineage returns those of the keys that are in a scope, and then in each scope that it
+// took over from. It never looks forward, since many may go on from one opening.
+func (t *Transport) lineage(ctx context.Context, scope string, keys []string) ([]string, error) {
+	within := func(scope string) []string {
+		return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return scopeOf(key) != scope })
+	}
+	found := within(scope)
+	for i := 0; i < len(found) && t.cfg.Account == nil; i++ {
+		for _, earlier := range keys {
+			for _, channels := range t.allChannels() {
+				if slices.Contains(found, earlier) {
+					break
+				}
+				if continues, err := channels.Continues(ctx, found[i], earlier); continues {
+					found = append(found, within(scopeOf(earlier))...)
+				} else if errors.Is(err, contextmgr.ErrUnavailable) || ctx.Err() != nil {
+					return nil, cmp.Or(err, ctx.Err())
+				}
+			}
+		}
+	}
+	return found, nil
 }
 
 // Delete deletes the conversation with this ID, and its branches. The arguments and
 // errors are those of [Transport.Keys], but whose may be nil only if Config.Account
-// is not set and the ID is in use at just one account and upstream.
+// is not set and all that use the ID are one conversation and its copies.
 func (t *Transport) Delete(ctx context.Context, id string, whose *http.Request) error {
 	return t.eachBranch(ctx, id, whose, func(channels *contextmgr.Channels, key string) error { return channels.Delete(ctx, key) })
 }
@@ -70,6 +123,9 @@ func (t *Transport) Erase(ctx context.Context, id string, whose *http.Request, m
 		return 0, errors.New("transport: Erase needs a function that matches messages; Delete takes them all")
 	}
 	err = t.eachBranch(ctx, id, whose, func(channels *contextmgr.Channels, key string) error {
+		if channels == t.spare {
+			return t.storeSpare(ctx, key)
+		}
 		var found []contextmgr.ID
 		// Update alone would create the conversation.
 		err := channels.Read(ctx, key, func(*contextmgr.Conversation) error { return nil })
@@ -89,10 +145,40 @@ func (t *Transport) Erase(ctx context.Context, id string, whose *http.Request, m
 		}
 		return err
 	})
+	if errors.Is(err, contextmgr.ErrUnavailable) || errors.Is(err, contextmgr.ErrNewerFormat) || err != nil && ctx.Err() != nil {
+		scope, _ := t.scopeOfRequest(whose) // A bad one fails before the Store is asked.
+		t.failedErasures.Store(scope+t.keyName(id), true)
+	}
 	return erased, err
 }
 
-// eachBranch goes on after a failure.
+// storeSpare moves what was said during an outage into the Store. An erasure in
+// memory alone would end with the outage.
+func (t *Transport) storeSpare(ctx context.Context, key string) error {
+	var said []contextmgr.Message
+	err := t.spare.Read(ctx, key, func(conv *contextmgr.Conversation) error {
+		for _, id := range conv.Find(func(contextmgr.Message) bool { return true }) {
+			m, _ := conv.Message(id)
+			said = append(said, m)
+		}
+		return nil
+	})
+	if errors.Is(err, contextmgr.ErrNotFound) {
+		return nil
+	}
+	if err == nil {
+		err = t.channels.Update(ctx, key, func(conv *contextmgr.Conversation) error {
+			_, err := conv.Add(said[conv.Match(said).Shared:]...)
+			return err
+		})
+	}
+	if err != nil && !errors.Is(err, contextmgr.ErrDamaged) {
+		return err
+	}
+	return t.spare.Delete(ctx, key)
+}
+
+// eachBranch goes on after a failure, to the end of that copy's branches.
 func (t *Transport) eachBranch(ctx context.Context, id string, whose *http.Request, do func(*contextmgr.Channels, string) error) error {
 	if whose == nil && t.cfg.Account != nil {
 		return fmt.Errorf("transport: Config.Account is set, so a request must say whose conversation %.80q is", id)
@@ -101,10 +187,26 @@ func (t *Transport) eachBranch(ctx context.Context, id string, whose *http.Reque
 	if err != nil {
 		return err
 	}
-	if scopeOf(keys[0]) != scopeOf(keys[len(keys)-1]) {
+	whole := whose != nil
+	for i := 0; i < len(keys) && !whole; i++ {
+		copies, err := t.lineage(ctx, scopeOf(keys[i]), keys)
+		if err != nil {
+			return err
+		}
+		if whole = len(copies) == len(keys); whole {
+			keys = copies
+		}
+	}
+	if !whole {
 		return fmt.Errorf("transport: several accounts or upstreams have a conversation %.80q, so a request must say whose is meant", id)
 	}
-	for _, key := range keys {
+	// The oldest copies go first, since only a newer one leads to them.
+	var scope string
+	for _, key := range slices.Backward(keys) {
+		if err != nil && scopeOf(key) != scope {
+			break
+		}
+		scope = scopeOf(key)
 		for _, channels := range t.allChannels() {
 			err = errors.Join(err, do(channels, key))
 		}
@@ -119,5 +221,5 @@ func scopeOf(namedKey string) string {
 
 // allChannels includes what an outage has left in memory, and a Store that observing does not use.
 func (t *Transport) allChannels() []*contextmgr.Channels {
-	return slices.DeleteFunc([]*contextmgr.Channels{t.channels, t.spare, t.stored}, func(c *contextmgr.Channels) bool { return c == nil })
+	return slices.DeleteFunc([]*contextmgr.Channels{t.spare, t.channels, t.stored}, func(c *contextmgr.Channels) bool { return c == nil })
 }

@@ -133,7 +133,7 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 	}
 	if next.reserve == holdAll {
 		size := view.Tokens + conv.Usage().Saved
-		if next.own = c.allows(conv, size); next.own {
+		if next.own = !c.hadErasure() && c.allows(conv, size); next.own {
 			next.view.Tokens = size
 		} else {
 			next.view.Messages = slices.DeleteFunc(slices.Clone(next.view.Messages), func(m contextmgr.Message) bool {

@@ -65,7 +65,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 	cfg := c.transport.conversationConfig(c.locator.at.key)
 	history := c.history(cfg.Tokenizer)
 	if c.goesWhole(cfg, history) {
-		return c.passThrough("a one-shot request is over the budget", nil), nil
+		return c.passThrough("a one-shot request is over the budget", nil)
 	}
 	if limited, err := c.limited(cfg); err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		if c.model.Window > 0 {
 			why = "no Budget is set, and the output limit takes the whole window of the model %q"
 		}
-		return c.passThrough(fmt.Sprintf(why, c.request.Model), nil), nil
+		return c.passThrough(fmt.Sprintf(why, c.request.Model), nil)
 	}
 	c.findTool(cfg)
 	var next sending
@@ -97,7 +97,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		return c.overBudget(cfg, history, budget, tooBig)
 	}
 	if fitErr != nil {
-		return c.passThrough("the history cannot be fitted", fitErr), nil //nolint:nilerr // The provider may still take it.
+		return c.passThrough("the history cannot be fitted", fitErr) // The provider may still take it.
 	}
 	if !next.plain && !next.untouched {
 		next.pruner = cfg.Pruner
@@ -106,7 +106,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 	c.meter.edits = append(c.meter.edits, next.view.Edits...)
 	req, err := c.encode()
 	if err != nil {
-		return c.passThrough("the fitted request cannot be written", err), nil
+		return c.passThrough("the fitted request cannot be written", err)
 	}
 	return req, nil
 }
@@ -120,7 +120,15 @@ func (c *call) goesWhole(cfg contextmgr.Config, history contextmgr.History) bool
 	learnt, _ := c.transport.limits.get(c.limitKey())
 	window := c.inputLimit(learnt)
 	// An estimate is held to less than the budget, so one that is near it would be cut too.
-	return size > c.budget(cfg.Budget-cfg.ReplyTokens, learnt)/10*9 && (window == 0 || size <= window)
+	if size <= c.budget(cfg.Budget-cfg.ReplyTokens, learnt)/10*9 || window != 0 && size > window {
+		return false
+	}
+	// Loading the conversation makes its erasures known.
+	err := c.despiteStore(func() error {
+		_, err := c.locator.exists(c.ctx, c.locator.at)
+		return err
+	})
+	return err == nil && !c.hadErasure()
 }
 
 // wholeSize estimates the client's request, with no calibration.
@@ -137,7 +145,7 @@ func (c *call) hasReply() bool {
 	return slices.ContainsFunc(c.request.Messages, func(m contextmgr.Message) bool { return m.Role == contextmgr.RoleAssistant })
 }
 
-// limited reports whether there is any limit to fit the request to.
+// limited reports whether there is any limit to fit the request to, or anything to leave out.
 func (c *call) limited(cfg contextmgr.Config) (bool, error) {
 	_, learnt := c.transport.limits.get(c.limitKey())
 	if learnt || c.budget(cfg.Budget, limit{}) != noBudget || cfg.MaxMessages > 0 || c.tableLimit() > 0 || c.overflows > 0 {
@@ -153,13 +161,16 @@ func (c *call) limited(cfg contextmgr.Config) (bool, error) {
 		})
 		return err
 	})
-	return learnt, err
+	return learnt || c.hadErasure(), err
 }
 
-func (c *call) passThrough(why string, err error) *http.Request {
+func (c *call) passThrough(why string, err error) (*http.Request, error) {
+	if c.hadErasure() {
+		return nil, errors.Join(fmt.Errorf("%w: %s", errErased, why), err)
+	}
 	c.report(contextmgr.Event{Kind: EventPassedThrough, Detail: why, Err: err})
 	c.sent = sending{}
-	return withBody(c.original.Context(), c.original, readOnly(c.request.Body))
+	return withBody(c.original.Context(), c.original, readOnly(c.request.Body)), nil
 }
 
 type messageCounter interface{ CountMessage(contextmgr.Message) int }

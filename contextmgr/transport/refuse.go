@@ -12,8 +12,8 @@ import (
 
 // overBudget deals with a request that no edit brings within the budget.
 func (c *call) overBudget(cfg contextmgr.Config, history contextmgr.History, budget int, tooBig *contextmgr.BudgetError) (*http.Request, error) {
-	if (tooBig.Need <= budget || c.hasPages()) && c.mayFitUnaided(cfg, history, budget) {
-		return c.passThrough("the request cannot be shortened, but the provider may take it as it is", tooBig), nil
+	if (tooBig.Need <= budget || c.hasPages()) && !c.hadErasure() && c.mayFitUnaided(cfg, history, budget) {
+		return c.passThrough("the request cannot be shortened, but the provider may take it as it is", tooBig)
 	}
 	if c.tooBulky {
 		return nil, errNothingElse // The provider's error names the true limit, and ours would not.

@@ -18,6 +18,16 @@ import (
 // travel in the context, so that no conversation ever holds them.
 type callKey struct{}
 
+// summaryKey is in the context of every Compressor. A request that it makes through
+// the Transport would otherwise wait for the conversation that is waiting for it.
+type summaryKey struct{}
+
+type marking struct{ contextmgr.Compressor }
+
+func (m marking) Compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
+	return m.Compressor.Compress(context.WithValue(ctx, summaryKey{}, true), span)
+}
+
 const (
 	// callsPerSummary bounds one summary, and summariesPerRequest those of a request
 	// that is fitted more than once. Later requests catch up.

@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -47,6 +48,10 @@ type Transport struct {
 	impatience recent[impatience]
 	tabs       tabs
 	setAside   recent[struct{}]
+
+	// failedErasures holds the key for which each failed Erase was meant, without the
+	// account if none was given.
+	failedErasures sync.Map
 
 	// clientFaults holds, for each refusal that was not Winnow's doing, a hash of
 	// the request that last met it.
@@ -105,6 +110,9 @@ func (t *Transport) conversationConfig(key string) contextmgr.Config {
 	if cfg.Compressor != nil && t.cfg.Observe {
 		cfg.Compressor = summarizer{t, key}
 	}
+	if cfg.Compressor != nil {
+		cfg.Compressor = marking{cfg.Compressor}
+	}
 	if cfg.Compressor != nil && t.cfg.OnRequest != nil {
 		cfg.Compressor = t.tabs.charging(key, cfg.Compressor)
 	}
@@ -134,12 +142,21 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	id = cmp.Or(id, req.Header.Get(ConversationHeader))
 	out := req.Clone(req.Context())
 	out.Header.Del(ConversationHeader)
+	if req.Context().Value(summaryKey{}) != nil && out.Header != nil {
+		out.Header.Set(PurposeHeader, "summary")
+	}
+	forSummary := req.Context().Value(summaryKey{}) != nil || req.Header.Get(PurposeHeader) != ""
 	route, ok := apis.Route(req.URL)
 	forReply := ok && req.Method == http.MethodPost && req.Body != nil
 	request := &provider.Request{Provider: route.Provider}
 	passThrough := func(why string, err error) (*http.Response, error) {
+		mayHoldHistory := forReply && !forSummary && !request.Partial
+		if mayHoldHistory && id != "" && !t.cfg.Observe && t.erased(t.scope(req, route.Provider.Traits().Name)+t.keyName(id)) {
+			out.Body.Close()
+			return nil, fmt.Errorf("%w: %s", errErased, why)
+		}
 		t.report(contextmgr.Event{Kind: EventPassedThrough, Detail: why, Err: err})
-		if !forReply || req.Header.Get(PurposeHeader) != "" || t.cfg.OnRequest == nil {
+		if !forReply || forSummary || t.cfg.OnRequest == nil {
 			return next(out)
 		}
 		return t.newCall(out, next, route, request).watch()
@@ -148,7 +165,7 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	switch {
 	case !forReply:
 		return passThrough("not a request for a reply: "+req.Method+" "+req.URL.Path, nil)
-	case req.Header.Get(PurposeHeader) != "":
+	case forSummary:
 		return passThrough("a summariser's request", nil)
 	case strings.HasPrefix(req.Header.Get("Authorization"), "AWS4-"):
 		return passThrough("the body is signed; sign it in Config.Base, or after Middleware", nil)
