@@ -9,6 +9,10 @@ type aligner struct {
 
 	// parsed says that messages with the same Native have the same parts.
 	parsed bool
+
+	// unnamed says that the history may be another user's, and otherPrompt that it also
+	// comes with another system prompt or other tools.
+	unnamed, otherPrompt bool
 }
 
 // match describes the alignment of a history with so many system messages.
@@ -45,6 +49,9 @@ type alignment struct {
 	renewed, replaced []Message
 	pinned            []ID
 
+	// cleared says that some of those replaced hold less of a tool's output.
+	cleared bool
+
 	// claimed holds the erasures whose messages the history has, by index, and
 	// erasedCalls the calls of the latest.
 	claimed     []int
@@ -65,7 +72,8 @@ type alignment struct {
 func (g aligner) align(body []Message) alignment {
 	complete := func(a alignment) bool { return a.last == g.tail() || g.lacksOnlyReply(a) }
 	best := g.follow(body, g.entries, originals)
-	if complete(best) || len(g.edits) == 0 {
+	// A view proves nothing of what it lacks, so only a known caller may bring one.
+	if complete(best) || len(g.edits) == 0 || g.unnamed {
 		return best
 	}
 	for _, reading := range []reading{currentView, olderView} {
@@ -110,6 +118,9 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 		raw, e := &body[i], entries[0]
 		used := -1
 		if reading == originals && (e.marks().OwnTool != "" || e.marks().Copy != 0) {
+			if g.otherPrompt || g.unnamed && a.cleared {
+				break // The model wrote this step from text that the history lacks.
+			}
 			if used = g.recognizeCopy(&a, *raw, entries); used < 0 {
 				break
 			}
@@ -134,7 +145,7 @@ func (g aligner) follow(body []Message, entries []*entry, reading reading) align
 			}
 			if change != unrelated {
 				m.ID, used = e.msg.ID, 1
-				a.replaced = append(a.replaced, m)
+				a.replaced, a.cleared = append(a.replaced, m), a.cleared || change == shortened
 				exact = exact && m.ID == g.status.Reply
 			}
 		}

@@ -1,7 +1,6 @@
 package contextmgr
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ func (g aligner) changeOf(m Message, e *entry) change {
 		return unrelated
 	case sameButForCallIDs(m, e.message()) || refersTo(m, e.message()) || e.msg.ID == g.status.Reply && sameReply(m, e.message()):
 		return restated
-	case shortens(m, e.message()) && !pointsTo(m, e.msg.ID):
+	case g.shortens(m, e.message()) && !pointsTo(m, e.msg.ID):
 		return shortened
 	}
 	return unrelated
@@ -55,56 +54,10 @@ func refersTo(m, reply Message) bool {
 	})
 }
 
-// shortens reports whether m is old with less of its tools' output.
-func shortens(m, old Message) bool {
-	isOutputMedia := func(p Part) bool { return p.Kind == PartMedia && p.CallID != "" }
-	parts := slices.DeleteFunc(slices.Clone(m.Parts), isOutputMedia)
-	oldParts := slices.DeleteFunc(slices.Clone(old.Parts), isOutputMedia)
-	lostMedia := len(m.Parts) < len(old.Parts)
-	newMedia := slices.ContainsFunc(m.Parts, func(p Part) bool {
-		return isOutputMedia(p) && !slices.ContainsFunc(old.Parts, func(q Part) bool { return samePart(p, q) })
-	})
-	return old.answersCall() && !newMedia && slices.EqualFunc(parts, oldParts, func(p, q Part) bool {
-		if (p.Kind == PartToolResult || old.Role == RoleTool) && (lostMedia || len(p.Text) < len(q.Text) || isPlaceholder(p.Text, q.Text) || differsByNote(p.Text, q.Text)) {
-			p.Text = q.Text
-		}
-		return samePart(p, q)
-	})
-}
-
-// isPlaceholder reports whether text is a few words in the place of old output,
-// which may have been shorter still. A redaction would keep one end of it.
-func isPlaceholder(text, old string) bool {
-	const longest, end = 200, 12
-	if len(old) < end {
-		return len(text) <= longest
-	}
-	return len(text) <= longest && !strings.HasPrefix(text, old[:end]) && !strings.HasSuffix(text, old[len(old)-end:])
-}
-
-var omission = regexp.MustCompile(`(?i)\b(?:omitted|truncated|collapsed|elided)\b`)
-
-// differsByNote reports whether all that is new in text is a note that something was
-// left out. That need not make it shorter: the note may be longer than what it stands
-// for, and a client that cuts its own cut again changes only the count.
-func differsByNote(text, old string) bool {
-	const longest, around = 200, 40
-	if text == old {
-		return false
-	}
-	from, to := 0, len(text)
-	for from < min(len(text), len(old)) && text[from] == old[from] {
-		from++
-	}
-	for end := len(old); min(to, end) > from && text[to-1] == old[end-1]; end-- {
-		to--
-	}
-	return to-from <= longest && omission.MatchString(text[max(0, from-around):min(len(text), to+around)])
-}
-
 // departure describes where a history parts from the log.
 func (g aligner) departure(a alignment, system, body []Message) link.Departure {
 	d := link.Departure{Shared: len(system) + a.shared, Exact: len(system) + a.exact, Erased: g.status.Labels[link.ErasureLabel] != ""}
+	d.OtherPrompt = g.otherPrompt
 	lost := g.withoutLatestReply(g.beyond(a))
 	if d.Loses = len(lost) > 0; !d.Loses {
 		return d
@@ -114,11 +67,19 @@ func (g aligner) departure(a alignment, system, body []Message) link.Departure {
 	d.Closing = movedOn && !slices.ContainsFunc(lost, func(e *entry) bool { return e.msg.Role == RoleAssistant })
 
 	// A request for a title may quote the opening, under a prompt of its own.
-	samePrompt := slices.EqualFunc(system, g.head, func(m Message, e *entry) bool {
+	samePrompt := g.hasPrompt(system)
+	d.Related = !d.Closing && (samePrompt || 2*len(body) >= len(g.entries)) && g.sharesExchange(a, body)
+	if len(rest) > 0 && samePrompt && (a.cleared && lost[0].marks().OwnTool != "" || isMasked(g.clean(rest[0]), lost[0].message())) {
+		newest := lost[len(lost)-1].message()
+		d.Redacts = slices.ContainsFunc(rest[min(1, len(lost)-1):], func(m Message) bool { return sameContent(m, newest) || isMasked(m, newest) })
+	}
+	return d
+}
+
+func (g aligner) hasPrompt(system []Message) bool {
+	return slices.EqualFunc(system, g.head, func(m Message, e *entry) bool {
 		return sameContent(g.unmark(m), g.unmark(e.message()))
 	})
-	d.Related = !d.Closing && (samePrompt || 2*len(body) >= len(g.entries)) && g.sharesExchange(a, body)
-	return d
 }
 
 // sharesExchange reports whether the history holds any reply of the log's, together

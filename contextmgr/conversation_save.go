@@ -33,12 +33,16 @@ func (c *Conversation) Rewind(last ID) error {
 	return err
 }
 
-// rewind gives up an unused summary that may have read a user's message that goes,
-// unless that only closed a request.
+// rewind gives up an unused summary that may have read a user's message that goes.
+// Closing says that those only closed a request.
 func (c *Conversation) rewind(last ID, closing bool) {
-	if !closing && c.log.firstSpokenAfter(last) != 0 {
-		c.log.setReady(nil)
-		c.job.outdate()
+	if c.log.firstSpokenAfter(last) != 0 {
+		if ready := c.log.ready; ready != nil && (!closing || !ready.SkipsClosing) {
+			c.log.setReady(nil)
+		}
+		if c.job != nil && (!closing || !c.job.skipsClosing) {
+			c.job.outdate()
+		}
 	}
 	if removed := c.log.rewind(last); removed != nil {
 		c.emit(Event{Kind: EventRewound, Messages: removed})

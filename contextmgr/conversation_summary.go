@@ -100,6 +100,9 @@ func (job *summaryJob) finish(c *Conversation, summary Summary, err error) error
 	if err == nil {
 		ready, err = c.planner().checkSummary(job.summaryRequest, summary)
 	}
+	if ready != nil {
+		ready.SkipsClosing = job.skipsClosing
+	}
 	if err == nil {
 		c.log.setReady(ready)
 		c.log.update(func(s *status) { s.Failures, s.RetryAt = 0, 0 })

@@ -29,10 +29,15 @@ func (s *historySync) stillAgrees() bool {
 	if s == nil {
 		return true
 	}
-	if s.done = s.done && s.c.log.shape == s.shape; s.done {
+	if s.done = s.done && s.c.log.shape == s.shape && !s.otherTools(); s.done {
 		s.adoptTerms()
 	}
 	return s.done
+}
+
+func (s *historySync) otherTools() bool {
+	known := s.c.log.status.Tools
+	return known != 0 && s.link.Tools != 0 && known != digest(s.link.Tools)
 }
 
 // expire has the next run start again, as another history may have come between.
@@ -43,7 +48,7 @@ func (s *historySync) expire() {
 }
 
 func (s *historySync) unchanged() (unchanged bool) {
-	s.c.locked(func() { unchanged = s.done && s.c.log.shape == s.shape })
+	s.c.locked(func() { unchanged = s.done && s.c.log.shape == s.shape && !s.otherTools() })
 	return unchanged
 }
 
@@ -61,7 +66,8 @@ func (s *historySync) run(ctx context.Context) (err error) {
 	var departure link.Departure
 	c.locked(func() {
 		g := c.aligner()
-		g.parsed, g.own = s.link.Parsed, clean.own
+		g.parsed, g.own, g.unnamed = s.link.Parsed, clean.own, s.link.Unnamed
+		g.otherPrompt = g.unnamed && (s.otherTools() || !g.hasPrompt(system))
 		a, s.shape = g.align(body), c.log.shape
 		departure, s.verbatim = g.departure(a, system, body), a.verbatim
 		if a.shared == len(body) {
@@ -86,7 +92,11 @@ func (s *historySync) run(ctx context.Context) (err error) {
 		}
 		revision, counter, before := c.log.revision, c.counter, c.log.status
 		change := func() (err error) {
+			if a.cleared || departure.Loses || a.last != c.log.tail() && a.shared < len(body) {
+				c.log.rewriteStore()
+			}
 			displaced := s.rewind(a.last, departure.Closing)
+			s.forgetUnshared(a.cleared, departure.OtherPrompt)
 			s.adoptTerms()
 			s.setSystem(system)
 			s.replace(a.replaced)
@@ -164,6 +174,7 @@ func (s *historySync) adoptTerms() {
 	}
 	c.changeTerms(func(status *status) {
 		status.ToolTokens, status.Limit, status.Plain, status.StatedLimit = s.ToolTokens, s.Limit, s.Plain, stated
+		status.Tools = digest(s.link.Tools)
 		status.OwnToolTokens, status.Start = s.link.OwnToolTokens, s.start()
 	})
 }
@@ -192,8 +203,22 @@ func (s *historySync) keepCounts(counter *counter, before status) {
 	}
 }
 
+// forgetUnshared takes out what a model wrote from text that an unnamed history lacks. A
+// note on a prune comes from the whole view, and a summary from its messages alone.
+func (s *historySync) forgetUnshared(cleared, otherPrompt bool) {
+	l := &s.c.log
+	switch cleared = cleared && s.link.Unnamed; {
+	case cleared && !l.status.ClearsOutput:
+		s.c.job.outdate()
+		l.forget(summariesToo)
+		l.update(func(s *status) { s.ClearsOutput = true })
+	case cleared || otherPrompt:
+		l.forget(pruneNotes)
+	}
+}
+
 // displacedReply is a reply that went with the closing message before it. If the
-// history holds it further on, its suggestions stand.
+// history holds it further on, its suggestions stand, but not its words, which may repeat that message.
 type displacedReply struct {
 	msg       Message
 	proposals []proposal
@@ -203,7 +228,7 @@ func (s *historySync) rewind(last ID, closing bool) (displaced displacedReply) {
 	l := &s.c.log
 	if reply := find(l.entries, l.status.Reply); closing && reply != nil {
 		own := slices.DeleteFunc(slices.Clone(l.proposals), func(p proposal) bool { return p.Shelved || p.Reply != reply.msg.ID })
-		displaced = displacedReply{reply.message(), filterSuggestions(own, func(s suggested) bool { return s.Message <= last })}
+		displaced = displacedReply{reply.message(), withoutWords(filterSuggestions(own, func(s suggested) bool { return s.Message <= last }), 0)}
 	}
 	// The model never saw that reply's ID, and the reply never happened.
 	unseen := l.onlyReplyAfter(last) && l.status.LastID == l.status.Reply

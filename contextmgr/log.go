@@ -122,6 +122,8 @@ func (l *log) apply(r record) error {
 		l.applyRenewal(*r.Renew)
 	case r.Expire != nil:
 		l.applyExpiry(func(id ID) bool { return r.Expire[id] })
+	case r.Forget != 0:
+		l.applyForgetting(r.Forget)
 	case r.Erase != nil:
 		l.eraseWithCopies(r.Erase)
 	default:

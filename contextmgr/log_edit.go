@@ -94,6 +94,9 @@ type readySummary struct {
 
 	// Base is the number of the summary that it builds on.
 	Base int `json:"base,omitempty"`
+
+	// SkipsClosing says that its writer was not shown the messages that close the request.
+	SkipsClosing bool `json:"skips_closing,omitempty"`
 }
 
 func (l *log) setReady(ready *readySummary) {

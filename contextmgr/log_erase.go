@@ -10,11 +10,6 @@ import (
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
-const (
-	// reasonSummaryErased marks the drop that is left of a summary.
-	reasonSummaryErased = "their summary may have held erased text"
-)
-
 // erasure is all that is left of an erased message: enough to keep it out when a
 // caller's history still holds it.
 type erasure struct {
@@ -255,32 +250,4 @@ func (l *log) eraseEntries(erased func(ID) bool) {
 		l.addEntry(e)
 	}
 	l.erasures = erasures
-}
-
-// forgetModelText takes out what a model wrote when it could have read a message.
-// A summary's messages stay hidden, for the next summary to cover.
-func (ed *edit) forgetModelText(read ID) {
-	switch ed.Kind {
-	case EditSummary:
-		ed.Kind, ed.Text, ed.Reason = EditDrop, "", reasonSummaryErased
-	case EditPrune:
-		ed.Text, ed.From = "", withoutWords(ed.From, read)
-	case EditDrop:
-		// A Compressor's error may quote its input.
-		ed.Reason, _, _ = strings.Cut(ed.Reason, ": ")
-	}
-}
-
-// withoutWords changes proposals, which must be copies, so that those made by a
-// message or later hold none of the model's words.
-func withoutWords(proposals []proposal, from ID) []proposal {
-	for i := range proposals {
-		if p := &proposals[i]; p.Reply >= from {
-			p.Summary = ""
-			for j := range p.Suggestions {
-				p.Suggestions[j].Reason = ""
-			}
-		}
-	}
-	return proposals
 }

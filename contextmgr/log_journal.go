@@ -14,12 +14,15 @@ func (j *journal) note(r record) {
 	j.changed = true
 	switch {
 	case !j.kept || r.Status != nil: // every batch ends with the status anyway
-	case r.Expire != nil || r.Erase != nil:
+	case r.Expire != nil || r.Erase != nil || r.Forget != 0:
 		j.records, j.rewrite = nil, true
 	default:
 		j.records = append(j.records, r)
 	}
 }
+
+// rewriteStore has the next write replace all earlier ones, which hold text that has gone.
+func (l *log) rewriteStore() { l.journal.rewrite = l.journal.kept }
 
 // startJournal has every change from now on kept for takeJournal. With rewrite,
 // what came before has not been stored either.

@@ -29,6 +29,9 @@ type record struct {
 	// messages. Erase also takes all that was derived from them.
 	Expire map[ID]bool `json:"-"`
 	Erase  []ID        `json:"-"`
+
+	// Forget is stored in the same way.
+	Forget forgetting `json:"-"`
 }
 
 type pinRecord struct {

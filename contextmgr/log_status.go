@@ -44,6 +44,13 @@ type status struct {
 	OwnToolTokens int        `json:"own_tool_tokens,omitempty"`
 	Start         link.Start `json:"start,omitempty"`
 
+	// Tools is a hash of the tool definitions that an unnamed conversation last had.
+	Tools digest `json:"tools,omitempty"`
+
+	// ClearsOutput says that an unnamed client has cleared old output. Summaries
+	// then read none, so that they hold for the histories to come.
+	ClearsOutput bool `json:"clears_output,omitempty"`
+
 	// TallyBase is the size of the system prompt and tools in the first tagged view.
 	TallyBase int `json:"tally_base,omitempty"`
 

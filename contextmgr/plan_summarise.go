@@ -5,12 +5,15 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/view/brief"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // summaryRequest is a summary that the planner wants.
 type summaryRequest struct {
 	span Span
 	base int // the number of the summary that it builds on
+
+	skipsClosing bool // as in readySummary
 
 	// steps names the span's messages, which the Compressor is free to change.
 	steps [][]ID
@@ -93,7 +96,7 @@ func (k *compaction) newRequest() *summaryRequest {
 	if p.counter.estimated {
 		ceiling.Ratio = max(ceiling.Ratio, 1) * tuning.estimateMargin
 	}
-	request := &summaryRequest{base: p.summaryNumber(), span: Span{
+	request := &summaryRequest{base: p.summaryNumber(), skipsClosing: p.status.Redo, span: Span{
 		Budget:    p.budget.input,
 		Task:      p.taskText(steps),
 		Tokenizer: TokenizerFunc(func(text string) int { return ceiling.size(tokenizer.Count(text)) }),
@@ -108,7 +111,9 @@ func (k *compaction) newRequest() *summaryRequest {
 	for i, s := range all {
 		messages := make([]Message, len(s.entries))
 		for j, e := range s.entries {
-			messages[j] = e.message().clone()
+			if messages[j] = e.message().clone(); p.status.ClearsOutput {
+				messages[j] = withoutOutput(messages[j])
+			}
 		}
 		request.span.Steps, request.steps = append(request.span.Steps, messages), append(request.steps, idsOf(s.entries))
 		if isNeeded[s] || s.entries[0].hidden() {
@@ -116,6 +121,16 @@ func (k *compaction) newRequest() *summaryRequest {
 		}
 	}
 	return request
+}
+
+func withoutOutput(m Message) Message {
+	m.Native, m.Parts = "", slices.DeleteFunc(m.Parts, func(p Part) bool { return p.Kind == PartMedia && p.CallID != "" })
+	for i, p := range m.Parts {
+		if p.Kind == PartToolResult || m.Role == RoleTool {
+			m.Parts[i].Text = markup.OutputLeftOut
+		}
+	}
+	return m
 }
 
 // premature reports whether a further summary, which only the cap asks for and

@@ -2,6 +2,8 @@ package transport
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/http"
@@ -191,7 +193,10 @@ func (c *call) history(own contextmgr.Tokenizer) contextmgr.History {
 
 // fit may run more than once for an attempt, if another replica writes first.
 func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (sending, error) {
-	c.locator.link.Cold = c.cacheExpired(conv)
+	if c.locator.link.Cold = c.cacheExpired(conv); !c.locator.named {
+		sum := sha256.Sum256(readOnly(c.request.Field("tools").Raw()))
+		c.locator.link.Tools = binary.BigEndian.Uint64(sum[:])
+	}
 	next, err := c.fitRevocably(conv, history)
 	if err != nil {
 		return sending{}, err

@@ -86,7 +86,7 @@ func followsPrompt(m contextmgr.Message) bool {
 
 func (t *Transport) newLocator(scope, id string, history []contextmgr.Message) *locator {
 	const longestID = 256
-	l := &locator{channels: t.channels, forks: &t.forks, prefix: scope, history: history, named: id != "", link: link.Link{Parsed: true, Start: link.Lazy}}
+	l := &locator{channels: t.channels, forks: &t.forks, prefix: scope, history: history, named: id != "", link: link.Link{Parsed: true, Unnamed: id == "", Start: link.Lazy}}
 	if t.cfg.Eager {
 		l.link.Start = link.Eager
 	}
@@ -206,7 +206,7 @@ func (l *locator) branch(ctx context.Context, d link.Departure) (next place, exi
 	if !d.Loses {
 		return l.at, true, nil
 	}
-	if !d.Closing && (!l.named || !d.Related) {
+	if !d.Closing && !d.Redacts && (!l.named || !d.Related) {
 		return next, false, nil
 	}
 	if d.Shared > l.first && l.stubAt(d.Shared).depth > l.at.depth {
@@ -252,8 +252,12 @@ func (l *locator) match(conv *contextmgr.Conversation) (contextmgr.Match, error)
 	if conv == l.fitted && l.link.Unchanged != nil && l.link.Unchanged() {
 		return contextmgr.Match{Shared: len(l.history)}, nil
 	}
-	if !l.link.Belongs(l.departure(conv)) {
+	d := l.departure(conv)
+	if !l.link.Belongs(d) {
 		return contextmgr.Match{}, link.ErrElsewhere
+	}
+	if d.OtherPrompt || d.Exact < len(l.history) {
+		return contextmgr.Match{}, nil // The log holds another request's text.
 	}
 	return conv.Match(l.history), nil
 }
@@ -261,7 +265,7 @@ func (l *locator) match(conv *contextmgr.Conversation) (contextmgr.Match, error)
 // departure changes nothing, since it tells FitHistory that the history belongs
 // elsewhere. One that cannot be fitted at all departs nowhere.
 func (l *locator) departure(conv *contextmgr.Conversation) (departure link.Departure) {
-	look := link.Link{Parsed: true, Belongs: func(d link.Departure) bool {
+	look := link.Link{Parsed: true, Unnamed: l.link.Unnamed, Tools: l.link.Tools, Belongs: func(d link.Departure) bool {
 		departure = d
 		return false
 	}}

@@ -47,9 +47,9 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		if err != nil {
 			return err
 		}
-		// The conversation that was fitted may be out of reach by now, and its stand-in
-		// has nothing to recall until it has the history.
-		standsIn := len(recalls) > 0 && match.Shared < len(c.request.Messages) && (c.failedOpen() || c.wasSetAside())
+		// Another request may have passed meanwhile, or the Store have failed. A recall
+		// answers from its own history, so that is fitted again first.
+		standsIn := len(recalls) > 0 && (match.Shared < len(c.request.Messages) || match.Beyond > 0 && !match.OnlyReply)
 		if standsIn {
 			if _, err := c.fit(conv, c.history(c.transport.conversationConfig(c.locator.at.key).Tokenizer)); err != nil {
 				return err

@@ -19,6 +19,12 @@ type Link struct {
 	// Parsed says that each message's parts follow from its Native.
 	Parsed bool
 
+	// Unnamed says that the history may be another user's, whatever it shares with the log.
+	Unnamed bool
+
+	// Tools is a hash of the request's tool definitions, or zero.
+	Tools uint64
+
 	// Cold says that the provider's cache has expired, so that an edit breaks nothing.
 	Cold bool
 
@@ -68,6 +74,13 @@ type Departure struct {
 
 	// Related says that the history is the log's own, with messages changed or taken out.
 	Related bool
+
+	// Redacts says that the history is the log's own, with text masked.
+	Redacts bool
+
+	// OtherPrompt says that the history is Unnamed, and that its system prompt or its
+	// tools are not the log's.
+	OtherPrompt bool
 }
 
 // Reference is the Name of an opaque part that stands for an item of an earlier

@@ -23,6 +23,9 @@ const (
 // Erased is all that is left of a message that must keep its place.
 const Erased = "[erased]"
 
+// OutputLeftOut is what a summariser reads for output that it may not see.
+const OutputLeftOut = "[output not shown]"
+
 // EmptyBreadcrumb stands for pruned messages that the model did not summarise.
 const EmptyBreadcrumb = "Messages that were no longer needed have been removed."
 
