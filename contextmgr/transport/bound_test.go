@@ -2,7 +2,10 @@ package transport_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -113,32 +116,82 @@ func TestNoMarkupGoesWhereItWouldBeKeptOrBreakASchema(t *testing.T) {
 	assert.Contains(t, sentEagerly(t, strict.OpenAIResponses, schema+","+fmt.Sprintf(update, "text")+"]}"), "[tally:")
 }
 
-func TestRepliesInAChainLoseTheMarkupThatTheProviderKept(t *testing.T) {
-	text := "Done.\n" + suggest(1)
-	whole := fmt.Sprintf(`{"status":"completed","output":[{"type":"message","role":"assistant","content":[{"type":"output_text","text":%q}]}]}`, text)
-	streamed := fmt.Sprintf("event: response.output_text.delta\ndata: {\"type\":\"response.output_text.delta\",\"output_index\":0,\"content_index\":0,\"delta\":%q}\n\n"+
-		"event: response.completed\ndata: {\"type\":\"response.completed\",\"response\":%s}\n\n", text, whole)
-	for _, answer := range []string{whole, streamed} {
-		base := &recorder{answer: answer}
-		chained := fmt.Sprintf(`{"model":"gpt-5.2","stream":%t,"previous_response_id":"resp_1","input":"Next."}`, answer == streamed)
-		assertCleaned := func(r *rig) {
-			_, reply := r.post(strict.OpenAIResponses, chained)
-			assert.Equal(t, chained, base.last())
-			assert.Contains(t, reply, "Done.")
-			assert.NotContains(t, reply, "suggestion")
-		}
-		r := newDefaultRig(t, transport.Config{Base: base, Budget: 4000})
-		_, reply := r.post(strict.OpenAIResponses, chained)
-		assert.Equal(t, answer, reply, "nothing of ours has been kept")
+// responsesReply returns a reply with a text and more items, whole and as a stream.
+func responsesReply(id string, deltas []string, items ...string) (whole, streamed string) {
+	event := func(kind, rest string) {
+		streamed += fmt.Sprintf("event: response.%s\ndata: {\"type\":\"response.%[1]s\",%s}\n\n", kind, rest)
+	}
+	event("created", fmt.Sprintf(`"response":{"id":%q}`, id))
+	for _, delta := range deltas {
+		event("output_text.delta", fmt.Sprintf(`"output_index":0,"content_index":0,"delta":%q`, delta))
+	}
+	message := fmt.Sprintf(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%q}]}`, strings.Join(deltas, ""))
+	whole = fmt.Sprintf(`{"id":%q,"status":"completed","output":[%s]}`, id, strings.Join(append([]string{message}, items...), ","))
+	event("completed", `"response":`+whole)
+	return whole, streamed
+}
 
-		form, steps := toolSteps[strict.OpenAIResponses], ""
-		for i := range 20 {
-			steps += fmt.Sprintf(form.step, fmt.Sprint("call_", i), "", prose(i, 300))
+func TestRepliesInAChainLoseMarkupAndNothingElse(t *testing.T) {
+	for text, want := range map[string]string{
+		"Done.\n" + suggest(1):                          "Done.",
+		"[msg:004][tokens:9][tally:80]\nDone. Really. ": "Done. Really. ",
+		"[msg:002] is `it`, (so) <b> \n\n":              "[msg:002] is `it`, (so) <b> \n\n",
+	} {
+		for _, size := range []int{1, 4, 1000} {
+			var deltas []string
+			for delta := range slices.Chunk([]byte(text), size) {
+				deltas = append(deltas, string(delta))
+			}
+			whole, streamed := responsesReply("resp_2", deltas)
+			wantWhole, _ := responsesReply("resp_2", []string{want})
+			for _, answer := range []string{whole, streamed} {
+				base := &recorder{answer: answer}
+				chained := fmt.Sprintf(`{"model":"gpt-5.2","stream":%t,"previous_response_id":"resp_1","input":"Next."}`, answer == streamed)
+				_, reply := newDefaultRig(t, transport.Config{Base: base}).post(strict.OpenAIResponses, chained)
+				assert.Equal(t, chained, base.last())
+				assert.Contains(t, reply, wantWhole)
+				assert.Equal(t, text == want, reply == answer)
+				shown := ""
+				for _, delta := range regexp.MustCompile(`"delta":(".*")`).FindAllStringSubmatch(reply, -1) {
+					shown += decodeObject(t, "{"+delta[0]+"}")["delta"].(string)
+				}
+				assert.True(t, answer == whole || shown == want, "%q", shown)
+			}
 		}
-		r.post(strict.OpenAIResponses, fmt.Sprintf(form.request, steps))
-		require.Contains(t, base.last(), "<prune_suggestions>")
-		assertCleaned(r)
-		assertCleaned(newRig(t, transport.Config{Base: base}))
-		assertCleaned(newDefaultRig(t, transport.Config{Base: base, Store: openStore(t)}))
+	}
+}
+
+func TestAChainGoesOnFromTheAnswerThatFollowedAStreamedRecall(t *testing.T) {
+	var last []byte
+	r := newRig(t, transport.Config{Budget: 4000, Base: roundTripFunc(func(req *http.Request) (*http.Response, error) {
+		_, stream := responsesReply("resp_2", []string{"Found."})
+		if last == nil {
+			_, stream = responsesReply("resp_1", []string{"Looking."}, `{"type":"function_call","call_id":"c","name":"recall","arguments":"{}"}`)
+		}
+		last, _ = io.ReadAll(req.Body)
+		return respond(http.StatusOK, "text/event-stream", stream), nil
+	})})
+	_, reply := r.post(strict.OpenAIResponses, `{"model":"gpt-5.2","stream":true,"tools":[{"type":"function","name":"look"}],"input":"Find it."}`)
+	require.Contains(t, reply, "Found.")
+	require.NotContains(t, reply, "resp_2")
+	const chained = `{"model":"gpt-5.2","stream":true,"previous_response_id":%q,"input":"Next."}`
+	r.post(strict.OpenAIResponses, fmt.Sprintf(chained, "resp_1"))
+	assert.Equal(t, fmt.Sprintf(chained, "resp_2"), string(last))
+}
+
+func TestThePausedReplysCountDoesNotChangeTheResumedRequest(t *testing.T) {
+	const request = `{"model":"claude-opus-5-6","max_tokens":100,"resumption":{"type":"enabled"%s},"messages":[%s]}`
+	history := `{"role":"user","content":"Write a guide."}`
+	for i := range 5 {
+		history += fmt.Sprintf(`,{"role":"assistant","content":%q},{"role":"user","content":"Go on."}`, prose(i, 300))
+	}
+	for _, reason := range []string{"max_tokens", "server_timeout"} {
+		base := &recorder{answer: `{"content":[{"type":"text","text":"One."}],"usage":{"input_tokens":5500},"stop_reason":"` + reason + `"}`}
+		r := newDefaultRig(t, transport.Config{Base: base, Budget: 5000})
+		r.post(strict.Anthropic, fmt.Sprintf(request, "", history))
+		require.Equal(t, fmt.Sprintf(request, "", history), base.last())
+		resumed := fmt.Sprintf(request, `,"token":"t"`, history+`,{"role":"assistant","content":"One."}`)
+		r.post(strict.Anthropic, resumed)
+		assert.Equal(t, resumed, base.last())
 	}
 }

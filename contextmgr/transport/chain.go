@@ -4,43 +4,42 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/prune"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Some providers keep every request, and nothing in one says whether the client will
-// go on from it. If it does, the model still reads Winnow's instructions and tags.
-// So once a request may have been kept with them, the replies in a chain are cleaned.
+// go on from it. If it does, the model still reads Winnow's instructions and tags. Any
+// process may have sent those, so every reply in a chain loses what is plainly markup.
 
-// noteKept remembers that the provider has kept a request with markup, if it has.
-func (c *call) noteKept() {
-	if pruner := c.sent.pruner; pruner != nil && c.route.Provider.Traits().KeepsRequests {
-		c.transport.keptPruner.Store(&pruner)
+// chained reports whether a request may go on from one that Winnow changed.
+func (t *Transport) chained(request *provider.Request) bool {
+	return request.Partial && request.Provider.Traits().ChainKey != "" && !t.cfg.Observe
+}
+
+// noteChainEnd remembers the last of a stream's replies by the IDs of the others. The
+// client knows the stream by one of those, whose copy ends in a recall with no result.
+func (c *call) noteChainEnd(ids []string) {
+	for i := 0; i < len(ids)-1 && c.route.Provider.Traits().ChainKey != ""; i++ {
+		c.transport.chainEnds.set(c.scope+"/"+ids[i], ids[len(ids)-1])
 	}
 }
 
-// chainPruner returns the Pruner whose markup may be in the history that the
-// provider holds for a request, or nil.
-func (t *Transport) chainPruner(request *provider.Request) contextmgr.Pruner {
-	if !request.Partial || request.Plain || !request.Provider.Traits().KeepsRequests || t.cfg.Observe {
-		return nil
+// followChain has send pass the request on, and cleans the reply.
+func (c *call) followChain(send func() (*http.Response, error)) (*http.Response, error) {
+	previous := c.request.Root.Get(c.route.Provider.Traits().ChainKey)
+	if end, ok := c.transport.chainEnds.get(c.scope + "/" + previous.Str()); ok {
+		from, to := previous.Span()
+		setBody(c.original, []byte(c.request.Body[:from]+rawjson.Quote(end)+c.request.Body[to:]))
 	}
-	if pruner := t.keptPruner.Load(); pruner != nil {
-		return *pruner
+	if c.sent.pruner = c.transport.conversationConfig(c.scope).Pruner; c.sent.pruner == nil || c.request.Plain {
+		return send()
 	}
-	if t.cfg.Eager || t.cfg.Store != nil {
-		return new(prune.Suggested) // Another process may have begun the chain.
+	c.original.Header.Del("Accept-Encoding") // so that the reply can be read
+	resp, err := send()
+	if err != nil || resp.StatusCode != http.StatusOK || !provider.Decompress(resp) {
+		return resp, err
 	}
-	return nil
-}
-
-// cleanChained takes a Pruner's markup out of the reply to a request that passed through.
-func (c *call) cleanChained(resp *http.Response, pruner contextmgr.Pruner) (*http.Response, error) {
-	if resp.StatusCode != http.StatusOK || !provider.Decompress(resp) {
-		return resp, nil
-	}
-	c.sent.pruner = pruner
 	if c.streams(resp) {
 		resp.Body = provider.NewStream(resp.Body, c.cleaner(), func(provider.Ending) (*provider.Sequel, error) { return nil, nil })
 		resp.ContentLength = -1

@@ -17,6 +17,10 @@ func (c *call) cleaner() provider.Cleaner {
 		cleaner.Sent = c.sent.body
 	}
 	filter := strip.Filter{Own: markup.Holding(ownWords(c.request.Messages)), Sent: sentTags(c.sent.view)}
+	if own := filter.Own; c.request.Partial {
+		// The user's earlier words are out of sight, so an ID alone may be theirs.
+		filter.Own = func(tag string) bool { return !strings.Contains(tag, "tokens") || own(tag) }
+	}
 	if _, standard := c.sent.pruner.(*prune.Suggested); standard {
 		cleaner.NewFilter = func() provider.Filter { return new(filter) }
 	} else if pruner := c.sent.pruner; pruner != nil {

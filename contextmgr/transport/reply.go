@@ -61,7 +61,7 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 		c.keepReserve(conv, reply.InputTokens)
 		counted := reply.InputTokens
 		// A new count could edit the request that is about to be sent again.
-		if mayContinue := reply.Cut && c.route.Provider.Traits().ResumesCut; mayContinue || c.request.HiddenSize || standsIn || !c.sent.counted() {
+		if mayContinue := reply.Cut && c.request.Resumable; mayContinue || c.request.HiddenSize || standsIn || !c.sent.counted() {
 			counted = 0
 		}
 		if cutTo = c.noticeCut(conv, counted); cutTo > 0 {

@@ -3,6 +3,8 @@ package transport
 import (
 	"fmt"
 	"io"
+	"net/http"
+	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -38,8 +40,18 @@ func (c *call) clientStream(body io.ReadCloser) io.ReadCloser {
 		return provider.NewVerbatimStream(body, c.request, c.streamEnded)
 	}
 	var stream *provider.Stream
+	var ids []string
 	stream = provider.NewStream(body, c.cleaner(), func(ending provider.Ending) (*provider.Sequel, error) {
+		recalls := c.recall.rounds
 		next, err := c.streamEnded(ending)
+		if next == nil && err == nil && c.recall.rounds > recalls {
+			err = &provider.Refusal{Status: http.StatusBadRequest, Message: "After a recall, the request was too large to send again.", Overflow: true}
+			c.meter.failure = err
+		}
+		if id := rawjson.Of(ending.Reply).Get("id").Str(); id != "" {
+			ids = append(ids, strings.Clone(id))
+			c.noteChainEnd(ids)
+		}
 		if rounds := c.earlierRounds(); next == nil && rounds != "" {
 			stream.AddUsageNote(earlierRoundsField, rounds)
 		}

@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -36,8 +35,8 @@ type Transport struct {
 	stored   *contextmgr.Channels // the Store's, when observing: only to erase from
 	forks    forkIndex
 
-	// keptPruner is that of the latest request that a provider kept with markup in it.
-	keptPruner atomic.Pointer[contextmgr.Pruner]
+	// chainEnds leads from the ID of a reply that ended in a recall to that of the answer.
+	chainEnds recent[string]
 
 	// What has been learnt, by account and model.
 	limits         recent[limit]
@@ -202,20 +201,13 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 			setBody(out, readOnly(body))
 			return c.watch()
 		}
-		defer c.noteKept()
 		return c.manage()
 	}
 	setBody(out, readOnly(body))
-	pruner := t.chainPruner(request)
-	if pruner == nil {
-		return passThrough(why, err)
+	if t.chained(request) {
+		return t.newCall(out, next, route, request).followChain(func() (*http.Response, error) { return passThrough(why, nil) })
 	}
-	out.Header.Del("Accept-Encoding") // so that the reply can be read
-	resp, err := passThrough(why, err)
-	if err != nil {
-		return nil, err
-	}
-	return t.newCall(out, next, route, request).cleanChained(resp, pruner)
+	return passThrough(why, err)
 }
 
 func (t *Transport) report(event contextmgr.Event) {

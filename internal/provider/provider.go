@@ -100,6 +100,9 @@ type Traits struct {
 	// OverBudget takes its place for a limit that the user set, if TooLong blames the model.
 	OverBudget string
 
+	// ChainKey is the field by which a request may go on from any earlier reply.
+	ChainKey string
+
 	// CutSwitch is set if the server cuts a long prompt in silence. It names the field
 	// that, when false, has newer servers refuse such a prompt instead.
 	CutSwitch string
@@ -109,8 +112,6 @@ type Traits struct {
 	ResultsFromUser   bool // results go in a user's message
 	BlocksOnly        bool // content is never a string
 	NoBlankBlocks     bool // a text block must not be blank
-	ResumesCut        bool // after a cut reply, the same request may come again for more
-	KeepsRequests     bool // a later request may go on from any other, which does not say so
 	HidesCut          bool // some servers call a reply complete when it hit the limit
 }
 

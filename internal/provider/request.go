@@ -21,6 +21,7 @@ type Request struct {
 	Stream, Plain, Partial, HiddenSize, Alternate bool
 
 	Background      bool // the reply is fetched later, by another request
+	Resumable       bool // after a cut reply, it may come again for more
 	Resumes         bool // it asks for more of a cut reply, must repeat that request, and its usage counts the earlier pieces
 	HistoryOptional bool // the server has a prompt for it already
 	Cited           bool // some text cites a source by its place in the request

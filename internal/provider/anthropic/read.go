@@ -16,9 +16,9 @@ func (API) ReadSettings(r *provider.Request) {
 	root := r.Root
 	r.MaxOutput = max(0, root.Get("max_tokens").Int())
 	r.Plain = provider.ForcesTool(root.Get("tool_choice")) || root.Get("output_config", "format").Present() || root.Get("output_format").Present()
+	r.Resumable, r.Resumes = root.Get("resumption", "type").Str() == "enabled", root.Get("resumption", "token").Str() != ""
 	// A thread keeps this request's system prompt and tools, and a resumed turn must repeat them.
-	r.Plain = r.Plain || root.Get("thread", "type").Str() == "create" || root.Get("resumption", "type").Str() == "enabled"
-	r.Resumes = root.Get("resumption", "token").Str() != ""
+	r.Plain = r.Plain || root.Get("thread", "type").Str() == "create" || r.Resumable
 	r.Partial = root.Get("thread", "type").Str() == "continue"
 	r.HiddenSize = root.Get("context_management", "edits").Len() > 0 || root.Get("compaction").Present() || root.Get("mcp_servers").Len() > 0
 }

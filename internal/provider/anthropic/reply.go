@@ -25,7 +25,7 @@ func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 	}
 	reply := provider.Reply{
 		OutputTokens: usage.Get("output_tokens").Int(),
-		Cut:          reason == "max_tokens" || reason == "model_context_window_exceeded",
+		Cut:          reason == "max_tokens" || reason == "server_timeout" || reason == "model_context_window_exceeded",
 		Refused:      reason == "refusal",
 	}
 	for _, block := range content.Elements() {

@@ -17,7 +17,7 @@ type API struct{ provider.Defaults }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "gemini", HistoryKey: "contents", Stream: sse.Format{}, BlocksOnly: true, ResultsFromUser: true, ResumesCut: true,
+		Name: "gemini", HistoryKey: "contents", Stream: sse.Format{}, BlocksOnly: true, ResultsFromUser: true,
 		TooLong: "The input token count (%d) exceeds the maximum number of %[3]s allowed (%[2]d).",
 	}
 }

@@ -42,7 +42,7 @@ func (API) ReadSettings(r *provider.Request) {
 	r.MaxOutput = max(0, field(config, "maxOutputTokens").Int())
 	r.MediaDetail = resolution(field(config, "mediaResolution"))
 	r.Partial = field(r.Root, "cachedContent").Str() != ""
-	r.Resumes = field(r.Root, "continuationToken").Str() != ""
+	r.Resumable, r.Resumes = true, field(r.Root, "continuationToken").Str() != ""
 	r.Plain = field(config, "candidateCount").Int() > 1 || field(config, "responseLogprobs").Bool() ||
 		cmp.Or(field(config, "responseMimeType").Str(), "text/plain") != "text/plain" ||
 		field(config, "responseSchema").Present() || field(config, "responseJsonSchema").Present() ||

@@ -18,7 +18,7 @@ type API struct{ openai.Common }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "openai-responses", HistoryKey: "input", Stream: sse.Format{}, SystemInHistory: true, HidesCut: true, KeepsRequests: true,
+		Name: "openai-responses", HistoryKey: "input", Stream: sse.Format{}, SystemInHistory: true, HidesCut: true, ChainKey: "previous_response_id",
 		TooLong: openai.TooLong, OverBudget: provider.OverBudget,
 	}
 }

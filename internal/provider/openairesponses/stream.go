@@ -23,6 +23,11 @@ type translator struct {
 	written strings.Builder // the open part's text, markup and all
 	last    provider.Event  // the latest text delta, to copy for held text
 
+	// In a chain, deltas wait until the filter has let all their text through, and then
+	// go as they came. passed is what it has let through of them.
+	waiting []provider.Event
+	passed  string
+
 	// How many events were held before the open message and its open part, or -1
 	// once the client has seen them begin.
 	heldBeforeItem, heldBeforePart int
@@ -160,11 +165,35 @@ func (r *translator) addText(e provider.Event) {
 	r.last = e
 	chunk := e.Data.Get("delta").Str()
 	r.written.WriteString(chunk)
-	if shown := r.text.Write(chunk); shown != "" || chunk == "" {
+	if shown := r.text.Write(chunk); r.Cleaner.Request.Partial {
+		r.waiting = append(r.waiting, e)
+		r.sendWaiting(shown, false)
+	} else if shown != "" || chunk == "" {
 		r.sendDelta(shown)
 	} else {
 		r.renumber = true
 	}
+}
+
+// sendWaiting joins the deltas that wait only if the filter has taken something out.
+func (r *translator) sendWaiting(shown string, ended bool) {
+	for r.passed += shown; len(r.waiting) > 0; r.waiting = r.waiting[1:] {
+		r.last = r.waiting[0]
+		chunk := r.last.Data.Get("delta").Str()
+		if !strings.HasPrefix(r.passed, chunk) {
+			if !ended && strings.HasPrefix(chunk, r.passed) {
+				return
+			}
+			r.renumber = true
+			break
+		}
+		r.sendDelta(chunk)
+		r.passed = r.passed[len(chunk):]
+	}
+	if r.passed != "" {
+		r.sendDelta(r.passed)
+	}
+	r.waiting, r.passed = nil, ""
 }
 
 func (r *translator) sendDelta(text string) {
@@ -175,10 +204,9 @@ func (r *translator) sendDelta(text string) {
 }
 
 func (r *translator) Flush() {
-	if rest := r.text.Flush(); rest != "" {
-		r.renumber = true
-		r.sendDelta(rest)
-	}
+	rest := r.text.Flush()
+	r.renumber = r.renumber || rest != "" && len(r.waiting) == 0
+	r.sendWaiting(rest, true)
 }
 
 func (r *translator) stopPart(e provider.Event) {
