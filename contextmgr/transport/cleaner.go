@@ -2,6 +2,8 @@ package transport
 
 import (
 	"iter"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -16,17 +18,21 @@ func (c *call) cleaner() provider.Cleaner {
 	if c.sent.managed && !c.sent.own {
 		cleaner.Sent = c.sent.body
 	}
-	filter := strip.Filter{Own: markup.Holding(ownWords(c.request.Messages)), Sent: sentTags(c.sent.view)}
-	if own := filter.Own; c.request.Partial {
-		// The user's earlier words are out of sight, so an ID alone may be theirs.
-		filter.Own = func(tag string) bool { return !strings.Contains(tag, "tokens") || own(tag) }
-	}
+	theirs := markup.Holding(ownWords(c.request.Messages))
+	filter := strip.Filter{Own: func(tag string) bool { return foreignID(tag, c.sent.view) || theirs(tag) }, Sent: sentTags(c.sent.view)}
 	if _, standard := c.sent.pruner.(*prune.Suggested); standard {
 		cleaner.NewFilter = func() provider.Filter { return new(filter) }
 	} else if pruner := c.sent.pruner; pruner != nil {
 		cleaner.NewFilter = func() provider.Filter { return &wholeText{pruner: pruner, filter: filter} }
 	}
 	return cleaner
+}
+
+// foreignID reports whether a tag is just an ID, and neither one that the view could
+// hold nor the next. A chained request has no view.
+func foreignID(tag string, view contextmgr.View) bool {
+	id, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(tag, "[msg:"), "]"))
+	return err == nil && !slices.ContainsFunc(view.Messages, func(m contextmgr.Message) bool { return int(m.ID)+1 >= id })
 }
 
 // ownWords yields the texts of a history that the model did not write.

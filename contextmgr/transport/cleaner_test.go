@@ -33,6 +33,19 @@ func TestTheUsersOwnTagsStay(t *testing.T) {
 	})
 }
 
+func TestAnIDAtTheStartGoesOnlyIfItCouldBeOurs(t *testing.T) {
+	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
+		r := newRig(t, transport.Config{Budget: 10_000})
+		r.provider.ChunkRunes = 3
+		a := r.agent(api, stream)
+		assert.Equal(t, "Hi.", r.say(a, "Hello.", strict.Reply{Text: "[msg:003] Hi."}).Text)
+		assert.Equal(t, "Yes.", r.say(a, "Well?", strict.Reply{Text: "[msg:005] [tokens:5] [tally:70]\nYes."}).Text)
+		assert.Equal(t, "[msg:404] is the code.", r.say(a, "Which?", strict.Reply{Text: "[msg:404] is the code."}).Text)
+		r.say(a, "Thanks.")
+		assert.Len(t, r.keys(), 1)
+	})
+}
+
 func TestAnErasedMessageThatStartsLikeATagStaysErased(t *testing.T) {
 	r := newRig(t, transport.Config{Budget: 10_000, Eager: true})
 	a := r.agent(strict.OpenAIChat, false)

@@ -46,15 +46,15 @@ func readLikeTag(c *cursor, at place) verdict {
 	if id == "" {
 		c.pos = start + len(tagStart)
 	}
-	sure, sized := named && len(id) >= idWidth && !at.started, false
+	sure := named && len(id) >= idWidth && !at.started
 	for _, field := range sizeFields {
 		before := c.pos
-		if sized {
+		if sure {
 			c.take(" ")
 		}
 		if id != "" && c.span(isOpener, 1) != "" && c.follow(field) && readSize(c) {
 			takeCloser(c)
-			sure, sized = true, true
+			sure = true
 		} else if c.short && (sure || square && (!named && c.pos == before || c.pos > before+1)) {
 			c.pos = len(c.text) // The reply stops within the tag.
 			return markup
