@@ -128,17 +128,26 @@ func TestTheSDKReadsWinnowsRefusal(t *testing.T) {
 	})
 }
 
+// overBudget returns a request that Winnow has to edit.
+func overBudget() *bedrockruntime.ConverseInput {
+	return conversation("Hello.", strings.Repeat("and so on ", logbook.Budget/2), "Well?")
+}
+
 func TestTheSDKReadsAFailureInTheMiddleOfAStream(t *testing.T) {
 	provider := serve(t)
+	var asked atomic.Bool
 	provider.Reply = func(r strict.Request) strict.Reply {
-		if r.Number == 1 { // A reply of markup alone is asked for again.
+		if r.Summary {
+			return strict.Reply{Text: "They talked."}
+		}
+		if !asked.Swap(true) { // A reply of markup alone is asked for again.
 			return strict.Reply{Thinking: "Hm.", Text: "<prune_suggestions></prune_suggestions>"}
 		}
 		return strict.Reply{Status: http.StatusTooManyRequests, Body: `{"message":"Slow down."}`}
 	}
 	client, err := newClient(fakeConfig(), logbook.Budget)
 	require.NoError(t, err)
-	_, _, err = ask(t.Context(), client, conversation("Hello."), true)
+	_, _, err = ask(t.Context(), client, overBudget(), true)
 	var throttled *types.ThrottlingException
 	require.ErrorAs(t, err, &throttled)
 	assert.Equal(t, "Slow down.", throttled.ErrorMessage())

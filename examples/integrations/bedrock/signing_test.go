@@ -88,11 +88,12 @@ func TestAnARNAndASessionTokenAreSigned(t *testing.T) {
 	keys.SessionToken = "made-up-session"
 	client, err := newClient(staticConfig(*fakeConfig().BaseEndpoint, region, keys), logbook.Budget)
 	require.NoError(t, err)
-	input := conversation("Hello.")
+	input := overBudget()
 	input.ModelId = aws.String("arn:aws:bedrock:eu-west-1:1:inference-profile/" + model)
 	_, err = client.Converse(t.Context(), input)
 	require.NoError(t, err)
-	sent := provider.Requests()[0]
+	requests := provider.Requests()
+	sent := requests[len(requests)-1]
 	assert.Equal(t, *input.ModelId, sent.Model)
 	assert.Equal(t, keys.SessionToken, sent.Header.Get("X-Amz-Security-Token"))
 	assert.Contains(t, string(sent.Body), "msg:", "it was managed")
