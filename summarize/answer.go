@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/winnow/winnow/internal/view/markup"
 )
@@ -17,6 +19,7 @@ var (
 	ErrRefused = errors.New("summarize: the model refused")
 
 	errStillThinking = fmt.Errorf("%w, while the model was thinking", ErrCut)
+	errBare          = errors.New("summarize: the answer says nothing of the conversation")
 	errToolCall      = errors.New("summarize: the model wrote a tool call in place of a summary")
 )
 
@@ -88,3 +91,22 @@ func isBareCall(text string) bool {
 	}
 	return call.ToolCalls != nil || call.Name != "" && len(call.Arguments)+len(call.Parameters)+len(call.Input) > 0
 }
+
+// isBare reports whether an answer might be a mere acknowledgement: it is a few words
+// in place of many, gives no figure, and takes none of its longer words from the prompt.
+func isBare(answer, prompt string) bool {
+	const fewWords, manyWords, longerWord = 64, 500, 5 // in bytes
+	unchanged := strings.Contains(prompt, newQuote(earlierElement, answer).String())
+	if len(answer) > fewWords || len(prompt) < manyWords || unchanged {
+		return false
+	}
+	words := word.FindAllString(strings.ToLower(answer), -1)
+	prompt = strings.ToLower(prompt)
+	// One word proves nothing: "Understood" is in many a conversation.
+	return len(words) < 2 || !slices.ContainsFunc(words, func(word string) bool {
+		return unicode.IsDigit(rune(word[0])) || len(word) >= longerWord && strings.Contains(prompt, word)
+	})
+}
+
+// Scripts with no spaces have a word in about every two characters.
+var word = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|[\pL\pM\pN_]+`)

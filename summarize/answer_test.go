@@ -64,6 +64,48 @@ func TestASummaryMayMentionSuchSyntax(t *testing.T) {
 	}
 }
 
+// summaryFrom has a model give the answers in turn, and then repeat the last.
+func summaryFrom(t *testing.T, answers ...string) (text string, calls int, err error) {
+	client := summarize.ClientFunc(func(context.Context, summarize.Request) (summarize.Response, error) {
+		calls++
+		return summarize.Response{Text: answers[min(calls, len(answers))-1]}, nil
+	})
+	span := userSteps(strings.Repeat("Understood: the boats leave from the north quay. ", 150))
+	span.Budget = 40_000
+	summary, err := (&summarize.OldestHalf{Client: client}).Compress(t.Context(), span)
+	return summary.Text, calls, err
+}
+
+func TestAnAcknowledgementIsNoSummary(t *testing.T) {
+	const sound = "Boats leave from the north quay."
+	for _, bare := range []string{"OK", "NOTED_7", "Understood.", "Got it!", "Sure, I will keep that in mind.", "D'accord, merci.", "好的，明白了。", "Хорошо, понял.", "👍"} {
+		text, _, err := summaryFrom(t, bare, sound)
+		require.NoError(t, err, bare)
+		assert.Equal(t, sound, text, bare)
+
+		_, _, err = summaryFrom(t, bare, "Will do.")
+		assert.ErrorContains(t, err, "says nothing", bare)
+	}
+	_, _, err := summaryFrom(t, "OK.")
+	assert.ErrorContains(t, err, "says nothing", "two letters, however often they are given")
+}
+
+func TestABareAnswerFailsIfNoCallIsLeft(t *testing.T) {
+	span := userSteps(strings.Repeat("Boats leave at noon. ", 40))
+	span.Budget = 4000
+	_, err := (&summarize.OldestHalf{Client: answering("Got it."), MaxCalls: 1}).Compress(t.Context(), span)
+	assert.ErrorContains(t, err, "says nothing")
+}
+
+func TestATerseSummaryIsKept(t *testing.T) {
+	for answer, want := range map[string]int{"Boats leave from the north quay.": 1, "It sails at 9.": 1, "They chatted.": 2} {
+		text, calls, err := summaryFrom(t, answer)
+		require.NoError(t, err, answer)
+		assert.Equal(t, answer, text)
+		assert.Equal(t, want, calls, answer)
+	}
+}
+
 func FuzzAnswer(f *testing.F) {
 	f.Add("<think>a</think> b")
 	f.Add("a</think><think>`<tool_call>`")

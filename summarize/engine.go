@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
 )
@@ -69,9 +71,19 @@ func (e engine) fold(ctx context.Context, request Request, pieces *packer) (summ
 		if request.Prompt, err = pieces.next(last); err != nil {
 			return summary, err
 		}
-		if pieces.earlier, err = e.ask(ctx, request, pieces.tok, &summary); err != nil {
+		answer, err := e.ask(ctx, request, pieces.tok, &summary)
+		if err == nil && isBare(answer, request.Prompt) {
+			if last {
+				return summary, errBare
+			}
+			call++
+			last = call == e.MaxCalls
+			answer, err = e.askAgain(ctx, request, answer, pieces.tok, &summary)
+		}
+		if err != nil {
 			return summary, err
 		}
+		pieces.earlier = answer
 		if summary.Steps = pieces.covered(); summary.Steps > 0 {
 			summary.Text = pieces.earlier
 		}
@@ -80,6 +92,20 @@ func (e engine) fold(ctx context.Context, request Request, pieces *packer) (summ
 		}
 		slowest = max(slowest, time.Since(started))
 	}
+}
+
+// askAgain follows a bare answer. No list of words tells "Got it" from a terse summary in
+// every language, so that stands only if the model repeats it.
+func (e engine) askAgain(ctx context.Context, request Request, first string, tok contextmgr.Tokenizer, spent *contextmgr.Summary) (string, error) {
+	again := request
+	again.Prompt += "\nNow sum that up." // within framingTokens
+	second, err := e.ask(ctx, again, tok, spent)
+	const fewestLetters = 4
+	tooShort := utf8.RuneCountInString(strings.Join(word.FindAllString(second, fewestLetters), "")) < fewestLetters
+	if err == nil && isBare(second, request.Prompt) && (second != first || tooShort) {
+		return "", errBare
+	}
+	return second, err
 }
 
 // ask makes one call, and adds its cost to spent.

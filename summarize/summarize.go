@@ -20,6 +20,10 @@
 // An answer that is blank, refused or cut off is an error. So is a tool call written
 // out as text, or a thinking block that never closes; a closed one at the start is
 // dropped. Working notes of over one and a half times MaxTokens lose their middle.
+//
+// A few words that take nothing from the conversation may be a mere acknowledgement, so
+// the model is asked once more, if the bounds leave a call for that. A second such
+// answer is an error, unless it repeats the first and has at least four letters.
 package summarize
 
 import (

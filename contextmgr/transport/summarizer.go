@@ -85,7 +85,7 @@ func (s summarizer) Compress(ctx context.Context, span contextmgr.Span) (context
 	waited := time.Since(began)
 	spent.waited.Add(int64(waited))
 	if ctx.Err() != nil {
-		t.impatience.set(s.key, impatience{left.times + 1, waited, summary.Steps > 0})
+		t.impatience.set(s.key, impatience{left.times + 1, waited, summary.OutputTokens > 0})
 	} else if left.times > 0 {
 		t.impatience.set(s.key, impatience{})
 	}
