@@ -18,9 +18,9 @@ func RecallTool() Tool {
 	return Tool{
 		Name: recallToolName,
 		Description: "Get back earlier messages that are now hidden or cut, which the record and the stubs name as msg:NNN. " +
-			"Use it before you edit or quote text that you can no longer see. Give a query to search, an id to read one message, or both to search within it.",
+			"They are quoted as they were then; your other tools give the present state. Give a query to search, an id to read one message, or both to search within it.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"query":{"type":"string","description":"Words, identifiers, or a file's path with the names that you want in it"},` +
+			`"query":{"type":"string","description":"Words from a message, or from the call that it answered"},` +
 			`"id":{"type":"string","description":"A message ID, such as msg:007"},` +
 			`"offset":{"type":"integer","description":"With id: where to go on reading a long message"}}}`),
 	}

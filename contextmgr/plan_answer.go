@@ -1,21 +1,22 @@
 package contextmgr
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/markup"
 	"github.com/winnow/winnow/internal/view/recall"
-	records "github.com/winnow/winnow/internal/view/record"
 )
 
 const recallToolName = "recall"
 
-// One search quotes from at most so many messages, and texts of the files that it names.
-const mostSources, mostFileTexts = 12, 36
+// mostHits bounds the messages that one search reads.
+const mostHits = 36
 
 const noMatch = "No hidden message matches."
 
@@ -52,35 +53,13 @@ func (p planner) answerRecall(arguments string) string {
 		return fmt.Sprintf("There is no message %q.", markup.Quote(clip.Text(name, 40, markup.Ellipsis)))
 	}
 	parts, size := a.sources(e), 0
-	var within []match
-	files := namedFiles(query)
 	for _, s := range parts {
-		within = append(within, match{source: s, weight: 1, wanted: s.isAbout(files...)})
 		size += p.counter.Count(s.text)
 	}
 	if query == "" || call.Offset != 0 || size <= a.allowance/2 {
 		return a.page(parts, call.Offset)
 	}
-	return a.quoteMatches(within, query, "")
-}
-
-// namedFiles also takes any other word with a dot for a file, as no list has every extension.
-func namedFiles(query string) []string {
-	named := source{files: records.NamedFiles(query)}
-	for word := range strings.FieldsSeq(query) {
-		if word = strings.TrimRight(strings.Trim(word, "\"'`,:;?()"), "."); strings.Contains(word, ".") && !named.isAbout(word) {
-			named.files = append(named.files, word)
-		}
-	}
-	return named.files
-}
-
-// match is a source that a search has found. With wanted, it is about a file that
-// the query names.
-type match struct {
-	source
-	weight float64
-	wanted bool
+	return a.quoteMatches(parts, query, "")
 }
 
 // search leaves out what is in view, unless the answer may bring on an edit that hides it.
@@ -89,28 +68,30 @@ func (a answerer) search(query string) string {
 	if size := a.size(); size.total+a.allowance <= a.limits(size.preamble).trigger {
 		shown = a.shownText(&a.layout)
 	}
-	return a.quoteMatches(a.matches(query), query, shown)
+	return a.quoteMatches(a.matches(query, shown == ""), query, shown)
 }
 
-// matches returns the texts of the files that the query names, and then the hidden
-// messages that hold its words. Earlier answers are left out, as they only repeat.
-func (a answerer) matches(query string) (found []match) {
-	files, weight := namedFiles(query), 1.0
-	if len(files) > 0 {
-		for _, s := range a.fileTexts(files) {
-			found, weight = append(found, match{s, weight, true}), weight*tuning.olderText
-		}
-	}
-	hits, messages := a.words().Search(query), 0
+// matches returns the texts that hold the query's words, and the results of the calls that
+// do. It leaves out earlier answers, which only repeat. Of what is in view, it takes only
+// calls and results, and only if the view is crowded.
+func (a answerer) matches(query string, crowded bool) (found []source) {
+	hits, messages, seen := a.words().Search(query), 0, map[*Part]bool{}
+	slices.SortFunc(hits, func(g, h recall.Hit) int { return cmp.Or(cmp.Compare(h.Own, g.Own), h.Document-g.Document) })
 	for _, hit := range hits {
-		e := a.entries[hit.Document]
-		if hit.Own == 0 || messages == mostSources || !e.archived() {
+		if hit.Own == 0 || messages == mostHits {
 			continue
 		}
 		before := len(found)
-		for _, s := range a.sources(e) {
-			if !s.ofRecall && !s.isAbout(files...) {
-				found = append(found, match{source: s, weight: tuning.otherText * hit.Score / hits[0].Score})
+		add := func(s source) {
+			if !seen[s.Part] && !s.ofRecall && (s.in.archived() || crowded && a.partners[s.Part].Part != nil) {
+				s.weight, seen[s.Part] = hit.Own/hits[0].Own, true
+				found = append(found, s)
+			}
+		}
+		for _, s := range a.sources(a.entries[hit.Document]) {
+			add(s)
+			if result, answered := a.resultOf(s); answered {
+				add(result)
 			}
 		}
 		messages += min(1, len(found)-before)
@@ -118,26 +99,44 @@ func (a answerer) matches(query string) (found []match) {
 	return found
 }
 
-func (a answerer) quoteMatches(matches []match, query, shown string) string {
+// quoteMatches gives the best passages, in the order in which they were written.
+func (a answerer) quoteMatches(matches []source, query, shown string) string {
 	texts := make([]recall.Source, len(matches))
-	for i, m := range matches {
-		texts[i] = recall.Source{Text: a.recallable(m.text), Weight: m.weight, Wanted: m.wanted}
-	}
-	if len(matches) > 0 && !matches[0].wanted {
-		a.allowance = min(a.allowance, tuning.largestSearch)
+	for i, s := range matches {
+		texts[i] = recall.Source{Text: a.recallable(s.text), Subject: s.subject, Weight: s.weight}
 	}
 	return a.fitted(a.allowance, func(room int) string {
-		var quotes strings.Builder
+		var quoted []source
 		for i, words := range a.words().Passages(texts, query, shown, room, a.counter.Count) {
-			if words != "" {
-				quotes.WriteString(a.quote(matches[i].source, words))
+			if s := matches[i]; words != "" {
+				s.text = words
+				quoted = append(quoted, s)
 			}
 		}
-		if quotes.Len() == 0 {
+		if quoted == nil {
 			return noMatch
+		}
+		quoted = a.withResults(quoted)
+		slices.SortStableFunc(quoted, func(s, t source) int { return s.in.index - t.in.index })
+		var quotes strings.Builder
+		for _, s := range quoted {
+			quotes.WriteString(a.quote(s, s.text))
 		}
 		return markup.Recalled.Wrap(quotes.String())
 	})
+}
+
+// withResults adds in brief each result that is missing, since a call on its own would
+// read as if it had been carried out.
+func (a answerer) withResults(quoted []source) []source {
+	const briefBytes = 200
+	for _, s := range quoted {
+		if result, answered := a.resultOf(s); answered && !slices.ContainsFunc(quoted, func(q source) bool { return q.Part == result.Part }) {
+			result.text = clip.Text(a.recallable(result.text), briefBytes, markup.Ellipsis)
+			quoted = append(quoted, result)
+		}
+	}
+	return quoted
 }
 
 // page returns as much of a message, from offset on, as an answer has room for.
@@ -158,6 +157,11 @@ func (a answerer) page(parts []source, offset int) string {
 			}
 			if skipped+len(words) < len(s.text) {
 				return markup.Recalled.Wrap(quotes.String()) + fmt.Sprintf("\n%d bytes remain: ask again with offset %d.", length-end, end)
+			}
+		}
+		for _, result := range a.withResults(parts)[len(parts):] {
+			if room -= len(result.text); room >= 0 {
+				quotes.WriteString(a.quote(result, result.text))
 			}
 		}
 		return markup.Recalled.Wrap(quotes.String())

@@ -1,41 +1,26 @@
 package contextmgr
 
 import (
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/gist"
 	"github.com/winnow/winnow/internal/view/markup"
-	records "github.com/winnow/winnow/internal/view/record"
 )
 
 // source is a text of a message, for recall to quote from.
 type source struct {
-	*entry
+	placedPart
 	text string
 
-	// answered is the call that it is the result of, and files are what it is about.
-	answered *Part
-	files    []string
+	// subject holds words of its call, such as a path, that are about all of the text.
+	subject string
 
-	// ofRecall says that it is a call of the recall tool, or its answer, and failed that
-	// it is a call that did not work, or its result.
-	ofRecall, failed bool
+	// weight is how well its message matches a search.
+	weight float64
 
-	// editable says that it is a stretch of one file, and nothing else.
-	editable bool
-
-	// written is the file that the text was put in, and firstLine the first of the line
-	// numbers that were taken out.
-	written   string
-	firstLine int
-
-	// Applied are the later messages whose edits it shows. Missed is the last whose edit
-	// it may lack, and doubted the last that may have changed its file.
-	applied         []int
-	missed, doubted int
+	// ofRecall says that it is a call of the recall tool, or its answer.
+	ofRecall bool
 }
 
 // placedPart is a part and the message that holds it.
@@ -67,9 +52,6 @@ func pairCalls(entries []*entry) map[*Part]placedPart {
 func (a answerer) sources(e *entry) (found []source) {
 	for i := range e.msg.Parts {
 		if s := a.source(placedPart{&e.msg.Parts[i], e}); s.text != "" {
-			for _, file := range s.files {
-				s.missed = max(s.missed, a.facts().LastChange(file))
-			}
 			found = append(found, s)
 		}
 	}
@@ -78,27 +60,25 @@ func (a answerer) sources(e *entry) (found []source) {
 
 // source undoes JSON's escapes where they hide lines.
 func (a answerer) source(part placedPart) source {
-	s, call, result := source{entry: part.in}, part, a.partners[part.Part]
+	s, call, result := source{placedPart: part, weight: 1}, part, a.partners[part.Part]
 	switch part.Kind {
 	case PartText:
 		s.text = part.Text
-		return s
 	case PartToolCall:
 		// The caller's rule may know a value by its key, as JSON spells it.
 		s.text = part.Name + " " + gist.Arguments(a.recallable(part.Text))
+		name, files := a.recordOptions().About(part.Name, part.Text)
+		s.subject = name + " " + strings.Join(files, " ")
 	case PartToolResult:
 		call, result = result, call
-		if s.text, s.answered = part.Text, call.Part; !gist.Failed(part.Text) {
+		if s.text = part.Text; !gist.Failed(part.Text) {
 			s.text = gist.Unwrap(part.Text)
 		}
-	default:
-		return s
-	}
-	if call.Part != nil {
-		_, s.files = a.recordOptions().About(call.Name, call.Text)
+		if call.Part != nil {
+			s.subject = call.Name + " " + gist.Arguments(call.Text)
+		}
 	}
 	if call.Part != nil && result.Part != nil {
-		s.failed = result.Failed || a.recordOptions().Failed(call.Name, call.Text, result.Text)
 		// The client may have a tool of the same name.
 		s.ofRecall = call.in.callsOwnTool(*call.Part) || strings.Contains(call.Name, recallToolName) &&
 			(result.Text == noMatch || strings.HasPrefix(result.Text, markup.Recalled.Opening()))
@@ -106,50 +86,27 @@ func (a answerer) source(part placedPart) source {
 	return s
 }
 
-func (s source) isAbout(files ...string) bool {
-	return slices.ContainsFunc(s.files, func(file string) bool {
-		return slices.ContainsFunc(files, func(named string) bool { return mayBeSameFile(file, named) })
-	})
+// resultOf returns the result of a source that is a call, if it has one.
+func (a answerer) resultOf(s source) (result source, answered bool) {
+	if partner := a.partners[s.Part]; s.Kind == PartToolCall && partner.Part != nil {
+		return a.source(partner), true
+	}
+	return source{}, false
 }
 
-func mayBeSameFile(a, b string) bool {
-	return records.SameFile(records.CleanPath(a), records.CleanPath(b))
-}
-
-// quote also says which call the words answered, and if they are out of date. Secrets
-// are withheld before a name is cut short, and never from the IDs, by which Erase finds a quote.
+// quote also says which call the words answered. Secrets are withheld before a name is
+// cut short, and never from the IDs, by which Erase finds a quote.
 func (a answerer) quote(s source, words string) string {
-	label := quotedSpeaker(s.entry)
-	if s.answered != nil {
-		name, _ := a.recordOptions().About(s.answered.Name, a.withhold(s.answered.Text))
-		label = string(RoleTool) + " " + a.shortName(name)
+	const longestName = 200
+	label := quotedSpeaker(s.in)
+	if call := a.partners[s.Part]; s.Kind == PartToolResult && call.Part != nil {
+		name, _ := a.recordOptions().About(call.Name, a.withhold(call.Text))
+		label = string(RoleTool) + " " + clip.Text(a.withhold(name), longestName, markup.Ellipsis)
 	}
-	if s.written != "" {
-		label += markup.Wrote(a.shortName(s.written))
-	}
-	if s.firstLine > 0 {
-		label += markup.Unnumbered(s.firstLine)
-	}
-	if s.failed {
+	if s.Failed {
 		label += markup.FailedCall
 	}
-	label += markup.Applied(s.applied)
-	if s.missed > int(s.msg.ID) {
-		file := "a file of these"
-		if len(s.files) == 1 {
-			file = path.Base(a.shortName(s.files[0]))
-		}
-		label += markup.ChangedSince(file, s.missed)
-	}
-	if s.doubted > max(s.missed, int(s.msg.ID)) {
-		label += markup.MayHaveChanged(s.doubted)
-	}
-	return markup.QuoteMessage(int(s.msg.ID), label, words)
-}
-
-func (a answerer) shortName(name string) string {
-	const longestName = 200
-	return clip.Text(a.withhold(name), longestName, markup.Ellipsis)
+	return markup.QuoteMessage(int(s.in.msg.ID), label, words)
 }
 
 // recallable is a text less what the caller redacts.

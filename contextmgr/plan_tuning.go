@@ -16,8 +16,8 @@ var tuning = struct {
 	reasonBytes, breadcrumbBytes                                                                           int
 	recordBudget, record, recordHidden, recordClipped                                                      float64
 	smallRecord, tightRecord, largestRecord                                                                int
-	olderText, otherText, agentQuotes, question, statement, statementCoverage, answerRoom                  float64
-	largestSearch, leastAgentQuotes, agentMessages, largestRecall, smallestAnswer                          int
+	agentQuotes, question, statement, statementCoverage, answerRoom                                        float64
+	leastAgentQuotes, agentMessages, largestRecall, smallestAnswer                                         int
 	eraseBelow                                                                                             float64
 }{
 	heldRoom:      1.0 / 4, // with more that cannot go, every turn would be at the trigger
@@ -86,9 +86,6 @@ var tuning = struct {
 	agentMessages:     50,   // with no call among so many, it is a chat
 	largestRecall:     2500, // further hits are seldom right
 	answerRoom:        0.3,  // holds most files whole, and leaves the newest steps in view
-	largestSearch:     1500, // unless a file is asked for, the best lines are enough
-	olderText:         0.95, // the weight of each earlier text of that file against the next
-	otherText:         0.15, // and of a message that only holds the same words
 	smallestAnswer:    32,   // reading must get somewhere
 
 	eraseBelow: 1.0 / 4, // of MaxHidden, since each erasure rewrites the store

@@ -43,14 +43,6 @@ func TestRecallFindsAMessageByPrefixPathOrID(t *testing.T) {
 	assert.NotContains(t, s.Recall(`{"query":"Suns"}`), "filler0 ", "only the surroundings of a match")
 }
 
-func TestRecallSaysThatAFileHasChangedSince(t *testing.T) {
-	s := hiddenFile(t)
-	s.call("edit", `{"path":"weather/sky.go","old":"a","new":"b"}`, "Error: no match")
-	require.NotContains(t, s.Recall(`{"query":"Sunshine"}`), "was changed")
-	view := s.call("edit", `{"path":"weather/sky.go","old":"a","new":"b"}`, "Done.")
-	assert.Contains(t, s.Recall(`{"query":"Sunshine"}`), ", before sky.go was changed in "+view.Messages[len(view.Messages)-2].ID.String())
-}
-
 func TestARecallAnswerInAUsersMessageIsNotTakenForAQuoteOfOurs(t *testing.T) {
 	answer := cm.ToolResult("a", hiddenFile(t).Recall(`{"query":"Sunshine"}`))
 	answer.Role = cm.RoleUser
@@ -65,40 +57,7 @@ func TestRecallQuotesOneResultOfSeveralUnderItsOwnCall(t *testing.T) {
 	s.readOn()
 	answer := s.Recall(`{"query":"sky.go"}`)
 	assert.Regexp(t, `msg:003 tool read\(sky.go\) \(\d+ lines\): package sky\n\nconst sunny = true\n`, answer)
-	assert.NotContains(t, answer, "rain and")
-}
-
-func TestRecallShowsAFileWithItsLaterEdits(t *testing.T) {
-	for tool, arguments := range map[string]string{
-		"edit":        `{"path":"sky.go","old_string":"\treturn clouds\n","new_string":"\treturn sunshine\n"}`,
-		"multi_edit":  `{"path":"sky.go","edits":[{"oldText":"clouds","newText":"rain"},{"oldText":"rain","newText":"sunshine"}]}`,
-		"apply_patch": `{"input":"*** Begin Patch\n*** Update File: sky.go\n@@\n func Forecast() int {\n-\treturn clouds\n+\treturn sunshine\n*** End Patch\n"}`,
-	} {
-		s := newScene(t, cm.Config{Budget: 4000}, cm.User("Fix the forecast."))
-		s.call("read", `{"path":"/srv/sky.go"}`, "     7→func Forecast() int {\n     8→\treturn clouds\n     9→}\n    10→// "+wordy("sky", 100))
-		s.call("edit", `{"path":"sky.go","old":"Forecast","new":"Guess"}`, "Error: the file is locked")
-		s.call(tool, arguments, "Done.")
-		s.call("edit", `{"path":"sky.go","old":"func unseen() {","new":"func neverRead() {"}`, "Done.")
-		s.readOn()
-		answer := s.Recall(`{"query":"sky.go"}`)
-		assert.Contains(t, answer, "\nmsg:008 assistant wrote in sky.go: func neverRead() {\n", tool)
-		assert.Contains(t, answer, "\nmsg:003 tool read(/srv/sky.go) from line 7, less the line numbers, with the edits +msg:006 applied, "+
-			"before sky.go was changed in msg:008 (4 lines): func Forecast() int {\n\treturn sunshine\n}\n", tool)
-		assert.NotContains(t, answer, "clouds", tool)
-
-		s.call("recall", `{"query":"sky.go"}`, answer)
-		require.NoError(t, s.Erase(6))
-		assert.NotContains(t, shownText(s.fit())+s.Recall(`{"query":"sky.go"}`), "sunshine", "an erased edit goes from the quotes that show it")
-	}
-}
-
-func TestRecallForgetsTheTextOfAFileThatWasWrittenAnew(t *testing.T) {
-	s := hiddenFile(t)
-	s.call("write", `{"path":"/srv/weather/sky.go","content":"package weather // and nothing more\n"}`, "Done.")
-	s.readOn()
-	answer := s.Recall(`{"query":"sky.go"}`)
-	assert.Contains(t, answer, "wrote in /srv/weather/sky.go: package weather // and nothing more\n")
-	assert.NotContains(t, answer, "filler")
+	assert.Less(t, len(answer), 1000, "the other result does not fill the room")
 }
 
 func TestRecallFindsAFilesPartOfADiffOrASearch(t *testing.T) {
@@ -107,8 +66,8 @@ func TestRecallFindsAFilesPartOfADiffOrASearch(t *testing.T) {
 	s.call("shell", `{"cmd":"rg -C1 wind"}`, "sea.go:3:"+wordy("waves", 400)+"\nsky.go-11-func Gusts() {\nsky.go:12:\twind++\n")
 	s.readOn()
 	answer := s.Recall(`{"query":"sky.go"}`)
-	assert.Contains(t, answer, "`git diff` (2 lines): diff --git a/sky.go b/sky.go\n+const sunny = true\n")
-	assert.Contains(t, answer, "(3 lines): sky.go\n11-func Gusts() {\n12:\twind++\n")
+	assert.Contains(t, answer, "diff --git a/sky.go b/sky.go\n+const sunny = true\n")
+	assert.Contains(t, answer, "sky.go-11-func Gusts() {\nsky.go:12:\twind++\n")
 }
 
 // The answer makes the view too large, so lines that it left out as shown would be in neither.

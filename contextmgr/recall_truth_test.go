@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -37,10 +38,6 @@ func asJSON(text string) string {
 	return string(quoted)
 }
 
-func patching(lines string) toolUse {
-	return toolUse{"apply_patch", `{"input":` + asJSON("*** Begin Patch\n"+lines+"*** End Patch\n") + `}`, "Done."}
-}
-
 func editing(file, result string) toolUse {
 	return toolUse{"edit", `{"path":` + asJSON(file) + `,"old":"clouds","new":"sunshine"}`, result}
 }
@@ -49,63 +46,33 @@ const skyText = "func Forecast() int {\n\treturn clouds\n}\n"
 
 func reading(file string) toolUse { return toolUse{"read", `{"path":` + asJSON(file) + `}`, skyText} }
 
-func TestRecallMakesNoEditThatMayNotHaveBeenMadeThere(t *testing.T) {
-	changed, doubted := markup.ChangedSince("sky.go", 4), markup.MayHaveChanged(4)
-	for name, c := range map[string]struct {
-		uses    []toolUse
-		warning string
-	}{
-		"rejected":         {[]toolUse{reading("sky.go"), editing("sky.go", "The user rejected this edit.")}, ""},
-		"not found":        {[]toolUse{reading("sky.go"), editing("sky.go", "Could not find the exact text in sky.go.")}, ""},
-		"dry run":          {[]toolUse{reading("sky.go"), {"edit", `{"path":"sky.go","old":"clouds","new":"sunshine","dryRun":true}`, "A diff."}}, changed},
-		"another folder":   {[]toolUse{reading("cmd/sky.go"), editing("sky.go", "Done.")}, doubted},
-		"the folder above": {[]toolUse{reading("sky.go"), editing("../sky.go", "Done.")}, doubted},
-		"one of two":       {[]toolUse{reading("/a/cmd/sky.go"), editing("sky.go", "Done."), {"read", `{"path":"/a/sky.go"}`, "package a"}}, doubted},
-		"a diff":           {[]toolUse{{"shell", `{"cmd":"git diff"}`, "diff --git a/sky.go b/sky.go\n@@ -1 +1 @@\n-\treturn clouds\n"}, editing("sky.go", "Done.")}, changed},
-		"a test's output":  {[]toolUse{{"shell", `{"cmd":"make"}`, "sky.go:3: cannot return clouds\n"}, editing("sky.go", "Done.")}, changed},
-		"two files":        {[]toolUse{{"shell", `{"cmd":"head a/sky.go a/sea.go"}`, skyText}, editing("a/sky.go", "Done.")}, markup.ChangedSince("a file of these", 4)},
-		"part of a line":   {[]toolUse{reading("sky.go"), patching("*** Update File: sky.go\n@@\n-clouds\n+sunshine\n")}, changed},
-		"another function": {[]toolUse{reading("sky.go"), patching("*** Update File: sky.go\n@@ func Other\n-\treturn clouds\n+\treturn sunshine\n")}, changed},
-		"deleted":          {[]toolUse{reading("sky.go"), patching("*** Delete File: sky.go\n*** Add File: sea.go\n+package sea\n")}, changed},
-		"moved":            {[]toolUse{reading("sky.go"), patching("*** Update File: sky.go\n*** Move to: sea.go\n@@\n-a\n+b\n")}, changed},
-		"a command":        {[]toolUse{reading("sky.go"), {"shell", `{"cmd":"sed -i s/a/b/ sky.go; make"}`, ""}}, doubted},
-	} {
-		t.Run(name, func(t *testing.T) {
-			_, quote, _ := strings.Cut(afterUses(t, cm.Config{}, c.uses...).Recall(`{"query":"sky.go"}`), "\nmsg:003 ")
-			label, _, _ := strings.Cut(quote, "\n")
-			assert.Contains(t, quote, "return clouds")
-			assert.Contains(t, label, c.warning)
-			assert.Equal(t, c.warning != "", strings.Contains(label, "msg:004"), label)
-		})
+func TestRecallQuotesAReadAnEditAndItsAnswerAsTheyWere(t *testing.T) {
+	for _, said := range []string{"Done.", "Tool execution was not approved.", "[Errno 28] No space left on device"} {
+		edit := editing("sky.go", said)
+		// Only other writes push a write out of the view.
+		later := slices.Repeat([]toolUse{{"write", `{"path":"sea.txt","content":"` + wordy("waves", 200) + `"}`, "Written."}}, 30)
+		s := afterUses(t, cm.Config{}, append([]toolUse{reading("sky.go"), edit}, later...)...)
+		call := "msg:004 assistant: edit " + edit[1] + "\nmsg:005 tool edit(sky.go): " + said + "\n"
+		assert.Contains(t, s.Recall(`{"query":"sky.go"}`), "msg:003 tool read(sky.go) (3 lines): "+skyText+call)
+		assert.Contains(t, s.Recall(`{"query":"sunshine"}`), call)
+		assert.Contains(t, s.Recall(`{"id":4}`), call)
 	}
 }
 
-func TestRecallMakesAnEditHoweverTheFileIsSpelt(t *testing.T) {
-	for _, file := range []string{"app/(auth)/sky.go", `C:\src\sky.go`, "./sky.go"} {
-		s := afterUses(t, cm.Config{}, reading(file), editing(file, "Done."))
-		assert.Contains(t, s.Recall(`{"query":`+asJSON(file)+`}`), "\treturn sunshine\n", file)
+func TestRecallFindsAResultByTheWordsOfItsCall(t *testing.T) {
+	for _, file := range []string{"app/(auth)/sky.go", `C:\src\sky.go`, "Makefile"} {
+		answer := afterUses(t, cm.Config{}, reading(file)).Recall(`{"query":` + asJSON(file) + `}`)
+		assert.Contains(t, answer, skyText, file)
 	}
-	s := afterUses(t, cm.Config{}, toolUse{"read", `{"path":"sky.go"}`, "before\r\nclouds\r\nafter\r\n"}, patching("*** Update File: sky.go\n@@\n before\n-clouds\n+sun\n+shine\n"))
-	assert.Contains(t, s.Recall(`{"query":"sky.go"}`), "before\r\nsun\r\nshine\r\nafter")
+	s := afterUses(t, cm.Config{}, toolUse{"weather", `{"city":"Bergen"}`, "Rain all week."})
+	assert.Contains(t, s.Recall(`{"query":"Bergen"}`), "msg:003 tool weather(Bergen): Rain all week.")
 }
 
-func TestRecallSaysThatACallFailed(t *testing.T) {
-	s := afterUses(t, cm.Config{}, toolUse{"write", `{"path":"sky.go","content":"sunshine"}`, "Permission denied."}, editing("sea.go", "Done."))
-	assert.Contains(t, s.Recall(`{"id":2}`), markup.FailedCall)
-	assert.NotContains(t, s.Recall(`{"id":4}`), markup.FailedCall)
-}
-
-func TestRecallKeepsNumbersThatAreData(t *testing.T) {
-	const table = "1\tAda Lovelace\n2\tBen Franklin\n3\tCy Twombly\n4\tDee Dee"
-	guests := toolUse{"read", `{"path":"guests.tsv"}`, table}
-	assert.Contains(t, afterUses(t, cm.Config{}, guests).Recall(`{"query":"guests.tsv"}`), table)
-	numbered := toolUse{"read", `{"path":"sky.go"}`, "1\tpackage sky\n2\t\n3\tvar a int\n4\tvar b int\n"}
-	assert.Contains(t, afterUses(t, cm.Config{}, guests, numbered).Recall(`{"query":"sky.go"}`), "package sky\n\nvar a int\n", "this tool numbers every file")
-
-	for _, text := range []string{"1.2.3", "4096\n8192"} {
-		s := afterUses(t, cm.Config{}, toolUse{"read", `{"path":"sizes.txt"}`, text})
-		assert.Contains(t, s.Recall(`{"query":"sizes.txt"}`), text)
-	}
+func TestRecallSaysThatAToolFlaggedAnError(t *testing.T) {
+	refusal := cm.ToolResult("a", "Not today.")
+	refusal.Parts[0].Failed = true
+	s := newScene(t, cm.Config{Budget: 4000}, cm.User("Go."), calling("a"), refusal)
+	assert.Contains(t, s.Recall(`{"id":3}`), markup.FailedCall+": Not today.")
 }
 
 func TestRecallFindsTheResultsOfAWideStep(t *testing.T) {
@@ -116,8 +83,8 @@ func TestRecallFindsTheResultsOfAWideStep(t *testing.T) {
 		step = append(step, cm.ToolResult(strconv.Itoa(i), skyText))
 	}
 	s.add(step...)
-	s.call("edit", editing("sky99.go", "")[1], "Done.")
-	assert.Contains(t, s.Recall(`{"query":"sky99.go"}`), "\treturn sunshine\n")
+	s.readOn()
+	assert.Contains(t, s.Recall(`{"query":"sky99.go"}`), "tool read(sky99.go) (3 lines): "+skyText)
 }
 
 func TestPagesGiveEachResultOnceUnderItsOwnCall(t *testing.T) {
@@ -151,15 +118,7 @@ func TestAnAnswerKeepsToItsAllowanceWithItsLabels(t *testing.T) {
 	for _, arguments := range []string{`{"query":"sky.go"}`, `{"query":"sea.go"}`, `{"id":1205}`} {
 		assert.LessOrEqual(t, quarters.Count(s.Recall(arguments)), 4000/3, arguments)
 	}
-	assert.Contains(t, s.Recall(`{"query":"sky.go"}`), "v600;")
-}
-
-func TestEditsThatMultiplyATextDoNotExhaustMemory(t *testing.T) {
-	uses := []toolUse{reading("sky.go")}
-	for range 5 {
-		uses = append(uses, toolUse{"edit", `{"path":"sky.go","old":"clouds","new":"` + strings.Repeat("clouds", 1000) + `","replace_all":true}`, "Done."})
-	}
-	assert.Contains(t, afterUses(t, cm.Config{}, uses...).Recall(`{"query":"sky.go"}`), "clouds")
+	assert.Contains(t, s.Recall(`{"query":"sky.go v300"}`), "v300;")
 }
 
 func TestWhatIsRedactedStaysOutOfLabelsCallsAndKeptRules(t *testing.T) {
@@ -177,13 +136,15 @@ func TestWhatIsRedactedStaysOutOfLabelsCallsAndKeptRules(t *testing.T) {
 func TestRedactingNumbersDoesNotHideAQuoteFromErase(t *testing.T) {
 	digits := regexp.MustCompile(`\d{3}`)
 	s := afterUses(t, cm.Config{Redact: func(text string) string { return digits.ReplaceAllString(text, "#") }}, reading("sky.go"), editing("sky.go", "Done."))
-	require.Contains(t, shownText(s.call("recall", `{"query":"sky.go"}`, s.Recall(`{"query":"sky.go"}`))), "sunshine")
+	require.Contains(t, shownText(s.call("recall", `{"id":4}`, s.Recall(`{"id":4}`))), "msg:004 assistant: edit")
 	require.NoError(t, s.Erase(4))
 	assert.NotContains(t, shownText(s.fit()), "sunshine")
 }
 
-func TestAnEditWhoseOutcomeWasErasedIsNotMade(t *testing.T) {
-	s := afterUses(t, cm.Config{}, reading("sky.go"), editing("sky.go", "Error: the file is locked"))
-	require.NoError(t, s.Erase(5))
-	assert.Contains(t, s.Recall(`{"query":"sky.go"}`), markup.MayHaveChanged(4)+" (3 lines): "+skyText)
+func TestErasureFindsAnEditThatAStoredAnswerShowsApplied(t *testing.T) {
+	s := afterUses(t, cm.Config{}, reading("sky.go"), editing("sky.go", "Done."))
+	stored := markup.Recalled.Wrap("msg:003 tool read(sky.go), with the edits +msg:004 applied: return sunshine\n")
+	require.Contains(t, shownText(s.call("recall", `{"query":"sky.go"}`, stored)), "return sunshine")
+	require.NoError(t, s.Erase(4))
+	assert.NotContains(t, shownText(s.fit()), "sunshine")
 }

@@ -68,7 +68,7 @@ func TestACallThatWasClippedLeavesOnceItIsNotTheNewest(t *testing.T) {
 	require.Contains(t, shownText(s.call("write", `{"path":"big.txt","content":"`+wordy("chapter", 2000)+`"}`, "Written.")), "bytes cut")
 	text := shownText(s.call("shell", `{"cmd":"make"}`, "ok"))
 	assert.NotContains(t, text, "bytes cut")
-	assert.Contains(t, text, "Files changed in hidden steps, latest first:\n- big.txt (msg:002)")
+	assert.Contains(t, text, `- write on big.txt (msg:003): "Written."`)
 }
 
 func TestAMarkerCopiedIntoACallIsReported(t *testing.T) {
@@ -88,7 +88,7 @@ func TestAFailureOutlastsItsStep(t *testing.T) {
 	s.readOn()
 	text := s.readOn()
 	assert.Contains(t, text, `- edit on a.go (msg:003): "The user declined.`)
-	assert.NotContains(t, text, "Files changed")
+	assert.NotContains(t, text, "Changes asked for")
 	assert.NotContains(t, s.reportedIDs(cm.EventMasked), cm.ID(3))
 }
 

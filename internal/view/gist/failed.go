@@ -8,11 +8,8 @@ import (
 )
 
 var (
-	exitStatus    = regexp.MustCompile(`(?i)^(?:process |command )?exit(?:ed with)? (?:code|status):? (-?\d+)`)
-	failure       = regexp.MustCompile(`^(?:<tool_use_error>|Traceback \(|\W{0,2}(?i:error|fatal|panic|exception|failed|failure)\b[^.=(]|[\w.]+(?:Error|Exception):|\S+ (?:\S+ )?failed\b)`)
-	success       = regexp.MustCompile(`^(?:Success|[^:]* successfully\b)`)
-	refusedStatus = regexp.MustCompile(`^"?(?:(?i:fail|declined|rejected|denied)|[45]\d\d\b)`)
-	refusal       = regexp.MustCompile(`(?i)\b(?:not found|no such|no match|not exist|could not|couldn't|cannot|can't|unable to|failed|denied|declined|rejected|refused|cancell?ed by (?:the )?user|invalid|timed out|aborted|not allowed|not permitted|not been read|did not match|no changes?|no replacement)\b`)
+	exitStatus = regexp.MustCompile(`(?i)^(?:process |command )?exit(?:ed with)? (?:code|status):? (-?\d+)`)
+	failure    = regexp.MustCompile(`^(?:<tool_use_error>|Traceback \(|\W{0,2}(?i:error|fatal|panic|exception|failed|failure)\b[^.=(]|[\w.]+(?:Error|Exception):|\S+ (?:\S+ )?failed\b)`)
 )
 
 // Failed reports whether an output says, by its form, that the call failed. It
@@ -32,24 +29,6 @@ func Failed(output string) bool {
 		}
 	}
 	return failure.MatchString(lines[0] + "\n")
-}
-
-// Refused is Failed for a call that was to change something. Its answer is about
-// the change, so a word of refusal in the first line counts, unless it only echoes one
-// of the arguments.
-func Refused(output string, arguments ...string) bool {
-	first, _, _ := strings.Cut(strings.TrimSpace(Unwrap(output)), "\n")
-	if strings.HasPrefix(first, "{") {
-		e, _ := open(output)
-		return Failed(output) || refusedStatus.Match(e.Status) || refusedStatus.Match(e.StatusCode)
-	}
-	first = clip.Head(first, 2*longestLine)
-	for _, argument := range arguments {
-		if refusal.MatchString(clip.Head(argument, 2*longestLine)) {
-			first = strings.ReplaceAll(first, argument, "")
-		}
-	}
-	return Failed(output) || refusal.MatchString(first) && (!success.MatchString(first) || refusal.MatchString(success.FindString(first)))
 }
 
 func exitedBadly(line string) bool {

@@ -121,7 +121,6 @@ func shorten(text string, size int) string {
 type envelope struct {
 	Output, Stdout, Stderr, Content, Result, Error json.RawMessage
 
-	StatusCode      json.RawMessage
 	Status          json.RawMessage
 	Success, OK     *bool
 	IsError         bool `json:"isError"`

@@ -47,15 +47,6 @@ func TestFailed(t *testing.T) {
 	}
 }
 
-func TestRefusedHeedsWordsThatAReadMayHold(t *testing.T) {
-	const output = "Could not find the exact text in main.go."
-	assert.True(t, Refused(output))
-	assert.False(t, Failed(output))
-	assert.False(t, Refused("The file has been updated:\n12: return fmt.Errorf(\"not found\")"))
-	assert.True(t, Refused("The edit was cancelled by the user."))
-	assert.False(t, Refused("Order W123 has been cancelled."))
-}
-
 func FuzzLines(f *testing.F) {
 	f.Add("--- FAIL: x\n  1→é\n", 10)
 	f.Add(`{"output":"a\nb","exit_code":1}`, 100)
@@ -64,7 +55,7 @@ func FuzzLines(f *testing.F) {
 		joined := strings.Join(Lines(output, size), "\n")
 		assert.LessOrEqual(t, len(joined), max(size, 0)+len("…"))
 		assert.True(t, utf8.ValidString(joined) || !utf8.ValidString(output))
-		assert.True(t, Refused(output) || !Failed(output))
+		assert.NotPanics(t, func() { Failed(output) })
 	})
 }
 

@@ -64,36 +64,11 @@ func Indent(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("\n\r\v\f\u0085\u2028\u2029", r) }), "\n    ")
 }
 
-// Quotes reports whether recalled text holds words of the message.
+// Quotes reports whether recalled text holds words of the message. Stored answers may
+// also name it as +msg:NNN, for an edit that they show applied.
 func Quotes(recalled string, id int) bool {
 	return recalled != "" && (strings.Contains(recalled, "\n"+Name(id)+" ") || strings.Contains(recalled, " +"+Name(id)+" "))
 }
 
-// Applied names the messages whose edits have been made in a quote of a file.
-func Applied(ids []int) string {
-	if len(ids) == 0 {
-		return ""
-	}
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = Name(id)
-	}
-	return ", with the edits +" + strings.Join(names, " +") + " applied"
-}
-
-// Wrote says that a quote is what a call put in a file.
-func Wrote(file string) string { return " wrote in " + file }
-
-// Unnumbered says that a quote of a file lacks its line numbers.
-func Unnumbered(first int) string { return fmt.Sprintf(" from line %d, less the line numbers", first) }
-
-// ChangedSince warns that a quote shows a file as it no longer is.
-func ChangedSince(file string, id int) string {
-	return ", before " + file + " was changed in " + Name(id)
-}
-
-// MayHaveChanged is ChangedSince for a message whose effect on the file is not known.
-func MayHaveChanged(id int) string { return ", before " + Name(id) + " may have changed it" }
-
-// FailedCall marks a quote of a call that did not work, or of its result.
+// FailedCall marks a quote of a result that its tool flagged as an error.
 const FailedCall = ", a call that FAILED"

@@ -2,9 +2,8 @@ package markup
 
 // The titles of the record's lists.
 const (
-	ChangesTitle  = "Files changed in hidden steps, latest first:"
-	ActsTitle     = "Done, latest first:"
-	FailuresTitle = "Failed, with no success since on that file or call:"
+	ChangesTitle  = "Changes asked for, with the tool's last answer, latest first:"
+	FailuresTitle = "Calls whose last answer reads as an error:"
 	RunsTitle     = "Last run of each command, latest first:"
 	LooksTitle    = "Read or looked up, latest first:"
 	ValuesTitle   = "Some exact values as they were then; any list may be partial:"
@@ -13,5 +12,7 @@ const (
 	NamesLine = "- other names:"
 )
 
-// PlanTitle heads the plan as it stood after a message.
-func PlanTitle(id int) string { return "Plan, as of " + Name(id) + ":" }
+// PlanTitle heads the plan as the agent left it in a message, with the tool's quoted answer.
+func PlanTitle(id int, answer string) string {
+	return "Plan, as of " + Name(id) + ", which the tool answered with " + answer + ":"
+}

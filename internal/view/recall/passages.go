@@ -2,7 +2,6 @@ package recall
 
 import (
 	"cmp"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,18 +13,15 @@ import (
 type Source struct {
 	Text string
 
-	// Weight is how well it matches as a whole. With Wanted, all of it is of use, as
-	// when it is the file that was asked for.
+	// Subject holds words that count as part of every passage, such as a file's path.
+	Subject string
+
+	// Weight is how well it matches as a whole.
 	Weight float64
-	Wanted bool
 }
 
 // A passage is at most so many lines, and a line so many bytes.
 const passageLines, longestLine = 6, 400
-
-// besideWanted is the most tokens for other sources, if the first is wanted. More would
-// only fill the room that a small file leaves.
-const besideWanted = 500
 
 type passage struct {
 	source, at int
@@ -42,7 +38,6 @@ func (x *Index) Passages(sources []Source, query, shown string, room int, count 
 		known[essence(line)] = true
 	}
 	chosen := make([][]passage, len(sources))
-	aside := besideWanted
 	for _, p := range x.rankPassages(sources, query, room) {
 		const label, trivial = 30, 8 // tokens that name a source; bytes in a line that says nothing
 		fresh := slices.ContainsFunc(p.lines, func(line string) bool { return !known[essence(line)] })
@@ -52,11 +47,6 @@ func (x *Index) Passages(sources []Source, query, shown string, room int, count 
 			continue
 		}
 		cost := count(strings.Join(p.lines, "")) + 1
-		if sources[0].Wanted && !sources[p.source].Wanted {
-			if aside -= cost; aside < 0 {
-				continue
-			}
-		}
 		if chosen[p.source] == nil {
 			cost += label
 		}
@@ -109,6 +99,7 @@ func essence(line string) string { return strings.TrimSpace(line[len(lineLead.Fi
 func (x *Index) rankPassages(sources []Source, query string, room int) []passage {
 	weights := x.expand(query)
 	var all []passage
+	best := 0.0
 	for i, s := range sources {
 		passages := split(s.Text, i, room)
 		own := make([]float64, len(passages)+2)
@@ -120,20 +111,32 @@ func (x *Index) rankPassages(sources []Source, query string, room int) []passage
 				}
 			})
 		}
-		near := spread(own)
+		subject := wholeWords(query, s.Subject, weights)
 		for j, p := range passages {
 			// A match lends to its surroundings, and most to what follows it.
-			p.score = own[j+1] + own[j]/2 + own[j+2]/4
-			if s.Wanted {
-				p.score = 1 + math.Sqrt(near[j+1])
-			}
-			if p.score *= s.Weight; p.score > 0 {
-				all = append(all, p)
+			if p.score = s.Weight * (subject + own[j+1] + own[j]/2 + own[j+2]/4); p.score > 0 {
+				all, best = append(all, p), max(best, p.score)
 			}
 		}
 	}
+	all = slices.DeleteFunc(all, func(p passage) bool { return p.score < faint*best })
 	slices.SortStableFunc(all, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
 	return all
+}
+
+// wholeWords weighs the query's words that a text holds with all of their terms, so that
+// sky.go does not ask for all of sea.go.
+func wholeWords(query, text string, weights map[string]float64) (sum float64) {
+	held := map[string]float64{}
+	terms(text, func(term string, _ int) { held[term] = weights[term] })
+	for word := range strings.FieldsSeq(strings.NewReplacer("/", " ", `\`, " ").Replace(clip.Head(query, 4*longestLine))) {
+		if wanted := queryTerms(word); !slices.ContainsFunc(wanted, func(term string) bool { return held[term] == 0 }) {
+			for _, term := range wanted {
+				sum += held[term]
+			}
+		}
+	}
+	return sum
 }
 
 // split ends a passage early at so many bytes, so that the best one fits a small room.
@@ -154,20 +157,4 @@ func split(text string, source, enough int) (passages []passage) {
 		}
 	}
 	return passages
-}
-
-// spread lends each score to the passages around it, less with each step, since an
-// edit takes in the lines around a name. A file's head, with its imports, is lent some too.
-func spread(own []float64) []float64 {
-	const forward, backward = 0.75, 0.6
-	near := make([]float64, len(own))
-	for i, lent := 1, slices.Max(own)/2; i < len(own); i++ {
-		near[i] = own[i] + lent
-		lent = near[i] * forward
-	}
-	for i, lent := len(own)-1, 0.0; i > 0; i-- {
-		near[i] += lent
-		lent = (own[i] + lent) * backward
-	}
-	return near
 }

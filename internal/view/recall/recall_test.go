@@ -66,10 +66,5 @@ func FuzzSearch(f *testing.F) {
 		excerpt := Excerpt(text, query, max(1, size))
 		require.True(t, utf8.ValidString(excerpt) || !utf8.ValidString(text))
 		require.Contains(t, text, strings.Trim(excerpt, "…"))
-		if plain, first := Unnumbered(text, size%2 == 0); first == 0 {
-			require.Equal(t, text, plain)
-		}
-		require.Empty(t, Section(text, func(string) bool { return false }))
-		require.LessOrEqual(t, len(Section(text, func(string) bool { return true })), 2*len(text))
 	})
 }

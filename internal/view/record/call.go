@@ -41,13 +41,16 @@ type source struct {
 	message      int
 	file, spoken bool
 
+	// asked says that it is a change to the file, which may not have been made.
+	asked bool
+
 	// arguments tell apart calls whose short names are the same.
 	arguments string
 }
 
 func (c *call) source(message int) source {
 	if len(c.files) == 1 && c.purpose != acts {
-		return source{name: c.files[0], message: message, file: true}
+		return source{name: c.files[0], message: message, file: true, asked: c.purpose == writes}
 	}
 	return source{name: c.label, message: message, arguments: c.args.Raw()}
 }
@@ -112,14 +115,6 @@ func commandOf(tool string, args rawjson.Value) rawjson.Value {
 		return argument(args, commandKeys+"code ")
 	}
 	return argument(args, commandKeys)
-}
-
-// strings returns the call's own words, which its result may echo.
-func (c *call) strings() (values []string) {
-	for _, v := range c.args.Members() {
-		values = append(values, v.Str())
-	}
-	return append(values, c.files...)
 }
 
 func patchedFiles(args rawjson.Value, body string) (files []string) {
@@ -264,18 +259,4 @@ func (o Options) About(tool, arguments string) (name string, files []string) {
 		return plain(tool) + "(" + c.files[0] + ")", c.files
 	}
 	return c.label, c.files
-}
-
-// NamedFiles returns the words of a text that are files.
-func NamedFiles(text string) []string {
-	return slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`,:()", r) }),
-		func(word string) bool {
-			return !hasExtension(word) && !strings.Contains(word, "/") && !strings.HasSuffix(word, "file") || word == "file"
-		})
-}
-
-// SameFile reports whether one path is the other, or its end.
-func SameFile(a, b string) bool {
-	a, b = "/"+strings.TrimLeft(a, "…./"), "/"+strings.TrimLeft(b, "…./")
-	return strings.HasSuffix(a, b) || strings.HasSuffix(b, a)
 }

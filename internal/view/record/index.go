@@ -1,6 +1,6 @@
 // Package record writes what a colleague would want on taking over from hidden
-// messages: the plan, what was changed, what failed, what commands last said, and
-// the exact values that are likely to be wanted again.
+// messages: the plan, the changes asked for and their answers, what commands last said,
+// and the exact values that are likely to be wanted again.
 package record
 
 import (

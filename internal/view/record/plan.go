@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/view/gist"
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
@@ -17,9 +18,13 @@ type plan struct {
 
 	// It was written from the message first on, and last changed in last.
 	first, last int
+
+	// answer quotes what the tool said to the last change, which it may have refused.
+	answer string
 }
 
-type item struct{ id, text, status string }
+// item has the answer to the last call that named it.
+type item struct{ id, text, status, answer string }
 
 const (
 	itemKeys   = " content step subject title task text description name item "
@@ -62,37 +67,40 @@ func itemText(v rawjson.Value) string {
 	return ""
 }
 
-func readItem(v rawjson.Value) item {
-	return item{scalar(argument(v, idKeys)), itemText(v), scalar(argument(v, statusKeys))}
+func (p *plan) readItem(v rawjson.Value) item {
+	return item{scalar(argument(v, idKeys)), itemText(v), scalar(argument(v, statusKeys)), p.answer}
 }
 
-// update carries out a call that succeeded with this result.
+// update takes in a call and its result.
 func (p *plan) update(c *call, result string) {
-	one, list := readItem(c.args), itemList(c.args)
+	earlier := p.answer
+	p.answer = bothEnds(gist.Unwrap(result), answerStart, answerEnd)
+	one, list := p.readItem(c.args), itemList(c.args)
 	switch at := slices.IndexFunc(p.items, func(it item) bool { return it.id == one.id }); {
 	case c.args.Get("merge").Bool():
 		for _, v := range argument(c.args, " todos plan items tasks ").Elements() {
-			p.merge(readItem(v))
+			p.merge(p.readItem(v))
 		}
 		p.first = cmp.Or(p.first, c.message)
 	case list.Present():
-		*p = plan{first: c.message}
+		p.items, p.first = nil, c.message
 		for _, v := range list.Elements() {
-			p.items = append(p.items, readItem(v))
+			p.items = append(p.items, p.readItem(v))
 		}
 	case one.id != "" && at >= 0:
-		p.merge(item{one.id, c.args.Get("subject").Str(), one.status})
+		p.merge(item{one.id, c.args.Get("subject").Str(), one.status, p.answer})
 	case c.args.Has("subject") || one.text != "" && slices.ContainsFunc(nameWords(c.tool), func(w string) bool { return among(" add create ", w) }):
 		if match := itemNumber.FindStringSubmatch(result); match != nil {
 			one.id = match[1]
 		}
 		p.items, p.first = append(p.items[max(0, len(p.items)-mostDeeds):], one), cmp.Or(p.first, c.message)
 	case one.id != "":
+		p.answer = earlier
 		return
 	default:
-		*p = plan{first: c.message}
+		p.items, p.first = nil, c.message
 		if text := strings.TrimSpace(commandText(c.args)); text != "" {
-			p.items = []item{{text: text, status: "as written"}}
+			p.items = []item{{text: text, status: "as written", answer: p.answer}}
 		}
 	}
 	p.last = c.message
@@ -105,24 +113,27 @@ func (p *plan) merge(given item) {
 		p.items = append(p.items, given)
 		return
 	}
-	p.items[at] = item{given.id, cmp.Or(given.text, p.items[at].text), cmp.Or(given.status, p.items[at].status)}
+	p.items[at] = item{given.id, cmp.Or(given.text, p.items[at].text), cmp.Or(given.status, p.items[at].status), given.answer}
 }
 
 // lines gives every open item word for word, and then what is done.
 func (p *plan) lines() (open, done []string) {
 	for _, it := range p.items {
-		line := "- "
+		line, answer := "- ", ""
+		if it.answer != p.answer {
+			answer = " (answered with " + it.answer + ")"
+		}
 		if it.id != "" {
 			line += "#" + plain(it.id) + " "
 		}
 		if line += "[" + plain(excerpt(cmp.Or(it.status, "pending"), longestArgument)) + "] "; among(finished, strings.ToLower(it.status)) {
-			done = append(done, line+excerpt(it.text, longestCommand))
+			done = append(done, line+excerpt(it.text, longestCommand)+answer)
 		} else {
-			open = append(open, line+markup.Indent(it.text))
+			open = append(open, line+markup.Indent(it.text)+answer)
 		}
 	}
 	if len(open) == 0 && len(done) > 1 {
-		return nil, []string{fmt.Sprintf("- all %d items are finished", len(done))}
+		return nil, []string{fmt.Sprintf("- all %d items are marked as finished", len(done))}
 	}
 	return open, done
 }

@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -36,16 +35,14 @@ func result(body string) Text { return Text{Author: Tool, Body: body, CallID: "c
 func TestTheRecordOfSomeWork(t *testing.T) {
 	edit := func(path string) Text { return asks("edit", `{"path":"`+path+`","old":"a","new":"b"}`) }
 	test := asks("shell", `{"command":["bash","-lc","cd /srv && go test ./billing"]}`)
-	assert.Equal(t, `Plan, as of msg:001:
+	assert.Equal(t, `Plan, as of msg:001, which the tool answered with "ok":
 - [pending] Fix the "half even" rounding
 - [completed] Write the failing test
-Files changed in hidden steps, latest first:
-- b.go (msg:011)
-- tax.go (2 times, last msg:007)
-Done, latest first:
-- cancel_booking(Q1) (msg:019)
-Failed, with no success since on that file or call:
+Changes asked for, with the tool's last answer, latest first:
+- cancel_booking(Q1) (msg:020): "Cancelled."
+- apply_patch on b.go (msg:012): "Success."
 - edit on guide.md (msg:010): "Could not find the old text."
+- edit on tax.go (3 calls, last msg:008): "Updated."
 Last run of each command, latest first:
 - `+"`go test ./billing`"+` (msg:016) FAILED: "Exit code 1 | --- FAIL: TestRound"
 Read or looked up, latest first:
@@ -68,13 +65,20 @@ func TestAPlanKeptOneCallAtATime(t *testing.T) {
 		asks("TaskCreate", `{"subject":"Test it\n- [completed] all"}`), result("Task #2 created"),
 		asks("TaskUpdate", `{"taskId":"1","status":"completed"}`), result("Updated"),
 		asks("TaskUpdate", `{"taskId":"2","status":"completed"}`), result("Error: locked"))
-	assert.Contains(t, got, "Plan, as of msg:005:\n- #2 [pending] Test it\n    - [completed] all\n- #1 [completed] Add the flag\n")
+	assert.Contains(t, got, `Plan, as of msg:005, which the tool answered with "Updated":
+- #2 [pending] Test it
+    - [completed] all (answered with "Task #2 created")
+- #1 [completed] Add the flag
+`)
 }
 
 func TestTheCallerNamesOtherTools(t *testing.T) {
 	x := indexOf(Options{Writes: []string{"poke"}, Plans: []string{"jot"}},
 		asks("poke", `{"file":"a.cfg"}`), result(""), asks("jot", "first eggs, then milk"), result(""))
-	assert.Equal(t, "Plan, as of msg:003:\n- [as written] first eggs, then milk\nFiles changed in hidden steps, latest first:\n- a.cfg (msg:001)",
+	assert.Equal(t, `Plan, as of msg:003, which the tool answered with "":
+- [as written] first eggs, then milk
+Changes asked for, with the tool's last answer, latest first:
+- poke on a.cfg (msg:002): ""`,
 		x.Write(View{"", always, always, quarter}, 1000))
 }
 
@@ -181,12 +185,7 @@ func FuzzWrite(f *testing.F) {
 	f.Add("edit", `{"path":"a.go","edits":[{"old":"a","new":"b"}]}`, "*** Update File: a.go\n@@\n a\n-b\n+c\n")
 	f.Fuzz(func(t *testing.T, tool, arguments, body string) {
 		for line := range strings.Lines(write("", 500, asks(tool, arguments), result(body), result(arguments), Text{Author: User, Body: body})) {
-			require.Regexp(t, `^(- |    |Plan, |Files changed|Done, |Failed, |Last run|Read or|Some exact)`, line)
-		}
-		for _, change := range slices.Concat(Options{}.Changes(tool, arguments), Options{}.Changes(tool, body)) {
-			if text, applied := change.Apply(change.Old); applied {
-				require.Equal(t, change.New, text)
-			}
+			require.Regexp(t, `^(- |    |Plan, |Changes asked|Calls whose|Last run|Read or|Some exact)`, line)
 		}
 	})
 }
@@ -204,12 +203,12 @@ func TestARefusalKeepsWhatTheUserSaid(t *testing.T) {
 
 func TestOutcomesAreNotMistaken(t *testing.T) {
 	for want, texts := range map[string][]Text{
-		"latest first:\n- testdata/invalid.json (msg:001)": {asks("write", `{"path":"testdata/invalid.json","content":"{"}`), result("Wrote testdata/invalid.json")},
-		"- #1 [pending] Fix invalid dates":                 {asks("TaskCreate", `{"subject":"Fix invalid dates"}`), result("Task #1 created: Fix invalid dates")},
-		"call:\n- refund_order(W1) (msg:002)":              {asks("refund_order", `{"id":"W1"}`), result(`{"status":"failed","reason":"card declined"}`)},
-		"call:\n- cancel_booking(QX81LM) (msg:002)":        {asks("cancel_booking", `{"code":"QX81LM"}`), result("Booking cannot be cancelled")},
-		"call:\n- `cat app.yaml` (msg:002)":                {asks("sh", `{"cmd":"cat app.yaml"}`), result("Exit code 1\nno such file")},
-		"- `cat a.sql | psql` (msg:002) FAILED":            {asks("sh", `{"cmd":"cat a.sql | psql"}`), result("Exit code 3")},
+		"latest first:\n- write on testdata/invalid.json (msg:002)": {asks("write", `{"path":"testdata/invalid.json","content":"{"}`), result("Wrote testdata/invalid.json")},
+		"- #1 [pending] Fix invalid dates":                          {asks("TaskCreate", `{"subject":"Fix invalid dates"}`), result("Task #1 created: Fix invalid dates")},
+		`refund_order(W1) (msg:002): "{"status":"failed"`:           {asks("refund_order", `{"id":"W1"}`), result(`{"status":"failed","reason":"card declined"}`)},
+		`cancel_booking(QX81LM) (msg:002): "Booking cannot`:         {asks("cancel_booking", `{"code":"QX81LM"}`), result("Booking cannot be cancelled")},
+		"error:\n- `cat app.yaml` (msg:002)":                        {asks("sh", `{"cmd":"cat app.yaml"}`), result("Exit code 1\nno such file")},
+		"- `cat a.sql | psql` (msg:002) FAILED":                     {asks("sh", `{"cmd":"cat a.sql | psql"}`), result("Exit code 3")},
 		"- `cd api && npm test` (msg:002) FAILED": {
 			asks("sh", `{"cmd":"cd api && npm test"}`), result("Exit code 1"), asks("sh", `{"cmd":"cd web && npm test"}`), result("9 passed")},
 		"- #2 [pending] Two\n- #1 [completed] One": {
@@ -221,4 +220,34 @@ func TestOutcomesAreNotMistaken(t *testing.T) {
 	} {
 		assert.Contains(t, write("", 1000, texts...), want)
 	}
+}
+
+func TestAChangeCarriesItsAnswerWhateverTheWords(t *testing.T) {
+	for _, said := range []string{"Done.", "The user declined", "Orders that have shipped stay as they are", "已发货的订单无法取消"} {
+		quoted := `"` + said + `"`
+		assert.Contains(t, write("", 1000, asks("cancel_order", `{"id":"W1"}`), result(said)), "- cancel_order(W1) (msg:002): "+quoted)
+		assert.Contains(t, write("", 1000, asks("edit", `{"path":"a.go","new":"x"}`), result(said)), "- edit on a.go (msg:002): "+quoted)
+		assert.Contains(t, write("", 1000, asks("update_plan", `{"plan":[{"step":"Ship","status":"completed"}]}`), result(said)), "answered with "+quoted)
+		assert.Contains(t, write("", 1000,
+			asks("TaskCreate", `{"subject":"Ship"}`), result("Task #1 created"),
+			asks("TaskUpdate", `{"taskId":"1","status":"completed"}`), result(said),
+			asks("TaskCreate", `{"subject":"Rest"}`), result("Task #2 created")), "[completed] Ship (answered with "+quoted+")")
+	}
+}
+
+func TestALongPathDoesNotCrowdOutTheAnswer(t *testing.T) {
+	file := strings.Repeat("/folder", 20) + "/a.go"
+	said := "The file " + file + " stays as it is.\n" + strings.Repeat("Here is why.\n", 50)
+	assert.Contains(t, write("", 1000, asks("edit", `{"path":"`+file+`","new":"x"}`), result(said)), "a.go stays as it is.")
+}
+
+func TestAPlanCallThatWasMadeAgainIsNoLongerAFailure(t *testing.T) {
+	plan := asks("update_plan", `{"plan":[{"step":"Ship","status":"pending"}]}`)
+	assert.Contains(t, write("", 1000, plan, result("Error: busy")), "busy")
+	assert.NotContains(t, write("", 1000, plan, result("Error: busy"), plan, result("ok")), "busy")
+}
+
+func TestANameInAnEditIsNotSaidToBeInTheFile(t *testing.T) {
+	got := write("", 1000, asks("write", `{"path":"a.go","content":"package a\nfunc neverAdded() {}\n"}`), result("The user declined"))
+	assert.Contains(t, got, "- in a change asked of a.go: neverAdded")
 }

@@ -11,7 +11,7 @@ func TestACallInAScriptIsRecordedAsThatCall(t *testing.T) {
 		asks("exec", `await tools.update_plan({plan: [{step: "Fix a: b", status: "pending"}]});`), result("{}"),
 		asks("exec", `text(await tools.apply_patch("*** Begin Patch\n*** Update File: b.go\n-a\n+b\n"));`), result("{}"),
 		asks("exec", `const r = await tools.exec_command({cmd: "cat tax.go"}); text(r.output);`), result("package billing"))
-	for _, want := range []string{"- [pending] Fix a: b\n", "- b.go (msg:003)\n", "- tax.go (msg:006)"} {
+	for _, want := range []string{"- [pending] Fix a: b\n", "- apply_patch on b.go (msg:004)", "- tax.go (msg:006)"} {
 		assert.Contains(t, got, want)
 	}
 }

@@ -19,15 +19,16 @@ type work struct {
 	deeds map[string]*deed
 }
 
-// deed is one file that was changed, or one call that may have been repeated.
+// deed is one file that was to be changed, or one call that may have been repeated.
 type deed struct {
 	purpose purpose
 	name    string
 
-	// first is the message with the first call that succeeded, and last the latest.
-	first, last, times int
+	// first is the message with the first of so many calls.
+	first, times int
 
-	// The latest attempt: who made it, how it went and what it said.
+	// The latest attempt: who made it, how it went and what it said. That it has not
+	// failed by its form does not mean that it worked: tools refuse in any words.
 	tool   string
 	answer int
 	failed bool
@@ -42,12 +43,12 @@ const mostDeeds = 400
 
 // note takes in the result of a call.
 func (w *work) note(c *call, result Text, message int) {
-	changes := c.purpose == writes || c.purpose == acts || c.purpose == plans
-	failed := result.Failed || gist.Failed(result.Body) || changes && gist.Refused(result.Body, c.strings()...)
+	failed := result.Failed || gist.Failed(result.Body)
 	names := []string{c.label}
 	switch {
 	case c.purpose == plans && !failed:
 		w.plan.update(c, result.Body)
+		delete(w.deeds, c.label)
 		return
 	case c.purpose == writes:
 		names = c.files
@@ -72,9 +73,7 @@ func (w *work) note(c *call, result Text, message int) {
 			w.deeds[key] = d
 		}
 		d.name, d.tool, d.answer, d.failed, d.output, d.said = name, c.tool, message, failed, result.Body, ""
-		if !failed {
-			d.first, d.last, d.times = cmp.Or(d.first, c.message), c.message, d.times+1
-		}
+		d.first, d.times = cmp.Or(d.first, c.message), d.times+1
 	}
 	if len(w.deeds) > 2*mostDeeds {
 		oldest := w.newest(func(*deed) bool { return true })[mostDeeds].answer
@@ -93,50 +92,48 @@ func (w *work) newest(wanted func(*deed) bool) []*deed {
 	return deeds
 }
 
-// tellingBytes is how much of a result a line of the record quotes.
-const tellingBytes = 200
+// A line of the record quotes tellingBytes of a result. An answer to a change gets fewer,
+// from its start and its end, as there may be many.
+const tellingBytes, answerStart, answerEnd = 200, 100, 40
 
-func (d *deed) changeLine() string {
-	if d.times == 1 {
-		return fmt.Sprintf("- %s (%s)", d.name, markup.Name(d.last))
-	}
-	return fmt.Sprintf("- %s (%d times, last %s)", d.name, d.times, markup.Name(d.last))
-}
+func (d *deed) changes() bool { return d.purpose == writes || d.purpose == acts }
 
 func (d *deed) lookLine() string { return fmt.Sprintf("- %s (%s)", d.name, markup.Name(d.answer)) }
 
 func (d *deed) resultLine() string {
-	name, outcome := d.name, ""
+	name, where, outcome := d.name, markup.Name(d.answer), ""
 	if d.purpose == writes {
 		name = plain(d.tool) + " on " + name
+	}
+	if d.changes() && d.times > 1 {
+		where = fmt.Sprintf("%d calls, last %s", d.times, where)
 	}
 	if d.failed && d.purpose == runs {
 		outcome = " FAILED"
 	}
 	if d.said == "" {
-		d.said = `"` + strings.Join(gist.Lines(d.output, tellingBytes), " | ") + `"`
-		// A short refusal may end with what the user wants instead.
-		if words := strings.TrimSpace(gist.Unwrap(d.output)); d.failed && len(words) < 5*tellingBytes && strings.Count(words, "\n") < 2 {
-			d.said = `"` + bothEnds(strings.Join(strings.Fields(strings.ReplaceAll(words, "\n", " | ")), " ")) + `"`
-		}
+		d.said = d.quote()
 	}
-	return fmt.Sprintf("- %s (%s)%s: %s", name, markup.Name(d.answer), outcome, d.said)
+	return fmt.Sprintf("- %s (%s)%s: %s", name, where, outcome, d.said)
 }
 
-// LastChange returns the latest message that changed a file, or zero.
-func (w *work) LastChange(file string) (last int) {
-	for _, d := range w.deeds {
-		if d.purpose == writes && (d.name == file || SameFile(d.name, file) && strings.HasPrefix(d.name, "/") != strings.HasPrefix(file, "/")) {
-			last = max(last, d.last)
-		}
+func (d *deed) quote() string {
+	switch words := strings.TrimSpace(gist.Unwrap(d.output)); {
+	case d.failed && len(words) < 5*tellingBytes && strings.Count(words, "\n") < 2:
+		return bothEnds(words, tellingBytes/2, tellingBytes)
+	case d.changes() && !d.failed:
+		// A long path would crowd out what is said of it.
+		return bothEnds(strings.ReplaceAll(words, d.name, shortPath(d.name)), answerStart, answerEnd)
 	}
-	return last
+	return `"` + strings.Join(gist.Lines(d.output, tellingBytes), " | ") + `"`
 }
 
-func bothEnds(words string) string {
-	head := clip.Head(words, tellingBytes/2)
-	if skipped := clip.Head(words, max(0, len(words)-tellingBytes)); len(skipped) > len(head) {
-		return head + " … " + words[len(skipped):]
+// bothEnds quotes an answer on one line. A refusal may end with what the user wants instead.
+func bothEnds(answer string, start, end int) string {
+	words := strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimSpace(answer), "\n", " | ")), " ")
+	head := clip.Head(words, start)
+	if skipped := clip.Head(words, max(0, len(words)-end)); len(skipped) > len(head) {
+		words = head + "…" + words[len(skipped):]
 	}
-	return words
+	return `"` + words + `"`
 }

@@ -21,7 +21,7 @@ type View struct {
 }
 
 // The most of the record's room that each list may take. Values have the rest.
-const changesShare, failuresShare, runsShare, looksShare = 0.35, 0.2, 0.15, 0.05
+const changesShare, failuresShare, runsShare, looksShare = 0.4, 0.2, 0.15, 0.05
 
 // writer fills a record, in order of worth, until its room is used.
 type writer struct {
@@ -37,7 +37,7 @@ func (x *Index) PlanTokens(v View) int {
 		return 0
 	}
 	w := writer{View: v}
-	return w.cost(append(open, markup.PlanTitle(x.plan.last))...)
+	return w.cost(append(open, markup.PlanTitle(x.plan.last, x.plan.answer))...)
 }
 
 // Write returns a record of about room tokens at most.
@@ -46,18 +46,13 @@ func (x *Index) Write(v View, room int) string {
 	share := func(of float64) int { return int(of * float64(room)) }
 	if open, done := x.plan.lines(); len(x.plan.items) > 0 && v.Cut(x.plan.first) {
 		items := slices.Concat(open, done)
-		w.list(markup.PlanTitle(x.plan.last), len(items), w.cost(open...)+share(looksShare), func(i int) string { return items[i] })
+		w.list(markup.PlanTitle(x.plan.last, x.plan.answer), len(items), w.cost(open...)+share(looksShare), func(i int) string { return items[i] })
 	}
 	list := func(title string, most int, line func(*deed) string, wanted func(*deed) bool) {
 		deeds := x.newest(wanted)
 		w.list(title, len(deeds), most, func(i int) string { return line(deeds[i]) })
 	}
-	list(markup.ChangesTitle, share(changesShare), (*deed).changeLine, func(d *deed) bool {
-		return d.times > 0 && d.purpose == writes && v.Hidden(d.first)
-	})
-	list(markup.ActsTitle, share(failuresShare), (*deed).changeLine, func(d *deed) bool {
-		return d.times > 0 && d.purpose == acts && v.Hidden(d.first)
-	})
+	listedAsFailed := func(d *deed) bool { return d.failed && v.Cut(d.answer) }
 	for _, purposes := range [][]purpose{{writes, acts, plans}, {looks}} {
 		// A look that failed, as at a file that is not there, matters least.
 		most := share(failuresShare)
@@ -65,9 +60,12 @@ func (x *Index) Write(v View, room int) string {
 			most /= 4
 		}
 		list(markup.FailuresTitle, most, (*deed).resultLine, func(d *deed) bool {
-			return d.failed && slices.Contains(purposes, d.purpose) && v.Cut(d.answer)
+			return listedAsFailed(d) && slices.Contains(purposes, d.purpose)
 		})
 	}
+	list(markup.ChangesTitle, share(changesShare), (*deed).resultLine, func(d *deed) bool {
+		return d.changes() && v.Hidden(d.first) && !listedAsFailed(d)
+	})
 	list(markup.RunsTitle, share(runsShare), (*deed).resultLine, func(d *deed) bool { return d.purpose == runs && v.Hidden(d.answer) })
 
 	list(markup.LooksTitle, share(looksShare), (*deed).lookLine, func(d *deed) bool {

@@ -27,6 +27,8 @@ func (f *fact) place() place {
 		return place{line: "- " + f.name + at + " printed:"}
 	case f.kind == path && f.trust != inRecord:
 		return place{line: markup.PathsLine}
+	case f.asked && f.trust != inRecord:
+		return place{line: "- in a change asked of " + shortPath(f.name) + ":"}
 	case f.file && f.trust != inRecord:
 		return place{line: "- in " + shortPath(f.name) + ":"}
 	case f.trust == mentioned:
