@@ -126,7 +126,7 @@ func responsesReply(id string, deltas []string, items ...string) (whole, streame
 		event("output_text.delta", fmt.Sprintf(`"output_index":0,"content_index":0,"delta":%q`, delta))
 	}
 	message := fmt.Sprintf(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%q}]}`, strings.Join(deltas, ""))
-	whole = fmt.Sprintf(`{"id":%q,"status":"completed","output":[%s]}`, id, strings.Join(append([]string{message}, items...), ","))
+	whole = fmt.Sprintf(`{"id":%q,"status":"completed","instructions":"Stored.","output":[%s]}`, id, strings.Join(append([]string{message}, items...), ","))
 	event("completed", `"response":`+whole)
 	return whole, streamed
 }

@@ -54,7 +54,7 @@ func TestTheClientReadsAReplyThatSpansARecall(t *testing.T) {
 // askFake sends a system prompt and a greeting to a fake, in memory.
 func askFake(t *testing.T, provider *strict.Provider, stream bool, system string) error {
 	scripted.PointSDKsAt(t, "http://provider.invalid")
-	managed, err := transport.New(transport.Config{Base: provider, Budget: 2000})
+	managed, err := transport.New(transport.Config{Base: provider, Budget: 2000, Eager: true})
 	require.NoError(t, err)
 	_, err = ask(t.Context(), api.NewClient(&url.URL{Scheme: "http", Host: "provider.invalid"}, managed.Client()), &api.ChatRequest{
 		Model: "qwen3", Stream: &stream,

@@ -51,7 +51,7 @@ func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, response rawjson
 	c.StripText(patch, response.Get("output_text"))
 	// The reply echoes the instructions, with whatever was added to the client's own.
 	echo, own := response.Get("instructions"), c.Request.Root.Get("instructions")
-	if c.NewFilter != nil && echo.Kind() == rawjson.String && (own.Raw() == "" || own.Str() != echo.Str()) {
+	if c.NewFilter != nil && !c.Request.Partial && echo.Kind() == rawjson.String && (own.Raw() == "" || own.Str() != echo.Str()) {
 		patch.Replace(echo, cmp.Or(own.Raw(), "null"))
 	}
 }

@@ -63,7 +63,7 @@ func DropStaleCitations(e *provider.Encoder, count func(item rawjson.Value) int,
 			missing += count(sources[counted].Items[0])
 		}
 		message := t.Parse()
-		if missing -= count(message); missing <= 0 && !(e.Cited && ofAView(*t)) {
+		if missing -= count(message); missing <= 0 && (!e.Cited || !ofAView(*t)) {
 			continue
 		}
 		var patch rawjson.Patch
