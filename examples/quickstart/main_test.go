@@ -56,7 +56,7 @@ func TestAgainstAMockServer(t *testing.T) {
 		call("get_weather", `{"city":"Tokyo"}`), {"content": "Mild."}, {"content": "Much alike."},
 		{"content": `Good. <prune_suggestions><context_summary>It is mild.</context_summary>` +
 			`<suggestion id="3-4" confidence="0.95"/></prune_suggestions>`},
-		{"content": "Twelve."}, {"content": "The mock's summary."},
+		{"content": "Twelve."}, {"content": "The mock's summary: Tokyo is mild."},
 	}
 	var requests []string
 	output, err := runAgainst(t, func(w http.ResponseWriter, r *http.Request) {
@@ -66,7 +66,7 @@ func TestAgainstAMockServer(t *testing.T) {
 		requests = append(requests, string(body))
 	})
 	require.NoError(t, err)
-	requireInOrder(t, output, "Model: mock", "assistant: Good.\n", "PRUNE_EXECUTED", "Twelve.", "It is mild.", "The mock's summary.", "FIFO_FALLBACK")
+	requireInOrder(t, output, "Model: mock", "assistant: Good.\n", "PRUNE_EXECUTED", "Twelve.", "It is mild.", "The mock's summary: Tokyo is mild.", "FIFO_FALLBACK")
 	assert.Contains(t, requests[3], "hourly")
 	assert.NotContains(t, requests[4], "hourly")
 }
