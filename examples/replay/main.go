@@ -63,7 +63,7 @@ func parseArgs(args []string, stderr io.Writer) (opts options, err error) {
 	flags.BoolVar(&opts.ablate, "ablate", false, "also run Winnow with each mechanism turned off")
 	flags.BoolVar(&opts.demo, "demo", false, "use generated transcripts of a coding agent")
 	flags.StringVar(&opts.json, "json", "", "write the results as JSON to `FILE`; - puts them in the table's place")
-	flags.StringVar(&opts.svg, "svg", "", "write a chart of needs kept against bill to `FILE`")
+	flags.StringVar(&opts.svg, "svg", "", "write a chart of needs kept against the bill with fetches to `FILE`")
 
 	// Flags may follow the files too.
 	for err = flags.Parse(args); err == nil && flags.NArg() > 0; err = flags.Parse(flags.Args()[1:]) {

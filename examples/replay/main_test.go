@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -117,12 +118,29 @@ func TestPassagesAndPlansAreReported(t *testing.T) {
 	fifo := r.Strategies[1]
 	assert.True(t, 0 < fifo.PassagesKept && fifo.PassagesKept < r.Passages, stdout)
 	assert.True(t, 0 < fifo.PlansKept && fifo.PlansKept < r.Plans, stdout)
-	assert.Regexp(t, `fifo +\S+ +`+share(fifo.PassagesKept, r.Passages)+` +`+share(fifo.PlansKept, r.Plans)+` +0\.0%`, r.table())
+	assert.Regexp(t, `fifo +\S+ +\S+ +`+share(fifo.PassagesKept, r.Passages)+` +`+share(fifo.PlansKept, r.Plans)+` +\S+ +0\.0%`, r.table())
+}
+
+func TestAnswersAndFetchesAreReported(t *testing.T) {
+	long := func(word string) string { return strings.Repeat(word+" ", 100) }
+	body := `{"model":"m","messages":[{"role":"user","content":"Review it."},
+		{"role":"assistant","content":"` + long("finding") + `"},{"role":"user","content":"Fix 2 in src/ferry.go."},
+		{"role":"assistant","tool_calls":[{"id":"1","type":"function","function":{"name":"ls","arguments":"{}"}}]},
+		{"role":"tool","tool_call_id":"1","content":"` + long("file") + long("name") + `"},
+		{"role":"assistant","tool_calls":[{"id":"2","type":"function","function":{"name":"read","arguments":"{\"path\":\"src/ferry.go\"}"}}]}]}`
+	stdout, stderr, status := runReplay(t, body, "-budget", "200", "-json", "-", "-")
+	require.Zero(t, status, stderr)
+	var r report
+	require.NoError(t, json.Unmarshal([]byte(stdout), &r))
+	fifo := r.Strategies[1]
+	assert.Equal(t, []int{1, 0, 1, 0}, []int{r.Answers, fifo.AnswersKept, r.Needs, fifo.Kept})
+	assert.Greater(t, fifo.WithFetches, fifo.Bill)
+	assert.Regexp(t, fmt.Sprintf(`fifo +%.2f +0\.0%% +- +- +0\.0%%`, fifo.WithFetches), r.table())
 }
 
 func TestABudgetThatNothingFitsIsReported(t *testing.T) {
 	stdout, stderr, _ := runReplay(t, dialogue(t, 0, 0), "-budget", "10", "-")
-	assert.Regexp(t, `winnow +0\.0%`, stdout)
+	assert.Regexp(t, `winnow +\S+ +0\.0%`, stdout)
 	assert.Contains(t, stderr, "winnow first failed in -, after 2 messages: refused")
 }
 

@@ -7,9 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func BenchmarkAccuracy(b *testing.B) {
-	Benchmark(b, slices.Concat([]Strategy{Winnow{}.Named("winnow"), Winnow{Recalls: true}.Named("winnow-scripted-recall")}, Ablations(), Baselines()))
+func strategies() []Strategy {
+	return slices.Concat([]Strategy{Winnow{}.Named("winnow")}, Ablations(), Baselines())
 }
+
+func BenchmarkAccuracy(b *testing.B) { Benchmark(b, strategies()) }
 
 // BenchmarkAccuracyOwnTokenizer leaves the transport to estimate Claude's tokens,
 // as it does when it is given no Models entry.
@@ -40,5 +42,6 @@ func TestAConversationThatFitsCostsWhatItWouldAlone(t *testing.T) {
 		require.NoError(t, err)
 		require.Positive(t, score.Bill)
 		require.Equal(t, score.FullBill, score.Bill, work.Name)
+		require.Zero(t, score.Fetches, work.Name)
 	}
 }

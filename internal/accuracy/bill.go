@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // Prices, as multiples of the price of an uncached input token.
@@ -16,6 +17,13 @@ const (
 
 // leastSummaryOutput is the fewest output tokens that a summary is charged for.
 const leastSummaryOutput = 256
+
+// usualSuggestionTokens is the length of a block of suggestions in work for which
+// none has been measured: the middle of the 400 to 750 that one model wrote.
+const usualSuggestionTokens = 575
+
+// The tokens of a fetch: the call, and what it brings back.
+const fetchOutput, passageInput, needInput = 100, 2000, 300
 
 // cacheLife is the longest pause between requests that the cache outlasts.
 const cacheLife = 5 * time.Minute
@@ -61,7 +69,34 @@ func (b *bill) charge(request []contextmgr.Message) {
 
 func (b *bill) chargeSummary(request []contextmgr.Message, output int) {
 	b.charge(request)
-	b.total += float64(max(output, leastSummaryOutput)) * outputPrice
+	b.chargeOutput(max(output, leastSummaryOutput))
+}
+
+func (b *bill) chargeOutput(tokens int) { b.total += float64(tokens) * outputPrice }
+
+// asksForSuggestions looks only at the newest message, since the line that asks
+// stays on its message in later requests.
+func asksForSuggestions(sent []contextmgr.Message) bool {
+	return holds(sent[max(0, len(sent)-1):], markup.AskOpening)
+}
+
+// tokensToFetch is the new input of the one round that gets what a request lacks.
+func tokensToFetch(found []finding) (tokens int) {
+	for _, f := range found {
+		switch {
+		case f.kept():
+		case f.measure == passageMeasure:
+			return passageInput
+		case f.measure == needMeasure:
+			tokens = needInput
+		}
+	}
+	return tokens
+}
+
+// fetchPrice is the cost of sending a cached view again, with fetched tokens added.
+func fetchPrice(view, fetched int) float64 {
+	return float64(view)*cacheReadPrice + fetchOutput*outputPrice + float64(fetched)*cacheWritePrice
 }
 
 func writeFields(h *maphash.Hash, fields ...string) {

@@ -34,8 +34,9 @@ func (r *reading) holds(text string) bool {
 	return false
 }
 
-func (r *reading) holdsAll(texts []string) bool {
-	return !slices.ContainsFunc(texts, func(text string) bool { return !r.holds(text) })
+// lacks returns the texts that cannot be read.
+func (r *reading) lacks(texts []string) []string {
+	return slices.DeleteFunc(slices.Clone(texts), r.holds)
 }
 
 // readable returns a part's text, with JSON's escapes undone if it is a call's

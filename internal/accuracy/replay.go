@@ -47,9 +47,6 @@ type Setup struct {
 	API   wire.API
 	Model string
 
-	// Recall is where a strategy may put its answer to the recall tool.
-	Recall *func(ctx context.Context, arguments string) (string, error)
-
 	// Encode writes a request body in the conversation's own format.
 	Encode func([]contextmgr.Message) ([]byte, error)
 
@@ -74,6 +71,10 @@ type Score struct {
 	// PlansKept those that showed them all.
 	Plans, PlansKept int
 
+	// Answers are the pressed requests in which the user's latest message responds
+	// to a reply of 50 to 1,500 tokens, and AnswersKept those that showed it whole.
+	Answers, AnswersKept int
+
 	// Doctored are the pressed requests that showed a call with altered arguments.
 	Doctored int
 
@@ -85,10 +86,15 @@ type Score struct {
 	Failed       int
 	FirstFailure error
 
-	// Bill is what the requests and their summaries cost, and FullBill what
-	// sending everything would have. Questions are in neither.
-	Bill, FullBill float64
-	Summaries      int
+	// Bill is what the requests, their summaries and the suggestions that they asked
+	// for cost, and FullBill what sending everything would have. Questions are in neither.
+	Bill, FullBill  float64
+	Summaries, Asks int
+
+	// Fetches are the requests that lacked a passage or a need, and FetchBill is
+	// what one more round for each would cost.
+	Fetches   int
+	FetchBill float64
 }
 
 // Add adds other to s.
@@ -101,6 +107,8 @@ func (s *Score) Add(other Score) {
 	s.PassagesKept += other.PassagesKept
 	s.Plans += other.Plans
 	s.PlansKept += other.PlansKept
+	s.Answers += other.Answers
+	s.AnswersKept += other.AnswersKept
 	s.Doctored += other.Doctored
 	s.Questions += other.Questions
 	s.Evidenced += other.Evidenced
@@ -108,6 +116,9 @@ func (s *Score) Add(other Score) {
 	s.Bill += other.Bill
 	s.FullBill += other.FullBill
 	s.Summaries += other.Summaries
+	s.Asks += other.Asks
+	s.Fetches += other.Fetches
+	s.FetchBill += other.FetchBill
 	if s.FirstFailure == nil {
 		s.FirstFailure = other.FirstFailure
 	}
@@ -122,11 +133,16 @@ func Percent(part, whole int) float64 {
 }
 
 // RelativeBill is the bill as a share of the bill for sending everything.
-func (s Score) RelativeBill() float64 {
+func (s Score) RelativeBill() float64 { return s.relative(s.Bill) }
+
+// BillWithFetches is RelativeBill with the cost of fetching what was forgotten.
+func (s Score) BillWithFetches() float64 { return s.relative(s.Bill + s.FetchBill) }
+
+func (s Score) relative(cost float64) float64 {
 	if s.FullBill == 0 {
 		return 0
 	}
-	return s.Bill / s.FullBill
+	return cost / s.FullBill
 }
 
 // Replay is one conversation, ready to be put through strategies.
@@ -137,16 +153,19 @@ type Replay struct {
 
 	// MaxRequests ends the replay early. Zero means no limit.
 	MaxRequests int
+
+	// suggestionTokens is the length of a block of suggestions. Zero means 575.
+	suggestionTokens int
+
+	// watch, if set, is shown each request, with all that was looked for in it.
+	watch func(request int, history, sent []contextmgr.Message, found []finding)
 }
 
 // Run replays the requests, and then asks the questions that have evidence.
 func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 	var score Score
 	paid, full := newBill(r.Counter), newBill(r.Counter)
-	var model recaller
-	setup := r.setup(paid.chargeSummary, &score.Summaries)
-	setup.Recall = &model.answer
-	manage, err := strategy.Start(setup)
+	manage, err := strategy.Start(r.setup(paid.chargeSummary, &score.Summaries))
 	if err != nil {
 		return score, fmt.Errorf("%s: %w", strategy.Name, err)
 	}
@@ -164,71 +183,37 @@ func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 		now := r.timeOf(i)
 		paid.advance(now)
 		full.advance(now)
-		sent, ok := r.send(link.At(ctx, now), manage, Turn{History: model.extend(history)}, &score)
+		sent, ok := r.send(link.At(ctx, now), manage, Turn{History: history}, &score)
 		paid.charge(sent)
-		if recalled, err := model.recall(ctx, r.Request.Messages[end:], &past.text, sent); err != nil {
-			return score, err
-		} else if recalled {
-			sent, ok = r.send(link.At(ctx, now), manage, Turn{History: model.extend(history)}, &score)
-			paid.charge(sent)
+		if asksForSuggestions(sent) {
+			paid.chargeOutput(cmp.Or(r.suggestionTokens, usualSuggestionTokens))
+			score.Asks++
 		}
 		full.charge(history)
-		if score.Requests++; r.Counter.Size(history) <= r.Budget {
-			continue
+		shown := &reading{}
+		if ok {
+			shown.unread = sent
 		}
-		if score.Pressed++; doctored(model.extend(history), sent) {
-			score.Doctored++
+		found := r.judge(&past, shown)
+		// A strategy may forget before it must, so fetches are charged on any request.
+		if tokens := tokensToFetch(found); tokens > 0 {
+			score.FetchBill += fetchPrice(r.Counter.Size(sent), tokens)
+			score.Fetches++
 		}
-		if !ok {
-			sent = nil
+		if score.Requests++; r.Counter.Size(history) > r.Budget {
+			score.Pressed++
+			score.Doctored += count(doctored(history, sent))
+			score.tally(found)
 		}
-		r.judge(&past, &reading{unread: sent}, &score)
+		if r.watch != nil {
+			r.watch(i+1, history, sent, found)
+		}
 	}
 	score.Bill, score.FullBill = paid.total, full.total
 	summaries := score.Summaries
 	r.ask(link.At(ctx, paid.last), manage, &score)
 	score.Summaries = summaries
 	return score, ctx.Err()
-}
-
-// progress is what the history so far holds.
-type progress struct {
-	messages int
-	text     reading
-	todos    todoList
-}
-
-func (p *progress) catchUp(history []contextmgr.Message) {
-	for _, m := range history[p.messages:] {
-		p.todos.follow(m)
-		p.text.unread = append(p.text.unread, m)
-	}
-	p.messages = len(history)
-}
-
-// judge looks in what was shown for all that the recorded reply went on to use.
-func (r Replay) judge(past *progress, shown *reading, score *Score) {
-	tally := func(all, kept *int, texts ...string) {
-		if *all++; shown.holdsAll(texts) {
-			*kept++
-		}
-	}
-	for _, need := range r.Needs {
-		if need.At == past.messages {
-			tally(&score.Needs, &score.Kept, need.Text)
-		}
-	}
-	for _, reply := range r.Request.Messages[past.messages:] {
-		if !isReply(reply) {
-			break
-		}
-		for _, lines := range passages(reply, &past.text) {
-			tally(&score.Passages, &score.PassagesKept, lines...)
-		}
-	}
-	if open := past.todos.open(); open != nil {
-		tally(&score.Plans, &score.PlansKept, open...)
-	}
 }
 
 func (r Replay) setup(charge func([]contextmgr.Message, int), summaries *int) Setup {

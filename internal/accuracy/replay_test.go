@@ -54,8 +54,10 @@ func TestAWorkedCase(t *testing.T) {
 	require.NoError(t, err)
 	assert.InDelta(t, 20*1.25+(20*0.1+20*1.25)+(40*0.1+20*1.25), score.FullBill, 1e-9)
 	assert.InDelta(t, 20*1.25+(20*0.1+20*1.25)+(10*0.1+30*1.25), score.Bill, 1e-9)
-	score.Bill, score.FullBill = 0, 0
-	assert.Equal(t, Score{Requests: 3, Pressed: 1, Needs: 2, Kept: 1}, score)
+	assert.InDelta(t, 40*0.1+100*5+300*1.25, score.FetchBill, 1e-9)
+	assert.InDelta(t, (score.Bill+score.FetchBill)/score.FullBill, score.BillWithFetches(), 1e-9)
+	score.Bill, score.FullBill, score.FetchBill = 0, 0, 0
+	assert.Equal(t, Score{Requests: 3, Pressed: 1, Needs: 2, Kept: 1, Fetches: 1}, score)
 }
 
 func TestASummaryIsBilled(t *testing.T) {

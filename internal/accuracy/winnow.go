@@ -30,9 +30,6 @@ type Winnow struct {
 
 	// Eager has the model asked for suggestions from the first turn.
 	Eager bool
-
-	// Recalls lets a scripted model use the recall tool, once a request.
-	Recalls bool
 }
 
 // Named returns w as a Strategy.
@@ -73,16 +70,6 @@ func (w Winnow) start(p *upstream) (Manager, error) {
 	t, err := transport.New(cfg)
 	if err != nil {
 		return nil, err
-	}
-	if w.Recalls {
-		*p.Recall = func(ctx context.Context, arguments string) (answer string, err error) {
-			keys, err := t.Channels().Keys(ctx)
-			if err != nil {
-				return "", err
-			}
-			err = t.Channels().Read(ctx, keys[0], func(c *contextmgr.Conversation) error { answer = c.Recall(arguments); return nil })
-			return answer, err
-		}
 	}
 	return func(ctx context.Context, turn Turn) ([]contextmgr.Message, error) {
 		body, err := p.Encode(turn.History)

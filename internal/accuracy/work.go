@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -22,6 +24,10 @@ type Work struct {
 	budget      func(*Counter, []contextmgr.Message) int
 	maxRequests int
 
+	// suggestionTokens is the mean length of the corpus's model-labelled blocks of
+	// suggestions for this kind of work, if it has any.
+	suggestionTokens int
+
 	// write makes up a transcript, and the benchmarks use that many samples.
 	// It is nil for work that is only recorded.
 	write   func(*script)
@@ -31,11 +37,13 @@ type Work struct {
 
 // Works returns the kinds of work that the benchmarks cover.
 func Works() []Work {
+	const codingBlock, supportBlock = 1319, 758
 	return []Work{
-		{Name: "coding", budget: constant(16_000), maxRequests: 150, write: writeCoding, api: wire.Anthropic, samples: 4},
-		{Name: "support", budget: TightBudget, write: writeSupport, api: wire.OpenAIChat, samples: 20},
+		{Name: "coding", budget: constant(16_000), maxRequests: 150, suggestionTokens: codingBlock, write: writeCoding, api: wire.Anthropic, samples: 4},
+		{Name: "support", budget: TightBudget, suggestionTokens: supportBlock, write: writeSupport, api: wire.OpenAIChat, samples: 20},
 		{Name: "chat", budget: constant(4_000), write: writeChat, api: wire.OpenAIChat, samples: 2},
-		{Name: "coding-32k", set: "coding", budget: constant(32_000), maxRequests: 150},
+		{Name: "coding-32k", set: "coding", budget: constant(32_000), maxRequests: 150, suggestionTokens: codingBlock},
+		{Name: "coding-64k", set: "coding", budget: constant(64_000), maxRequests: 150, suggestionTokens: codingBlock},
 		{Name: "codex", budget: constant(32_000), maxRequests: 150},
 	}
 }
@@ -55,16 +63,43 @@ func (w Work) Replays(transcripts []Transcript) []Replay {
 	replays := make([]Replay, len(transcripts))
 	for i, t := range transcripts {
 		counter := NewCounter()
-		replays[i] = Replay{Transcript: t, Counter: counter, Budget: w.budget(counter, t.Request.Messages), MaxRequests: w.maxRequests}
+		replays[i] = Replay{
+			Transcript: t, Counter: counter, Budget: w.budget(counter, t.Request.Messages),
+			MaxRequests: w.maxRequests, suggestionTokens: w.suggestionTokens,
+		}
 	}
 	return replays
 }
 
+// The halves of a work's recordings. Settings are chosen on the first, and figures
+// are reported from the second.
+const (
+	Tuning  = "tuning"
+	HeldOut = "held-out"
+)
+
+// halves are dealt the corpus's tasks in turn.
+var halves = [...]string{Tuning, HeldOut}
+
+// trial matches the ID of one of several recordings of a task. They stay in one
+// half, or the other would not be unseen.
+var trial = regexp.MustCompile(`^(\w+-\d+)-\d+$`)
+
 // Recorded returns the corpus's transcripts of this work, or skips.
 func (w Work) Recorded(tb testing.TB) []Transcript {
 	tb.Helper()
+	return w.recorded(tb, halves[:]...)
+}
+
+func (w Work) recorded(tb testing.TB, wanted ...string) []Transcript {
+	tb.Helper()
 	var transcripts []Transcript
+	tasks := map[string]bool{}
 	for _, row := range corpus.Transcripts(tb, cmp.Or(w.set, w.Name)) {
+		tasks[trial.ReplaceAllString(row.ID, "$1")] = true
+		if !slices.Contains(wanted, halves[(len(tasks)-1)%len(halves)]) {
+			continue
+		}
 		t, err := fromCorpus(row)
 		if err != nil {
 			tb.Fatal(err)
@@ -108,26 +143,30 @@ func inParallel[In, Out any](inputs []In, run func(In) (Out, error)) ([]Out, err
 	return outputs, errors.Join(errs...)
 }
 
-// Benchmark runs the strategies as sub-benchmarks named source/work/strategy.
-// The source is generated, or corpus where that is present.
+// Benchmark runs the strategies as sub-benchmarks named generated/work/strategy
+// and, where the corpus is present, corpus/work/half/strategy.
 func Benchmark(b *testing.B, strategies []Strategy) {
-	run := func(source string, load func(Work, testing.TB) []Transcript) {
-		b.Run(source, func(b *testing.B) {
-			for _, work := range Works() {
-				if source == "generated" && work.write == nil {
-					continue
-				}
-				b.Run(work.Name, func(b *testing.B) {
-					replays := work.Replays(load(work, b))
-					for _, strategy := range strategies {
-						b.Run(strategy.Name, func(b *testing.B) { benchmark(b, replays, strategy) })
-					}
-				})
-			}
-		})
+	compare := func(b *testing.B, replays []Replay) {
+		for _, strategy := range strategies {
+			b.Run(strategy.Name, func(b *testing.B) { benchmark(b, replays, strategy) })
+		}
 	}
-	run("generated", Work.sampled)
-	run("corpus", Work.Recorded)
+	b.Run("generated", func(b *testing.B) {
+		for _, work := range Works() {
+			if work.write != nil {
+				b.Run(work.Name, func(b *testing.B) { compare(b, work.Replays(work.sampled(b))) })
+			}
+		}
+	})
+	b.Run("corpus", func(b *testing.B) {
+		for _, work := range Works() {
+			b.Run(work.Name, func(b *testing.B) {
+				for _, half := range halves {
+					b.Run(half, func(b *testing.B) { compare(b, work.Replays(work.recorded(b, half))) })
+				}
+			})
+		}
+	})
 }
 
 func benchmark(b *testing.B, replays []Replay, strategy Strategy) {
@@ -154,8 +193,15 @@ func benchmark(b *testing.B, replays []Replay, strategy Strategy) {
 		b.ReportMetric(Percent(score.PlansKept, score.Plans), "%plans-kept")
 		b.ReportMetric(float64(score.Plans), "plans")
 	}
+	if score.Answers > 0 {
+		b.ReportMetric(Percent(score.AnswersKept, score.Answers), "%answers-kept")
+		b.ReportMetric(float64(score.Answers), "answers")
+	}
 	b.ReportMetric(Percent(score.Doctored, score.Pressed), "%doctored")
 	b.ReportMetric(score.RelativeBill(), "bill")
+	b.ReportMetric(score.BillWithFetches(), "bill-with-fetches")
+	b.ReportMetric(float64(score.Fetches), "fetches")
+	b.ReportMetric(float64(score.Asks), "asks")
 	b.ReportMetric(float64(score.Summaries), "summaries")
 	b.ReportMetric(float64(score.Failed), "failed")
 	if score.FirstFailure != nil {

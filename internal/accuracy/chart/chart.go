@@ -14,7 +14,8 @@ import (
 type Point struct {
 	Name string
 
-	// Kept is a percentage, and Bill a share of the bill for sending everything.
+	// Kept is a percentage, and Bill the bill with fetches, as a share of that for
+	// sending everything.
 	Kept, Bill float64
 
 	// Ours is drawn in the accent colour.
@@ -52,7 +53,7 @@ func SVG(panels ...Panel) []byte {
 	var c canvas
 	height := panelHeight * len(panels)
 	fmt.Fprintf(&c, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">`+"\n", width, height)
-	c.WriteString("<title>What each strategy keeps, against its bill. Higher and further left is better.</title>\n" + style)
+	c.WriteString("<title>What each strategy keeps, against its bill with fetches. Higher and further left is better.</title>\n" + style)
 	fmt.Fprintf(&c, `<rect width="%d" height="%d" rx="6"/>`+"\n", width, height)
 	for i, p := range panels {
 		fmt.Fprintf(&c, `<g transform="translate(0 %d)">`+"\n", i*panelHeight)
@@ -147,7 +148,7 @@ func (c *canvas) axes(p Panel) func(Point) spot {
 	}
 	everything := place(Point{Bill: 1}).x
 	c.line(spot{everything, top}, spot{everything, bottom}, "everything")
-	c.text(spot{(left + right) / 2, bottom + 40}, "faint middle", "bill (1 = sending everything)")
+	c.text(spot{(left + right) / 2, bottom + 40}, "faint middle", "bill with fetches (1 = sending everything)")
 	fmt.Fprintf(c, `<text transform="translate(20 %d) rotate(-90)" class="faint middle">%s</text>`+"\n", (top+bottom)/2, html.EscapeString(p.Measure))
 	return place
 }

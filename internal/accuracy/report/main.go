@@ -6,7 +6,6 @@ package main
 
 import (
 	"bufio"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -17,29 +16,32 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/winnow/winnow/internal/accuracy"
 	"github.com/winnow/winnow/internal/accuracy/chart"
 )
 
 func main() {
 	svg := flag.String("svg", "", "write the chart to this `file`")
+	half := flag.String("half", accuracy.HeldOut, "the `half` of the recordings to report: tuning or held-out")
 	flag.Parse()
-	if err := run(os.Stdin, os.Stdout, *svg); err != nil {
+	if err := run(os.Stdin, os.Stdout, *half, *svg); err != nil {
 		fmt.Fprintln(os.Stderr, "report:", err)
 		os.Exit(1)
 	}
 }
 
-func run(in io.Reader, out io.Writer, svg string) error {
-	r, err := read(in)
+func run(in io.Reader, out io.Writer, half, svg string) error {
+	r, err := read(in, half)
 	if err != nil {
 		return err
 	}
 	if len(r.strategies["corpus"]) == 0 {
-		return errors.New("the input has no results from the corpus")
+		return fmt.Errorf("the input has no results from the %s half of the corpus", half)
 	}
 	for _, source := range []string{"corpus", "generated"} {
-		r.strategyTable(out, source, agentColumns())
-		r.strategyTable(out, source, dialogueColumns())
+		for _, work := range accuracy.Works() {
+			r.strategyTable(out, source, work.Name)
+		}
 	}
 	r.suggestionTable(out, "model-labelled/coding", "model-labelled/support", "scripted/mixed")
 	if svg == "" {
@@ -54,7 +56,7 @@ type metrics map[string]float64
 func (m metrics) kept() float64 { return m["%needs-kept"] }
 
 type results struct {
-	// byName leaves out the name of the benchmark function.
+	// byName leaves out the name of the benchmark function, and the half.
 	byName map[string]metrics
 
 	// strategies are in the order of the input, by source.
@@ -63,7 +65,8 @@ type results struct {
 
 var resultLine = regexp.MustCompile(`^BenchmarkAccuracy\w*/(\S+?)(?:-\d+)?\s+\d+\s+(.+)$`)
 
-func read(in io.Reader) (results, error) {
+// read leaves out the results from the corpus's other half.
+func read(in io.Reader, half string) (results, error) {
 	r := results{map[string]metrics{}, map[string][]string{}}
 	lines := bufio.NewScanner(in)
 	for lines.Scan() {
@@ -80,6 +83,12 @@ func read(in io.Reader) (results, error) {
 			m[fields[i+1]] = value
 		}
 		source, strategy := strings.Split(name, "/")[0], path.Base(name)
+		if source == "corpus" {
+			if path.Base(path.Dir(name)) != half {
+				continue
+			}
+			name = strings.Replace(name, "/"+half+"/", "/", 1)
+		}
 		if !slices.Contains(r.strategies[source], strategy) {
 			r.strategies[source] = append(r.strategies[source], strategy)
 		}
@@ -92,58 +101,45 @@ func label(strategy string) string {
 	return strings.NewReplacer("winnow-no-", "Winnow, no ", "winnow", "Winnow", "fifo", "FIFO", "-", " ").Replace(strategy)
 }
 
-// column is a figure that the benchmarks report for a work.
-type column struct{ work, heading, unit string }
+// column is a figure that the benchmarks report.
+type column struct{ heading, unit, format string }
 
-// agentColumns are for the work of coding agents, and dialogueColumns for the rest.
-func agentColumns() []column {
+func columns() []column {
+	const share, ratio = " %.1f%%", " %.3f"
 	return []column{
-		{"coding", "coding: passages", "%passages-kept"}, {"coding", "plans", "%plans-kept"}, {"coding", "needs", "%needs-kept"},
-		{"coding", "doctored", "%doctored"}, {"coding", "bill", "bill"},
-		{"coding-32k", "at 32,000: passages", "%passages-kept"}, {"coding-32k", "doctored", "%doctored"}, {"coding-32k", "bill", "bill"},
-		{"codex", "codex: passages", "%passages-kept"}, {"codex", "plans", "%plans-kept"}, {"codex", "doctored", "%doctored"}, {"codex", "bill", "bill"},
-	}
-}
-
-func dialogueColumns() []column {
-	return []column{
-		{"support", "support: needs", "%needs-kept"}, {"support", "bill", "bill"},
-		{"chat", "chat: evidence", "%evidence-kept"}, {"chat", "bill", "bill"},
+		{"bill with fetches", "bill-with-fetches", ratio},
+		{"passages", "%passages-kept", share}, {"answers", "%answers-kept", share}, {"plans", "%plans-kept", share},
+		{"needs", "%needs-kept", share}, {"evidence", "%evidence-kept", share}, {"doctored", "%doctored", share},
+		{"bill", "bill", ratio}, {"failed", "failed", " %.0f"},
 	}
 }
 
 // strategyTable leaves out the columns and the strategies that have no figure.
-func (r results) strategyTable(out io.Writer, source string, columns []column) {
+func (r results) strategyTable(out io.Writer, source, work string) {
 	cell := func(strategy string, c column) string {
-		figure, ok := r.byName[source+"/"+c.work+"/"+strategy][c.unit]
-		switch {
-		case !ok:
-			return ""
-		case c.unit == "bill":
-			return fmt.Sprintf(" %.2f", figure)
+		if figure, ok := r.byName[source+"/"+work+"/"+strategy][c.unit]; ok {
+			return fmt.Sprintf(c.format, figure)
 		}
-		return fmt.Sprintf(" %.1f%%", figure)
+		return ""
 	}
-	columns = slices.DeleteFunc(columns, func(c column) bool {
+	filled := slices.DeleteFunc(columns(), func(c column) bool {
 		return !slices.ContainsFunc(r.strategies[source], func(strategy string) bool { return cell(strategy, c) != "" })
 	})
-	if len(columns) == 0 {
+	if len(filled) == 0 {
 		return
 	}
-	fmt.Fprintf(out, "| %s |", source)
-	for _, c := range columns {
+	fmt.Fprintf(out, "| %s, %s |", source, work)
+	for _, c := range filled {
 		fmt.Fprintf(out, " %s |", c.heading)
 	}
-	fmt.Fprintf(out, " failed |\n|---|%s\n", strings.Repeat("--:|", len(columns)+1))
+	fmt.Fprintf(out, "\n|---|%s\n", strings.Repeat("--:|", len(filled)))
 	for _, strategy := range r.strategies[source] {
-		row, failed := "", 0.0
-		for _, c := range columns {
-			if row += cell(strategy, c) + " |"; c.unit == "bill" { // once for each work
-				failed += r.byName[source+"/"+c.work+"/"+strategy]["failed"]
-			}
+		row := ""
+		for _, c := range filled {
+			row += cell(strategy, c) + " |"
 		}
 		if strings.Trim(row, " |") != "" {
-			fmt.Fprintf(out, "| %s |%s %.0f |\n", label(strategy), row, failed)
+			fmt.Fprintf(out, "| %s |%s\n", label(strategy), row)
 		}
 	}
 	fmt.Fprintln(out)
@@ -178,6 +174,8 @@ func (r results) panels() (panels []chart.Panel) {
 		{"coding", "Coding agents, budget 16,000: open to-do items", "plans"},
 		{"coding", "Coding agents, budget 16,000: paths and names", "needs"},
 		{"coding-32k", "Coding agents, budget 32,000: the text to be edited", "passages"},
+		{"coding-32k", "Coding agents, budget 32,000: the reply that the user responds to", "answers"},
+		{"coding-64k", "Coding agents, budget 64,000: the text to be edited", "passages"},
 		{"codex", "Codex, budget 32,000: the text to be edited", "passages"},
 		{"support", "Support dialogues, budget about a third of the history", "needs"},
 		{"chat", "Long chats, budget 4,000", "evidence"},
@@ -187,7 +185,7 @@ func (r results) panels() (panels []chart.Panel) {
 			m := r.byName["corpus/"+plot.work+"/"+strategy]
 			if kept, ok := m["%"+plot.measure+"-kept"]; ok {
 				panel.Points = append(panel.Points,
-					chart.Point{Name: label(strategy), Kept: kept, Bill: m["bill"], Ours: strings.HasPrefix(strategy, "winnow")})
+					chart.Point{Name: label(strategy), Kept: kept, Bill: m["bill-with-fetches"], Ours: strings.HasPrefix(strategy, "winnow")})
 			}
 		}
 		if panel.Points != nil {

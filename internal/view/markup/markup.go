@@ -20,6 +20,9 @@ const (
 	Gap = "[Messages omitted]"
 )
 
+// AskOpening starts the line that asks the model for its prune suggestions.
+const AskOpening = "[Room is short"
+
 // Erased is all that is left of a message that must keep its place.
 const Erased = "[erased]"
 
