@@ -16,7 +16,7 @@ import (
 const recallToolName = "recall"
 
 // mostHits bounds the messages that one search reads.
-const mostHits = 36
+const mostHits = 100
 
 const noMatch = "No hidden message matches."
 

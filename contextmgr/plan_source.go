@@ -67,16 +67,15 @@ func (a answerer) source(part placedPart) source {
 	case PartToolCall:
 		// The caller's rule may know a value by its key, as JSON spells it.
 		s.text = part.Name + " " + gist.Arguments(a.recallable(part.Text))
-		name, files := a.recordOptions().About(part.Name, part.Text)
-		s.subject = name + " " + strings.Join(files, " ")
 	case PartToolResult:
 		call, result = result, call
 		if s.text = part.Text; !gist.Failed(part.Text) {
 			s.text = gist.Unwrap(part.Text)
 		}
-		if call.Part != nil {
-			s.subject = call.Name + " " + gist.Arguments(call.Text)
-		}
+	}
+	if call.Part != nil && call.Kind == PartToolCall {
+		name, files := a.recordOptions().About(call.Name, call.Text)
+		s.subject = name + " " + strings.Join(files, " ")
 	}
 	if call.Part != nil && result.Part != nil {
 		// The client may have a tool of the same name.

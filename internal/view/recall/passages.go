@@ -23,6 +23,9 @@ type Source struct {
 // A passage is at most so many lines, and a line so many bytes.
 const passageLines, longestLine = 6, 400
 
+// subjectWeight puts what a call returned before texts that only mention its words.
+const subjectWeight = 3
+
 type passage struct {
 	source, at int
 	lines      []string
@@ -114,7 +117,7 @@ func (x *Index) rankPassages(sources []Source, query string, room int) []passage
 		subject := wholeWords(query, s.Subject, weights)
 		for j, p := range passages {
 			// A match lends to its surroundings, and most to what follows it.
-			if p.score = s.Weight * (subject + own[j+1] + own[j]/2 + own[j+2]/4); p.score > 0 {
+			if p.score = subject*subjectWeight + s.Weight*(own[j+1]+own[j]/2+own[j+2]/4); p.score > 0 {
 				all, best = append(all, p), max(best, p.score)
 			}
 		}
