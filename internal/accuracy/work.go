@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -170,6 +171,9 @@ func Benchmark(b *testing.B, strategies []Strategy) {
 }
 
 func benchmark(b *testing.B, replays []Replay, strategy Strategy) {
+	// Each request leaves copies of its history behind, and collecting them as often
+	// as Go would takes about a fifth of a replay.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	var score Score
 	for b.Loop() {
 		var err error
