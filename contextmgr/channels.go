@@ -1,16 +1,12 @@
 package contextmgr
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/engine"
 )
 
 // ChannelsConfig sets up [Channels]. Only Config is required.
@@ -24,42 +20,27 @@ type ChannelsConfig struct {
 	Store Store
 
 	// MaxLive and MaxBytes bound the conversations, and the text, in memory: the
-	// least recently used leave. Zero means 1,000 and 1 GiB.
+	// least recently used leave. Zero means 1,000 and 1 GiB. With a Store, those that
+	// have gone unused for 30 minutes leave too.
 	MaxLive, MaxBytes int
-
-	// Idle is how long an unused conversation stays in memory when there is a
-	// Store. It is checked when another is used. Zero means 30 minutes.
-	Idle time.Duration
 }
 
 // Channels is a keyed set of conversations. It is safe for concurrent use, and
 // work on one key never holds up another.
-type Channels struct {
-	cfg  ChannelsConfig
-	live liveSet
+type Channels engine.Channels
 
-	// erased holds the keys for [Channels.Erased]. It outlasts eviction.
-	erased sync.Map
-}
-
-// mostConflicts is how often an Update starts again before it gives up.
-const mostConflicts = 100
+func (s *Channels) engine() *engine.Channels { return (*engine.Channels)(s) }
 
 // NewChannels returns a set that holds what its Store holds.
 func NewChannels(cfg ChannelsConfig) (*Channels, error) {
 	if cfg.Config == nil {
 		return nil, errors.New("contextmgr: ChannelsConfig.Config is required")
 	}
-	if cfg.MaxLive < 0 || cfg.MaxBytes < 0 || cfg.Idle < 0 {
-		return nil, errors.New("contextmgr: MaxLive, MaxBytes and Idle cannot be negative")
-	}
-	s := &Channels{cfg: cfg}
-	s.live.channels = map[string]*channel{}
-	s.live.maxCount, s.live.maxBytes = cmp.Or(cfg.MaxLive, 1000), cmp.Or(cfg.MaxBytes, 1<<30)
-	if cfg.Store != nil {
-		s.live.maxIdle = cmp.Or(cfg.Idle, 30*time.Minute)
-	}
-	return s, nil
+	s, err := engine.NewChannels(engine.ChannelsConfig{
+		Config: func(key string) config.Config { return cfg.Config(key).forEngine() },
+		Store:  cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes,
+	})
+	return (*Channels)(s), err
 }
 
 // Update runs change on the key's conversation, which it creates if need be,
@@ -70,152 +51,67 @@ func NewChannels(cfg ChannelsConfig) (*Channels, error) {
 // If another replica wrote first, Update catches up and runs change again. If
 // the write fails, Update returns the error and memory forgets the changes.
 func (s *Channels) Update(ctx context.Context, key string, change func(*Conversation) error) error {
-	return s.update(ctx, key, true, change)
-}
-
-func (s *Channels) update(ctx context.Context, key string, create bool, change func(*Conversation) error) error {
-	return s.withUpdateGate(ctx, key, func(ch *channel) error {
-		for conflicts := 0; ; conflicts++ {
-			conv, err := s.checkOut(ctx, ch, create, conflicts > 0)
-			if err != nil {
-				return err
-			}
-			link.Note(ctx, conv.savings())
-			changeErr, err := s.changeAndStore(ctx, ch, conv, change)
-			if err == nil {
-				return changeErr
-			}
-			if !errors.Is(err, ErrConflict) || conflicts == mostConflicts {
-				return errors.Join(err, changeErr)
-			}
-		}
-	})
+	return s.engine().Update(ctx, key, func(c *engine.Conversation) error { return change((*Conversation)(c)) })
 }
 
 // Read runs look on the key's conversation, or returns [ErrNotFound]. It does
 // not wait for an Update under way, and may see what that has yet to store.
 // Look must not change the Conversation.
 func (s *Channels) Read(ctx context.Context, key string, look func(*Conversation) error) error {
-	ch := s.live.enter(key)
-	defer s.live.leave(ch)
-	var conv *Conversation
-	err := ch.state.hold(ctx, func() (err error) {
-		if !ch.checkedOut {
-			err = s.catchUp(ctx, ch)
-		}
-		conv = ch.conv.Load()
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if conv == nil {
-		return fmt.Errorf("contextmgr: conversation %.80q: %w", key, ErrNotFound)
-	}
-	return look(conv)
-}
-
-// Put stores a copy of a conversation, such as a fork, under a new key, and
-// with that key's Config. If the key is in use, the error is [ErrConflict].
-func (s *Channels) Put(ctx context.Context, key string, conv *Conversation) error {
-	if conv == nil {
-		return errors.New("contextmgr: Put needs a Conversation")
-	}
-	own, err := s.newConversation(key)
-	if err != nil {
-		return err
-	}
-	if err := (storable{own}).copyFrom(conv); err != nil {
-		return err
-	}
-	return s.withState(ctx, key, func(ch *channel) error {
-		if err := s.catchUp(ctx, ch); err != nil {
-			return err
-		}
-		if savings, undoing := link.Undoes(ctx); undoing {
-			return s.undo(ctx, ch, own, savings)
-		}
-		if ch.conv.Load() != nil {
-			return fmt.Errorf("%w: the key %.80q is in use", ErrConflict, key)
-		}
-		ch.conv.Store(own)
-		return s.flush(ctx, ch)
-	})
+	return s.engine().Read(ctx, key, func(c *engine.Conversation) error { return look((*Conversation)(c)) })
 }
 
 // Keys returns the key of every conversation, sorted. It leaves out one whose
 // key cannot be read, for damage or a newer format.
-func (s *Channels) Keys(ctx context.Context) ([]string, error) {
-	if s.cfg.Store == nil {
-		return slices.Sorted(maps.Keys(s.live.conversations())), nil
-	}
-	keys, err := s.cfg.Store.Keys(ctx)
-	return keys, listingFault(ctx, err)
+func (s *Channels) Keys(ctx context.Context) ([]string, error) { return s.engine().Keys(ctx) }
+
+// LastWrites returns what [Channels.Keys] does, each key with the time of its
+// last write, and loads no conversation. The time is zero if it is unknown, as
+// when the Store is no [ExpiringStore].
+func (s *Channels) LastWrites(ctx context.Context) (map[string]time.Time, error) {
+	return s.engine().LastWrites(ctx)
+}
+
+// Erase is [Conversation.Erase] for the key's conversation, and for the copies of
+// those messages in the branches that package transport has made of it or beside it.
+// A branch that is too damaged to read is deleted. An unknown key is [ErrNotFound].
+//
+// The key's own conversation goes last, so after an error Erase can be called again.
+func (s *Channels) Erase(ctx context.Context, key string, messages ...ID) error {
+	return s.engine().Erase(ctx, key, messages...)
 }
 
 // Clear erases a conversation's messages, hidden ones too. Its system prompt,
 // settings and labels stay. An unknown key is no error.
-func (s *Channels) Clear(ctx context.Context, key string) error {
-	return s.updateIfKnown(ctx, key, func(c *Conversation) error {
-		storable{c}.clear()
-		return nil
-	})
-}
+func (s *Channels) Clear(ctx context.Context, key string) error { return s.engine().Clear(ctx, key) }
 
 // Delete erases a conversation from memory and from the Store, even one that is
 // too damaged to load, and what was set aside under its key. An unknown key is
 // no error.
-func (s *Channels) Delete(ctx context.Context, key string) error {
-	return s.withState(ctx, key, func(ch *channel) error {
-		s.discard(ch)
-		if s.cfg.Store != nil {
-			if err := s.cfg.Store.Delete(ctx, key); err != nil {
-				return fmt.Errorf("contextmgr: deleting %.80q: %w", key, storeFault(ctx, err))
-			}
-		}
-		s.erased.Delete(key)
-		return nil
-	})
+func (s *Channels) Delete(ctx context.Context, key string) error { return s.engine().Delete(ctx, key) }
+
+// Sweep deletes the conversations that nobody has written to for idle, and what
+// was set aside that long ago. It returns their keys, sorted, even beside an
+// error. It spares a conversation that these Channels are using, and one that
+// any replica writes to meanwhile. Nothing calls Sweep for you.
+//
+// With no Store it sweeps memory. If the Store is no [ExpiringStore], the error
+// is [errors.ErrUnsupported].
+func (s *Channels) Sweep(ctx context.Context, idle time.Duration) (keys []string, err error) {
+	return s.engine().Sweep(ctx, idle)
+}
+
+// SetAside moves the key's stored conversation out of the way if it is damaged,
+// so that the key starts afresh. What is moved stays in the Store until Delete,
+// Sweep or an erasure under that key. A sound conversation is left alone, so
+// every replica that meets [ErrDamaged] may call SetAside and try again.
+//
+// If the Store is no [AsideStore], the damaged conversation stays as it is, and
+// the error is both [ErrDamaged] and [errors.ErrUnsupported].
+func (s *Channels) SetAside(ctx context.Context, key string) error {
+	return s.engine().SetAside(ctx, key)
 }
 
 // Close cancels the background summaries and waits for them, and stores those
 // that have finished since their last Update. Call it after the last Update.
-func (s *Channels) Close(ctx context.Context) error {
-	for _, done := range s.live.cancelSummaries() {
-		select {
-		case <-done:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	if s.cfg.Store == nil {
-		return nil
-	}
-	var failures []error
-	for key, conv := range s.live.conversations() {
-		if (storable{conv}).ahead() {
-			failures = append(failures, s.updateIfKnown(ctx, key, func(*Conversation) error { return nil }))
-		}
-	}
-	return errors.Join(failures...)
-}
-
-func (s *Channels) updateIfKnown(ctx context.Context, key string, change func(*Conversation) error) error {
-	if err := s.update(ctx, key, false, change); !errors.Is(err, errNoChannel) {
-		return err
-	}
-	return nil
-}
-
-func (s *Channels) withUpdateGate(ctx context.Context, key string, do func(*channel) error) error {
-	ch := s.live.enter(key)
-	defer s.live.leave(ch)
-	return ch.update.hold(ctx, func() error { return do(ch) })
-}
-
-// withState keeps out readers as well as writers.
-func (s *Channels) withState(ctx context.Context, key string, do func(*channel) error) error {
-	return s.withUpdateGate(ctx, key, func(ch *channel) error {
-		return ch.state.hold(ctx, func() error { return do(ch) })
-	})
-}
+func (s *Channels) Close(ctx context.Context) error { return s.engine().Close(ctx) }

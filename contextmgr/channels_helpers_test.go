@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/testkit/memstore"
 	"github.com/winnow/winnow/prune"
 )
@@ -102,12 +103,11 @@ type outwardState struct {
 
 func outwardStateOf(c *contextmgr.Conversation) outwardState {
 	view, usage := c.Peek(), c.Usage()
-	usage.Revision = 0
 	edits := c.Edits()
 	for i := range edits {
 		edits[i].Messages = append([]contextmgr.ID{}, edits[i].Messages...) // Empty or nil makes no odds.
 	}
-	return outwardState{view.Messages, view.LastEdit, edits, c.Archive(), c.Pending(), usage, c.Settings(), c.Label("title")}
+	return outwardState{view.Messages, view.LastEdit, edits, c.Archive(), c.Pending(), usage, c.Settings(), (*engine.Conversation)(c).Label("title")}
 }
 
 func readState(t testing.TB, s *contextmgr.Channels, key string) (state outwardState) {

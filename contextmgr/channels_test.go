@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/testkit/memstore"
 )
 
@@ -69,7 +70,7 @@ func TestClearErasesAllButThePromptSettingsAndLabels(t *testing.T) {
 	store := &memstore.Store{}
 	s, other := replicaOn(t, store), replicaOn(t, store)
 	require.NoError(t, s.Update(t.Context(), "a", func(c *contextmgr.Conversation) error {
-		c.SetLabel("title", "Kept")
+		(*engine.Conversation)(c).SetLabel("title", "Kept")
 		_, err := c.Add(contextmgr.System("Be brief."))
 		return errors.Join(err, c.SetSettings(contextmgr.Settings{Budget: 2100, ManualApproval: true}))
 	}))
@@ -94,31 +95,6 @@ func TestClearErasesAllButThePromptSettingsAndLabels(t *testing.T) {
 		assert.Equal(t, before.Settings, after.Settings)
 		assert.Equal(t, "Kept", after.Title)
 	}
-}
-
-func TestPutStoresAForkUnderItsOwnConfig(t *testing.T) {
-	withAndWithoutStore(t, func(t *testing.T, store contextmgr.Store) {
-		s := newReplica(t, contextmgr.ChannelsConfig{Store: store, Config: func(key string) contextmgr.Config {
-			return contextmgr.Config{Budget: 1000 * len(key)}
-		}})
-		for _, text := range []string{"one", "two"} {
-			require.NoError(t, s.Update(t.Context(), "a", adding(text)))
-		}
-		require.NoError(t, s.Update(t.Context(), "a", func(c *contextmgr.Conversation) error {
-			fork, err := c.Fork(1)
-			return errors.Join(err, s.Put(t.Context(), "fork", fork), s.Put(t.Context(), "copy", c))
-		}))
-		require.NoError(t, s.Update(t.Context(), "copy", adding("three")))
-		assert.Equal(t, []string{"one", "two"}, readTexts(t, s, "a"))
-		assert.Equal(t, []string{"one"}, readTexts(t, s, "fork"))
-		assert.Equal(t, []string{"one", "two", "three"}, readTexts(t, s, "copy"))
-		assert.Equal(t, 4000, readState(t, s, "fork").Usage.Budget)
-
-		empty, err := contextmgr.New(lastingConfig(""))
-		require.NoError(t, err)
-		require.ErrorIs(t, s.Put(t.Context(), "fork", empty), contextmgr.ErrConflict)
-		assert.Equal(t, []string{"one"}, readTexts(t, s, "fork"))
-	})
 }
 
 func TestASlowUpdateHoldsUpOnlyUpdatesOfItsKey(t *testing.T) {
@@ -147,9 +123,9 @@ func TestASlowUpdateHoldsUpOnlyUpdatesOfItsKey(t *testing.T) {
 
 func TestConversationsLeaveMemoryAndComeBack(t *testing.T) {
 	for name, cfg := range map[string]contextmgr.ChannelsConfig{
-		"idle":     {Idle: 90 * time.Second},
 		"too many": {MaxLive: 2},
 		"too big":  {MaxBytes: 30_000},
+		"idle":     {},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -158,7 +134,7 @@ func TestConversationsLeaveMemoryAndComeBack(t *testing.T) {
 				cfg.Config = func(key string) contextmgr.Config { loads[key]++; return lastingConfig(key) }
 				s, states := newReplica(t, cfg), map[string]outwardState{}
 				for _, key := range []string{"a", "b", "c"} {
-					time.Sleep(time.Minute)
+					time.Sleep(20 * time.Minute)
 					playExchanges(t, s, key, 0, 30)
 					states[key] = readState(t, s, key)
 				}
@@ -173,7 +149,7 @@ func TestConversationsLeaveMemoryAndComeBack(t *testing.T) {
 
 func TestWithNoStoreOnlyCrowdingForgets(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newReplica(t, contextmgr.ChannelsConfig{MaxLive: 2, MaxBytes: 100, Idle: time.Second})
+		s := newReplica(t, contextmgr.ChannelsConfig{MaxLive: 2, MaxBytes: 100})
 		require.NoError(t, s.Update(t.Context(), "a", adding("one")))
 		time.Sleep(time.Hour)
 		require.NoError(t, s.Update(t.Context(), "b", adding("two")))

@@ -1,152 +1,98 @@
 package contextmgr
 
 import (
-	"slices"
-	"sync"
+	"context"
+
+	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/render"
 )
 
 // Conversation keeps one conversation inside its budget. It is safe for
 // concurrent use.
-type Conversation struct {
-	cfg     Config
-	channel string // its key, if it belongs to Channels
+type Conversation engine.Conversation
 
-	mu  sync.Mutex
-	log log
-
-	// counter and prices are the last History's, or else the Config's own.
-	counter, ownCounter *counter
-	prices              Prices
-
-	// events wait here until the lock is released.
-	events []Event
-
-	job *summaryJob
-}
+func (c *Conversation) engine() *engine.Conversation { return (*engine.Conversation)(c) }
 
 // New returns an empty Conversation.
-func New(cfg Config) (*Conversation, error) {
-	cfg, err := cfg.withDefaults()
-	if err != nil {
-		return nil, err
-	}
-	cfg.UnmaskedTools = slices.Clone(cfg.UnmaskedTools)
-	return newConversation(cfg), nil
-}
-
-func newConversation(cfg Config) *Conversation {
-	own := newCounter(cfg.Tokenizer)
-	return &Conversation{cfg: cfg, log: newLog(), counter: own, ownCounter: own, prices: cfg.Prices.withDefaults()}
-}
-
-// These three give the other layers the log as it is now. The lock must be held.
-
-func (c *Conversation) renderer() *renderer { return newRenderer(&c.log.snapshot, &c.cfg, c.counter) }
-func (c *Conversation) aligner() aligner {
-	return aligner{snapshot: &c.log.snapshot, cleaner: logCleaner(&c.cfg, &c.log.snapshot)}
-}
-func (c *Conversation) planner() planner {
-	return planner{renderer: c.renderer(), prices: c.prices, summaries: summaryState{possible: c.cfg.Compressor != nil, running: c.job != nil}}
-}
+func New(cfg Config) (*Conversation, error) { return conversation(engine.New(cfg.forEngine())) }
 
 // Add appends messages and returns the ID of the last. System messages that
 // come before all others are the system prompt. Use [Conversation.AddReply] for
 // what the model has just written.
-func (c *Conversation) Add(messages ...Message) (ID, error) {
-	if err := validateAll(messages); err != nil {
-		return 0, err
-	}
-	messages = c.admit(messages)
-	c.mu.Lock()
-	defer c.unlock()
-	var id ID
-	scale := c.renderer().scaleForNew()
-	for _, m := range messages {
-		e := newEntry(m, scale)
-		c.insertAfter(c.log.placeFor(m), func() { id = c.append(e) })
-	}
-	return id, nil
+func (c *Conversation) Add(messages ...Message) (ID, error) { return c.engine().Add(messages...) }
+
+// Fit returns the messages to send next, within the budget.
+//
+// Approved prunes take effect first. At the trigger, Fit masks old tool output
+// and, if that is not enough, has the oldest steps summarised or recorded. Only
+// when the view is over the budget does it drop steps, and then clip.
+//
+// If what may not be hidden is too big, Fit changes nothing and returns a
+// [*BudgetError]. Its only other error is that of ctx, whose end stops the work.
+func (c *Conversation) Fit(ctx context.Context) (View, error) { return fitted(c.engine().Fit(ctx)) }
+
+// FitHistory is [Conversation.Fit] for callers who keep their own history. It
+// works out what is new and adds that. Where the history departs from the log,
+// it rewinds the log first. A changed system prompt keeps all IDs and edits.
+//
+// Suggestions are read from new replies that the history holds raw. To keep
+// them from the user, pass each reply through [Conversation.AddReply] as well.
+func (c *Conversation) FitHistory(ctx context.Context, h History) (View, error) {
+	return fitted(c.engine().FitHistory(ctx, engine.History{
+		Messages: h.Messages, Tokenizer: h.Tokenizer, ToolTokens: h.ToolTokens, Prices: config.Prices(h.Prices), Limit: h.Limit, Plain: h.Plain,
+	}))
 }
 
 // Calibrate tells the Conversation the provider's own count of the input tokens
 // of a view, cached tokens included. It learns from that how far off its counts
 // are, and ignores a figure that is zero or cannot be right.
 func (c *Conversation) Calibrate(view View, inputTokens int) {
-	c.mu.Lock()
-	defer c.unlock()
-	if view.counted > 0 && inputTokens > 0 && view.probe == c.log.status.Probe {
-		c.log.update(func(s *status) { s.Calibration = s.Calibration.Observe(view.counted, inputTokens) })
-	}
+	c.engine().Calibrate(view.stamp, inputTokens)
 }
 
-// admit returns copies that are fit for the log. It calls back, so no lock may
-// be held.
-func (c *Conversation) admit(messages []Message) []Message {
-	admitted := make([]Message, len(messages))
-	for i, m := range messages {
-		admitted[i] = m.detach()
-		if !m.Pinned && c.cfg.Pin != nil {
-			admitted[i].Pinned = c.cfg.Pin(m.clone())
-		}
-	}
-	return admitted
+// AddReply appends the model's reply and returns it as the user should see it,
+// with the suggestions and any echoed tags taken out. Approved suggestions take
+// effect at the next Fit. If messages have been erased and no view since has held
+// a new one, the suggestions are ignored, as their words may repeat what went.
+//
+// If the result is [Message.Empty], no message was added: the model wrote
+// nothing but suggestions, so call Fit and ask it again.
+func (c *Conversation) AddReply(reply Message) (Message, error) { return c.engine().AddReply(reply) }
+
+// AddReplyTo is [Conversation.AddReply] for when others may have spoken since the
+// view was made. The reply goes directly after the view, and the results of its
+// calls, once added, directly after it.
+//
+// IDs follow the order of messages, so those that make way get new ones. The
+// Conversation's methods still take the old. If the view is not of this Conversation,
+// or that has been cleared since, the error is [ErrNotFound].
+func (c *Conversation) AddReplyTo(view View, reply Message) (Message, error) {
+	return c.engine().AddReplyTo(render.View{Messages: view.Messages, Stamp: view.stamp}, reply)
 }
 
-// append gives an entry its ID and adds it, unless it answers an erased call.
-func (c *Conversation) append(e *entry) ID {
-	e.msg.ID = c.log.status.LastID + 1
-	m := e.message()
-	if c.log.answersErased(m) {
-		c.log.eraseOnArrival(m)
-		return m.ID
-	}
-	c.markRecallStep(e)
-	e.size, e.AfterGap = c.counter.entry(e), !m.answersCall() && !e.Blank && c.log.endsInErasure()
-	if m.instructs() && len(c.log.entries) == 0 {
-		c.log.commit(systemRecord(append(slices.Clone(c.log.head), e)))
-	} else {
-		c.log.commit(record{Message: new(e.stored())})
-		find(c.log.entries, m.ID).counted = e.counted
-	}
-	c.emit(Event{Kind: EventMessageAdded, Messages: []ID{m.ID}, Tokens: e.size, Detail: string(m.Role)})
-	for _, p := range m.Parts {
-		if p.Kind == PartToolCall {
-			c.emit(Event{Kind: EventToolCall, Messages: []ID{m.ID}, Detail: p.Name})
-		}
-	}
-	return m.ID
+// WaitSummary waits until no summary is being written.
+func (c *Conversation) WaitSummary(ctx context.Context) error { return c.engine().WaitSummary(ctx) }
+
+// CancelSummary cancels the summary that is being written, if any, and has its
+// result thrown away.
+func (c *Conversation) CancelSummary() { c.engine().CancelSummary() }
+
+// Save returns the whole Conversation, apart from its Config, as JSON.
+func (c *Conversation) Save() ([]byte, error) { return c.engine().Save() }
+
+// Load opens what [Conversation.Save] returned, in this or any earlier release.
+// It calls no model.
+func Load(cfg Config, saved []byte) (*Conversation, error) {
+	return conversation(engine.Load(cfg.forEngine(), saved))
 }
 
-func (c *Conversation) emit(events ...Event) {
-	for _, event := range events {
-		if event.Channel = c.channel; c.cfg.OnEvent != nil {
-			c.events = append(c.events, event)
-		}
-	}
-}
+// Rewind removes the messages after last, and undoes the edits that were made
+// after it. Zero keeps only the system prompt.
+func (c *Conversation) Rewind(last ID) error { return c.engine().Rewind(last) }
 
-// attempt runs change, and takes back its records and events unless it says keep.
-func (c *Conversation) attempt(change func() (keep bool)) {
-	events, counter, prices := c.events, c.counter, c.prices
-	if !c.log.attempt(change) {
-		c.events, c.counter, c.prices = events, counter, prices
-	}
-}
-
-// locked runs f under the lock, which a panic in the caller's Tokenizer or
-// Pruner must not leave held.
-func (c *Conversation) locked(f func()) {
-	c.mu.Lock()
-	defer c.unlock()
-	f()
-}
-
-// unlock releases the lock and then reports what happened under it.
-func (c *Conversation) unlock() {
-	events := c.events
-	c.events = nil
-	c.mu.Unlock()
-	for _, event := range events {
-		c.cfg.OnEvent(event)
-	}
+// Fork returns a new Conversation that is c rewound to last. The two share a
+// Config and nothing else.
+func (c *Conversation) Fork(last ID) (*Conversation, error) {
+	return conversation(c.engine().Fork(last))
 }

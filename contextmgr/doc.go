@@ -43,7 +43,4 @@
 //     one that may not be hidden and cannot fit has them cut.
 //   - What you erase is not sent again in any form.
 //   - There is no I/O, logging or goroutine unless you ask for it.
-//
-// A source file's name starts with its layer. To change the code, begin with the
-// map and the glossary in docs/contributing.md.
 package contextmgr

@@ -112,7 +112,7 @@ func TestTagsDoNotComeAndGoAtTheEdgeOfTheBudget(t *testing.T) {
 	assert.Contains(t, shownText(s.fit()), "[tally:", "they return once there is room")
 }
 
-func TestALimitThatMovesALittleKeepsTheSystemPrompt(t *testing.T) {
+func TestTheBudgetIsRestatedOnlyAtAnEdit(t *testing.T) {
 	s := newScene(t, cm.Config{Budget: 1_000_000_000, Pruner: &prune.Suggested{}})
 	history := []cm.Message{cm.System("Help."), cm.User("Go.")}
 	fit := func(limit int) cm.View {
@@ -122,13 +122,15 @@ func TestALimitThatMovesALittleKeepsTheSystemPrompt(t *testing.T) {
 		return view
 	}
 	first := fit(120_000)
-	for _, limit := range []int{119_000, 123_456, 112_000} {
+	for _, limit := range []int{119_000, 123_456, 112_000, 30_000} {
 		view := fit(limit)
 		assert.Equal(t, first.Messages, view.Messages[:len(first.Messages)])
 		assert.Zero(t, view.LastEdit)
 	}
-	view := fit(30_000)
-	assert.NotEqual(t, first.Messages[0], view.Messages[0], "another model's window is stated")
+	history = append(history, cm.Assistant(wordy("long", 3000)), cm.User("More."))
+	view := fit(2000)
+	require.NotEmpty(t, view.Edits)
+	assert.Contains(t, view.Messages[0].Text(), "budget is 2000 tokens")
 	assert.NotZero(t, view.LastEdit)
 }
 

@@ -19,7 +19,7 @@ func TestMediaMaskedBesideASealedResultLeavesAStub(t *testing.T) {
 	view := s.fit()
 	require.Equal(t, []cm.ID{3}, s.reportedIDs(cm.EventMasked))
 	assert.Contains(t, shownText(view), "msg:003")
-	assert.Zero(t, s.Match(view.Messages).Beyond)
+	assert.Zero(t, compare(s.Conversation, view.Messages).Beyond)
 }
 
 func TestMaskingComesBeforeAnySummary(t *testing.T) {

@@ -221,7 +221,7 @@ func (tr *trial) rewind() {
 	}
 	tr.history, tr.held = tr.history[:at], tr.held[:at]
 	if tr.way == byAdding {
-		require.NoError(tr.t, tr.conv.Rewind(tr.conv.Match(tr.history).Last))
+		require.NoError(tr.t, tr.conv.Rewind(compare(tr.conv, tr.history).Last))
 	}
 	if edited {
 		tr.add(tr.request())

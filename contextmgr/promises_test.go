@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	cm "github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 )
 
 func TestPromiseFits(t *testing.T) { forEachFit(t, 1, checkFits) }
@@ -161,7 +162,7 @@ func TestPromiseRecoverable(t *testing.T) {
 		if !tr.oneIn(4) {
 			return
 		}
-		fork, err := tr.conv.Fork(tr.conv.Match(tr.history).Last)
+		fork, err := tr.conv.Fork(compare(tr.conv, tr.history).Last)
 		require.NoError(t, err)
 		for _, e := range slices.Backward(fork.Edits()) {
 			if e.Kind != cm.EditRestore {
@@ -239,7 +240,7 @@ func TestPromiseQuiet(t *testing.T) {
 		goroutines := runtime.NumGoroutine()
 		tr.onCallback = func() {
 			require.LessOrEqual(tr.t, runtime.NumGoroutine(), goroutines)
-			tr.conv.SetLabel("called back", "yes")
+			(*engine.Conversation)(tr.conv).SetLabel("called back", "yes")
 			tr.conv.Pending()
 		}
 	})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/store"
+	"github.com/winnow/winnow/internal/engine"
 )
 
 // Every release must open these. They are never written again:
@@ -46,7 +47,7 @@ func fixturePicture() contextmgr.Message {
 // may word or count differently.
 func fixtureContent(c *contextmgr.Conversation) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "title %q\nsettings %v\nturns %d\n", c.Label("title"), c.Settings().Budget, len(c.Usage().Turns))
+	fmt.Fprintf(&out, "title %q\nsettings %v\nturns %d\n", (*engine.Conversation)(c).Label("title"), c.Settings().Budget, len(c.Usage().Turns))
 	for _, m := range c.Peek().Messages {
 		if original, ok := c.Message(m.ID); ok {
 			fmt.Fprintf(&out, "visible %v %s pinned=%t %.30q\n", m.ID, m.Role, original.Pinned, original.Text())
@@ -74,7 +75,7 @@ func checkFixture(t *testing.T, c *contextmgr.Conversation) {
 	want.ID, want.Pinned = 2, true
 	got, _ := c.Message(2)
 	assert.Equal(t, want, got)
-	assert.Equal(t, "Format 1", c.Label("title"))
+	assert.Equal(t, "Format 1", (*engine.Conversation)(c).Label("title"))
 	require.Len(t, c.Pending(), 1)
 	require.NoError(t, c.Approve(c.Pending()[0].Message))
 	for n := range 20 {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/testkit/memstore"
 )
 
@@ -55,7 +56,10 @@ func (w *restartWalk) turn(n int, state outwardState) []walkStep {
 		plain("undo", func(c *contextmgr.Conversation) error { return c.Undo(edit) })
 	case 3:
 		settings := contextmgr.Settings{Budget: 1800 + w.IntN(600), ManualApproval: w.IntN(2) == 0}
-		plain("settings", func(c *contextmgr.Conversation) error { c.SetLabel("title", markOf(n)); return c.SetSettings(settings) })
+		plain("settings", func(c *contextmgr.Conversation) error {
+			(*engine.Conversation)(c).SetLabel("title", markOf(n))
+			return c.SetSettings(settings)
+		})
 	case 4:
 		if w.own {
 			w.history = w.history[:len(w.history)-w.IntN(min(8, len(w.history))+1)]

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	cm "github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/align"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/summarize"
 )
 
@@ -190,4 +192,8 @@ func forEachBudget(t *testing.T, cfg cm.Config, history []cm.Message, check func
 		edited += len(view.Edits)
 	}
 	require.Positive(t, edited)
+}
+
+func compare(c *cm.Conversation, history []cm.Message) align.Departure {
+	return (*engine.Conversation)(c).Compare(engine.History{Messages: history})
 }

@@ -2,26 +2,27 @@ package contextmgr
 
 import (
 	"context"
-	"errors"
 	"time"
+
+	"github.com/winnow/winnow/internal/engine"
 )
 
 // ErrConflict is what a [Store] returns when another writer got there first.
-var ErrConflict = errors.New("contextmgr: the conversation was changed by another writer")
+var ErrConflict = engine.ErrConflict
 
 // An error of [Channels] that comes from its Store is one of these three, unless
 // it is [ErrConflict] or [errors.ErrUnsupported], or the caller's context has ended.
 var (
 	// ErrDamaged says that what is stored for one key is not what was written.
 	// Restore it from a backup, delete it, or see [Channels.SetAside].
-	ErrDamaged = errors.New("the stored conversation is damaged")
+	ErrDamaged = engine.ErrDamaged
 
 	// ErrNewerFormat says that a later release wrote the conversation.
-	ErrNewerFormat = errors.New("a newer release stored the conversation")
+	ErrNewerFormat = engine.ErrNewerFormat
 
 	// ErrUnavailable is any other failure of the Store, such as an outage or a
 	// full disk. Channels adds it; a Store need not.
-	ErrUnavailable = errors.New("the store is unavailable")
+	ErrUnavailable = engine.ErrUnavailable
 )
 
 // Store keeps the logs of conversations. A log is a run of batches, each
@@ -72,7 +73,7 @@ type ExpiringStore interface {
 }
 
 // Batch is one write to a [Store].
-type Batch struct {
+type Batch = struct {
 	Seq int64
 
 	// Origin tells a log from a deleted one that had the same key. It is the

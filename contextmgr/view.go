@@ -1,9 +1,32 @@
 package contextmgr
 
 import (
-	"errors"
-	"fmt"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/plan"
+	"github.com/winnow/winnow/internal/render"
 )
+
+// History is a whole conversation, and what else is known of the request that
+// will carry it. Only Messages is required.
+type History struct {
+	// Messages starts with the system prompt, if there is one. Replies may be
+	// raw or stripped, and an earlier view may stand for the start.
+	Messages []Message
+
+	// Tokenizer, ToolTokens and Prices, if set, take the place of the Config's
+	// until the next History.
+	Tokenizer  Tokenizer
+	ToolTokens int
+	Prices     Prices
+
+	// Limit, if set, caps the input tokens further, such as to the model's
+	// window less this request's output.
+	Limit int
+
+	// Plain leaves out the instructions, tags and recalled text, for a request
+	// whose reply must have an exact form.
+	Plain bool
+}
 
 // View is what to send to the model. The caller owns it.
 type View struct {
@@ -21,22 +44,7 @@ type View struct {
 	// reject.
 	LastEdit ID
 
-	// counted is the size before calibration, by the tokenizer that probe names.
-	counted int
-	probe   digest
-
-	// newest is the content of its last message, by which a reply finds its place.
-	newest digest
-}
-
-// newestID is zero if the view holds only instructions and notes.
-func (v View) newestID() (newest ID) {
-	for _, m := range v.Messages {
-		if !m.instructs() {
-			newest = max(newest, m.ID)
-		}
-	}
-	return newest
+	stamp render.Stamp
 }
 
 // EditKind says what an Edit did.
@@ -92,10 +100,7 @@ type BudgetError struct {
 	Largest string
 }
 
-func (e *BudgetError) Error() string {
-	return fmt.Sprintf("contextmgr: the request needs at least %d %s, %d over the limit of %d; the largest part is %s",
-		e.Need, e.Unit, e.Need-e.Limit, e.Limit, e.Largest)
-}
+func (e *BudgetError) Error() string { return (*plan.BudgetError)(e).Error() }
 
 // ErrNotFound says that there is no such message, edit, suggestion or channel.
-var ErrNotFound = errors.New("not found")
+var ErrNotFound = history.ErrNotFound

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	cm "github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/prune"
 )
 
@@ -192,7 +192,7 @@ func TestAnEditComesEarlyWhenTheCacheIsCold(t *testing.T) {
 		for i := range 16 {
 			history = append(history, calling(fmt.Sprint(i)), cm.ToolResult(fmt.Sprint(i), wordy("text", 500)))
 		}
-		view, err := s.FitHistory(link.With(t.Context(), &link.Link{Cold: cold}), cm.History{Messages: history})
+		view, err := (*engine.Conversation)(s.Conversation).FitHistory(t.Context(), engine.History{Messages: history, Cold: cold})
 		require.NoError(t, err)
 		assert.Equal(t, cold, len(view.Edits) > 0)
 	}

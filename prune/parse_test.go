@@ -117,8 +117,8 @@ func TestInstructions(t *testing.T) {
 	assert.Equal(t, text, pruner.Instructions(32000, 200))
 	assert.Equal(t, []contextmgr.ID{0}, suggestedIDs(pruner.Propose(text, visible)), "a copy of the example must name no message")
 
-	custom := &prune.Suggested{Prompt: "Stay under {budget}.", LiveUsage: true}
-	assert.Equal(t, "Stay under 500.\nUsed so far: 20 of 500 tokens.", custom.Instructions(500, 20))
+	custom := &prune.Suggested{Prompt: "Stay under {budget}."}
+	assert.Equal(t, "Stay under 500.", custom.Instructions(500, 20))
 }
 
 // The blocks were written by a model. encoding/xml is the reference for those

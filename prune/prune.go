@@ -38,24 +38,14 @@ type Suggested struct {
 	// Prompt replaces [DefaultPrompt]. In it, {budget} stands for the
 	// budget in tokens.
 	Prompt string
-
-	// LiveUsage also writes the tokens used so far into the system prompt.
-	// That changes the start of every request, so the provider's prompt cache
-	// misses on the whole history, on every turn: where cached input costs a
-	// tenth, a long conversation's input costs up to ten times as much. The
-	// newest tag's tally gives the model the same figure for nothing.
-	LiveUsage bool
 }
 
 var _ contextmgr.Pruner = (*Suggested)(nil)
 
-// Instructions returns the text for the system prompt.
-func (s *Suggested) Instructions(budget, used int) string {
-	text := strings.ReplaceAll(cmp.Or(s.Prompt, DefaultPrompt), "{budget}", strconv.Itoa(budget))
-	if s.LiveUsage {
-		text += "\nUsed so far: " + strconv.Itoa(used) + " of " + strconv.Itoa(budget) + " tokens."
-	}
-	return text
+// Instructions returns the text for the system prompt. It does not change with the
+// tokens used, which the newest tag gives without breaking the prompt cache.
+func (s *Suggested) Instructions(budget, _ int) string {
+	return strings.ReplaceAll(cmp.Or(s.Prompt, DefaultPrompt), "{budget}", strconv.Itoa(budget))
 }
 
 // Strip returns reply without its blocks and echoed tags, exactly as a [Filter]

@@ -70,7 +70,8 @@ func TestViewIsWhatTheModelGets(t *testing.T) {
 	for i, m := range sent.Messages {
 		assert.Equal(t, m.ID, view.Items[i].Message.ID)
 		assert.Equal(t, m.Parts[0].Text, view.Items[i].Message.Parts[0].Text)
-		assert.Equal(t, conv.Usage().PerMessage[i], view.Items[i].Tokens)
+		_, sizes := peek(conv)
+		assert.Equal(t, sizes[i], view.Items[i].Tokens)
 	}
 	u := get[usage](api, "usage")
 	assert.Equal(t, sent.Tokens, u.Used)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/view/clip"
 )
 
@@ -94,7 +94,7 @@ type event struct {
 	gone bool
 
 	// erasure is the latest of its conversation's that it has been checked against.
-	erasure link.Erasure
+	erasure engine.LastErasure
 
 	// lastEdit is, for an approval, the number of the newest edit at the time.
 	lastEdit int
@@ -181,7 +181,7 @@ func (l *eventLog) dropPredecessor(key string) {
 // noticeErasures clears the events that may have come before another replica's erasure.
 func (l *eventLog) noticeErasures(key string, conv *contextmgr.Conversation) {
 	l.noticeGone(key, conv)
-	erasure := link.ParseErasure(conv.Label(link.ErasureLabel))
+	erasure := inner(conv).LastErasure()
 	if erasure.Number == 0 {
 		return
 	}

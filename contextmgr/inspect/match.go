@@ -10,7 +10,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/markup"
-	"github.com/winnow/winnow/internal/view/recall"
+	searching "github.com/winnow/winnow/internal/search"
 )
 
 const excerptBytes = 280
@@ -66,7 +66,7 @@ func (t sentText) holds(word string) bool {
 }
 
 func newMatch(m contextmgr.Message, query string, view []sentText) *match {
-	excerpt := wholeWords(recall.Excerpt(textOf(m), query, excerptBytes))
+	excerpt := wholeWords(searching.Excerpt(textOf(m), query, excerptBytes))
 	marked := matchingWords(excerpt, query)
 	found := &match{Excerpt: markWords(excerpt, marked), Sent: "none"}
 
@@ -93,7 +93,7 @@ func newMatch(m contextmgr.Message, query string, view []sentText) *match {
 		return found
 	}
 	found.Sent, found.SentIn = "all", best.id
-	found.SentExcerpt = markWords(wholeWords(recall.Excerpt(best.text, clause, excerptBytes/2)), fact)
+	found.SentExcerpt = markWords(wholeWords(searching.Excerpt(best.text, clause, excerptBytes/2)), fact)
 	if found.Missing = slices.DeleteFunc(fact, best.holds); len(found.Missing) > 0 {
 		found.Sent = "part"
 	}
@@ -106,7 +106,7 @@ func wholeWords(excerpt string) string { return cutWord.ReplaceAllString(excerpt
 // matchingWords asks the archive's own search which words of text match, so that
 // what is marked is what was found.
 func matchingWords(text, query string) []string {
-	words, index := distinctWords(text), recall.NewIndex()
+	words, index := distinctWords(text), searching.NewIndex()
 	for _, word := range words {
 		index.Add(word)
 	}

@@ -39,7 +39,7 @@ func (d *dated) Read(ctx context.Context, key string, look func(*contextmgr.Conv
 func (d *dated) say(t *testing.T, key, text string, labels ...string) {
 	require.NoError(t, d.Update(t.Context(), key, func(conv *contextmgr.Conversation) error {
 		for i := 0; i < len(labels); i += 2 {
-			conv.SetLabel(labels[i], labels[i+1])
+			inner(conv).SetLabel(labels[i], labels[i+1])
 		}
 		if _, err := conv.Add(contextmgr.User(text)); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 )
 
 // reading makes an endpoint of a function that looks at one conversation.
@@ -38,7 +39,7 @@ type usage struct {
 func (s *server) readUsage(conv *contextmgr.Conversation, q query) usage {
 	u := conv.Usage()
 	return usage{
-		Revision: u.Revision, Used: u.Used, Budget: u.Budget, Trigger: u.Trigger,
+		Revision: inner(conv).Revision(), Used: u.Used, Budget: u.Budget, Trigger: u.Trigger,
 		System: u.System, Tools: u.Tools, Summary: u.Summary, Messages: u.Messages, Estimated: u.Estimated,
 		Saved: u.Saved, Name: nameOf(q.key), savings: s.savings(conv, u),
 	}
@@ -60,7 +61,7 @@ type turn struct {
 
 func readHistory(conv *contextmgr.Conversation, _ query) history {
 	h := history{Turns: []turn{}, Edits: []edit{}}
-	for _, t := range conv.Usage().Turns {
+	for _, t := range inner(conv).Usage().Turns {
 		h.Turns = append(h.Turns, turn{After: t.After, Sent: t.Sent, Unmanaged: t.Unmanaged})
 	}
 	edits := conv.Edits()
@@ -86,20 +87,10 @@ func readView(conv *contextmgr.Conversation, q query) page[visible] {
 	})
 }
 
-// peek returns the view's messages and their sizes. They come from two calls, so
-// it looks again if the agent changed something in between. If the agent never
-// rests it gives no sizes, which is better than wrong ones.
+// peek returns the view's messages and their sizes.
 func peek(conv *contextmgr.Conversation) (messages []contextmgr.Message, sizes []int) {
-	before := conv.Usage()
-	for range 3 {
-		messages = conv.Peek().Messages
-		after := conv.Usage()
-		if after.Revision == before.Revision {
-			return messages, after.PerMessage
-		}
-		before = after
-	}
-	return messages, nil
+	view, sizes := inner(conv).Peek()
+	return view.Messages, sizes
 }
 
 type archived struct {
@@ -145,3 +136,6 @@ func (s *server) readEvents(conv *contextmgr.Conversation, q query) page[event] 
 	})
 	return paginate(q, len(events), func(i int) event { return events[i] })
 }
+
+// inner has what the page needs beyond the documented API.
+func inner(conv *contextmgr.Conversation) *engine.Conversation { return (*engine.Conversation)(conv) }

@@ -29,8 +29,8 @@ type savings struct {
 
 func (s *server) savings(conv *contextmgr.Conversation, u contextmgr.Usage) savings {
 	return savings{
-		Model: conv.Label(modelLabel), TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
-		Currency: cmp.Or(conv.Label(currencyLabel), s.currency), Unpriced: u.MoneySaved == 0 && u.TokensSaved != 0,
+		Model: inner(conv).Label(modelLabel), TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
+		Currency: cmp.Or(inner(conv).Label(currencyLabel), s.currency), Unpriced: u.MoneySaved == 0 && u.TokensSaved != 0,
 	}
 }
 

@@ -33,9 +33,9 @@ func TestEveryChangeIsGuarded(t *testing.T) {
 			"an old browser": {true, []string{"Origin", "http://other.test"}},
 		} {
 			conv, api := weather(t, &Inspector{AllowChanges: tc.allow})
-			before := conv.Usage().Revision
+			before := inner(conv).Revision()
 			assert.Equal(t, http.StatusForbidden, api.call(http.MethodPost, "/api/"+name, body, tc.headers...).Code, "%s, %s", name, why)
-			assert.Equal(t, before, conv.Usage().Revision)
+			assert.Equal(t, before, inner(conv).Revision())
 		}
 	}
 }
@@ -49,7 +49,7 @@ func TestMiddlewareWrapsEverything(t *testing.T) {
 
 func TestBadRequestsNameTheirCause(t *testing.T) {
 	conv, api := weather(t, &Inspector{AllowChanges: true})
-	before := conv.Usage().Revision
+	before := inner(conv).Revision()
 	for _, tc := range []struct {
 		request, body string
 		status        int
@@ -79,7 +79,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		assert.Equal(t, tc.status, response.Code, tc.cause)
 		assert.Regexp(t, `^\{"error":".*`+tc.cause, response.Body.String())
 	}
-	assert.Equal(t, before, conv.Usage().Revision)
+	assert.Equal(t, before, inner(conv).Revision())
 }
 
 func TestThePageFindsItsAssetsUnderAnyPrefix(t *testing.T) {

@@ -71,7 +71,7 @@ func TestSettingsThatCannotWorkNameTheirLimit(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, playWeather(conv))
 	api := client{t, in.ConversationHandler(conv)}
-	before := conv.Usage().Revision
+	before := inner(conv).Revision()
 	for body, limit := range map[string]string{
 		`{"budget":100}`: "600 for the reply", `{"budget":-1e30}`: "at least", `{"budget":1e30}`: "at most 1000000000",
 		`{"budget":1e999}`: "at most 1000000000", `{"budget":5000.5}`: "whole number", `{"budget":true}`: "budget cannot take this bool",
@@ -81,7 +81,7 @@ func TestSettingsThatCannotWorkNameTheirLimit(t *testing.T) {
 		assert.Contains(t, refusal, limit)
 		assert.NotRegexp(t, "json:|Go |contextmgr", refusal)
 	}
-	assert.Equal(t, before, conv.Usage().Revision)
+	assert.Equal(t, before, inner(conv).Revision())
 	api.post("settings", api.raw("settings"))
 	api.post("settings", `{"thresholds":{"tool":1.5}}`)
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 )
 
 const (
@@ -16,20 +16,20 @@ const (
 )
 
 // cacheExpired reports whether the provider has forgotten conv's last request.
-func (c *call) cacheExpired(conv *contextmgr.Conversation) bool {
+func (c *call) cacheExpired(conv *engine.Conversation) bool {
 	idle, known := c.sinceLastRequest(conv)
 	ttl := c.transport.cfg.CacheTTL
 	return known && ttl >= 0 && idle > cmp.Or(ttl, usualCacheLife) && (ttl > 0 || idle > c.request.CacheLife())
 }
 
 // noteRequestTime spares the store a write for a request that is repeated at once.
-func (c *call) noteRequestTime(conv *contextmgr.Conversation) {
+func (c *call) noteRequestTime(conv *engine.Conversation) {
 	if idle, known := c.sinceLastRequest(conv); c.transport.cfg.CacheTTL >= 0 && (!known || idle.Abs() >= min(time.Second, cmp.Or(c.transport.cfg.CacheTTL, usualCacheLife)/10)) {
 		conv.SetLabel(lastRequestLabel, c.began.UTC().Format(time.RFC3339Nano))
 	}
 }
 
-func (c *call) sinceLastRequest(conv *contextmgr.Conversation) (time.Duration, bool) {
+func (c *call) sinceLastRequest(conv *engine.Conversation) (time.Duration, bool) {
 	last, err := time.Parse(time.RFC3339Nano, conv.Label(lastRequestLabel))
 	return c.began.Sub(last), err == nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/clock"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/apis"
 	"github.com/winnow/winnow/internal/testkit/memstore"
@@ -36,7 +36,7 @@ func TestARequestIsColdOnceTheCacheHasExpired(t *testing.T) {
 			now = now.Add(pause)
 			replica, err := New(Config{Budget: 9000, CacheTTL: c.ttl, Store: store})
 			require.NoError(t, err)
-			req := httptest.NewRequestWithContext(link.At(t.Context(), now), http.MethodPost, "/v1/chat/completions", nil)
+			req := httptest.NewRequestWithContext(clock.At(t.Context(), now), http.MethodPost, "/v1/chat/completions", nil)
 			route, _ := apis.Route(req.URL)
 			request, err := provider.ParseRequest(route.Provider, "{"+c.fields+"}")
 			require.NoError(t, err)
@@ -44,7 +44,8 @@ func TestARequestIsColdOnceTheCacheHasExpired(t *testing.T) {
 			call.locator = replica.newLocator(call.scope, "", request.Messages)
 			_, err = call.prepare()
 			require.NoError(t, err)
-			return call.locator.link.Cold
+			require.NoError(t, call.settle(false))
+			return call.cold
 		}
 		assert.False(t, coldAfter(0), name)
 		if c.life == 0 {

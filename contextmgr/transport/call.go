@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/clock"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/tokenizer"
@@ -42,7 +42,7 @@ type call struct {
 
 	sent  sending
 	meter meter
-	found found
+	cold  bool // the provider's cache has expired
 
 	recall recalling
 
@@ -63,7 +63,7 @@ func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.R
 	c := &call{
 		transport: t, next: next, original: req, route: route, request: request,
 		scope: t.scope(req, route.Provider.Traits().Name), name: modelname.Parse(request.Model),
-		began: link.Now(req.Context()),
+		began: clock.Now(req.Context()),
 	}
 	c.ctx = context.WithValue(req.Context(), callKey{}, c)
 	var known bool
@@ -132,6 +132,9 @@ func (c *call) fail(err error) (*http.Response, error) {
 func (c *call) send() (resp *http.Response, body string, err error) {
 	for {
 		req, err := c.prepare()
+		if err != nil {
+			_ = c.settle(false) // The first error says more.
+		}
 		if errors.Is(err, errNothingElse) && resp != nil {
 			return resp, body, nil
 		}
@@ -140,11 +143,12 @@ func (c *call) send() (resp *http.Response, body string, err error) {
 		}
 		var read bool
 		resp, body, read, err = c.attempt(req)
-		if err == nil && provider.Unauthorised(resp.StatusCode, body) {
-			c.takeBack()
-			return resp, body, nil
+		unauthorised := err == nil && provider.Unauthorised(resp.StatusCode, body)
+		if failure := c.settle(unauthorised); failure != nil && err == nil {
+			resp.Body.Close()
+			return nil, "", failure
 		}
-		if !read || !c.cures(resp.StatusCode, body) {
+		if unauthorised || !read || !c.cures(resp.StatusCode, body) {
 			return resp, body, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/render"
 	"github.com/winnow/winnow/internal/view/markup"
 	"github.com/winnow/winnow/internal/view/strip"
 	"github.com/winnow/winnow/prune"
@@ -30,7 +31,7 @@ func (c *call) cleaner() provider.Cleaner {
 
 // foreignID reports whether a tag is just an ID, and neither one that the view could
 // hold nor the next. A chained request has no view.
-func foreignID(tag string, view contextmgr.View) bool {
+func foreignID(tag string, view render.View) bool {
 	id, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(tag, "[msg:"), "]"))
 	return err == nil && !slices.ContainsFunc(view.Messages, func(m contextmgr.Message) bool { return int(m.ID)+1 >= id })
 }
@@ -49,7 +50,7 @@ func ownWords(history []contextmgr.Message) iter.Seq[string] {
 }
 
 // sentTags returns a test of whether a tag labels a message of the view.
-func sentTags(view contextmgr.View) func(tag string) bool {
+func sentTags(view render.View) func(tag string) bool {
 	holds := markup.Holding(func(yield func(string) bool) {
 		for _, m := range view.Messages {
 			for _, p := range m.Parts {

@@ -110,17 +110,9 @@ type Config struct {
 	// Store keeps conversations across restarts and between replicas. Nil means
 	// memory only.
 	//
-	// A reply is stored before the client sees its end, and a request before the
-	// provider sees it. If the provider refuses the credentials (a 401, a 403, or
-	// Gemini's 400 for a bad key), a conversation that the request began is deleted,
-	// and one that it changed is written again without it, with its savings as they
-	// were. That is not done if another request has moved the conversation on. Nor
-	// does it bring back what the client had replaced: the system prompt, the last
-	// reply, or shortened tool output.
-	//
-	// Where the Transport has set a damaged copy aside, the conversation is emptied
-	// and not deleted, so that the copy stays. It does not know of a copy that your
-	// own call of SetAside made, with no request since.
+	// A request is stored once the provider has answered it, and a reply before the
+	// client sees its end. A request whose credentials are refused (a 401, a 403, or
+	// Gemini's 400 for a bad key) changes nothing.
 	Store contextmgr.Store
 
 	// FailOpen fits a request from memory when the Store cannot give or take its

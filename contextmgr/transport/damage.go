@@ -1,22 +1,39 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 )
 
-// update runs fn on the request's conversation.
-func (c *call) update(fn func(*contextmgr.Conversation) error) error {
-	err := c.despiteStore(func() error { return c.locator.update(c.ctx, fn) })
-	if spare := c.transport.spare; err == nil && spare != nil && !c.failedOpen() {
+// update runs fn on the request's conversation. With onTrial, the change is not stored yet.
+func (c *call) update(onTrial bool, fn func(*engine.Conversation) error) error {
+	err := c.despiteStore(func() error { return c.locator.update(c.ctx, onTrial, fn) })
+	if spare := c.transport.spare; err == nil && !onTrial && spare != nil && !c.failedOpen() {
 		// A copy left by an outage would be out of reach of Delete and Erase.
 		_ = spare.Delete(c.ctx, c.locator.at.key)
 	}
 	return err
+}
+
+// settle stores what the fit changed, unless the provider has refused the credentials.
+func (c *call) settle(unauthorised bool) error {
+	l, ctx := c.locator, context.WithoutCancel(c.ctx)
+	if !l.onTrial {
+		return nil
+	}
+	if l.onTrial = false; unauthorised {
+		return l.channels.Reject(ctx, l.at.key)
+	}
+	if err := c.despiteStore(func() error { return l.channels.Accept(ctx, l.at.key) }); err != nil {
+		return fmt.Errorf("transport: %w", err)
+	}
+	return nil
 }
 
 func (c *call) failedOpen() bool { return c.locator.channels == c.transport.spare }
@@ -96,20 +113,13 @@ func (c *call) keysNamedIn(err error) []string {
 // mended it.
 func (c *call) setAside(key string) error {
 	channels := c.transport.channels
-	damage := channels.Read(c.ctx, key, func(*contextmgr.Conversation) error { return nil })
+	damage := channels.Read(c.ctx, key, func(*engine.Conversation) error { return nil })
 	if !errors.Is(damage, contextmgr.ErrDamaged) {
 		return nil
 	}
 	if err := channels.SetAside(c.ctx, key); err != nil {
 		return err
 	}
-	c.transport.setAside.set(key, struct{}{})
 	c.transport.report(contextmgr.Event{Kind: EventSetAside, Channel: key, Err: damage})
 	return nil
-}
-
-// wasSetAside reports whether a damaged copy is known to lie under the request's key.
-func (c *call) wasSetAside() bool {
-	_, known := c.transport.setAside.get(c.locator.at.key)
-	return known
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider/apis"
 )
 
@@ -36,7 +36,7 @@ func (t *Transport) keyName(id string) string { return t.newLocator("", id, nil)
 // Whose says which account and upstream are meant: it has the URL and credentials
 // of the conversation's requests, and is not sent. Nil means all that use the ID.
 // Unless Config.Account is set, the keys of the copies that earlier credentials left
-// come last: see [contextmgr.Channels.Continues].
+// come last.
 func (t *Transport) Keys(ctx context.Context, id string, whose *http.Request) ([]string, error) {
 	if id == "" {
 		return nil, errors.New("transport: the conversation's ID is empty")
@@ -53,7 +53,7 @@ func (t *Transport) Keys(ctx context.Context, id string, whose *http.Request) ([
 			return nil, err
 		}
 		for _, key := range all {
-			if trunk := scopeOf(key) + name; key == trunk || link.Trunk(key) == trunk {
+			if trunk := scopeOf(key) + name; key == trunk || engine.Trunk(key) == trunk {
 				keys = append(keys, key)
 			}
 		}
@@ -111,7 +111,7 @@ func (t *Transport) lineage(ctx context.Context, scope string, keys []string) ([
 // errors are those of [Transport.Keys], but whose may be nil only if Config.Account
 // is not set and all that use the ID are one conversation and its copies.
 func (t *Transport) Delete(ctx context.Context, id string, whose *http.Request) error {
-	return t.eachBranch(ctx, id, whose, func(channels *contextmgr.Channels, key string) error { return channels.Delete(ctx, key) })
+	return t.eachBranch(ctx, id, whose, func(channels *engine.Channels, key string) error { return channels.Delete(ctx, key) })
 }
 
 // Erase erases the messages that match from the conversation with this ID and from
@@ -122,15 +122,15 @@ func (t *Transport) Erase(ctx context.Context, id string, whose *http.Request, m
 	if match == nil {
 		return 0, errors.New("transport: Erase needs a function that matches messages; Delete takes them all")
 	}
-	err = t.eachBranch(ctx, id, whose, func(channels *contextmgr.Channels, key string) error {
+	err = t.eachBranch(ctx, id, whose, func(channels *engine.Channels, key string) error {
 		if channels == t.spare {
 			return t.storeSpare(ctx, key)
 		}
 		var found []contextmgr.ID
 		// Update alone would create the conversation.
-		err := channels.Read(ctx, key, func(*contextmgr.Conversation) error { return nil })
+		err := channels.Read(ctx, key, func(*engine.Conversation) error { return nil })
 		if err == nil {
-			err = channels.Update(ctx, key, func(conv *contextmgr.Conversation) error {
+			err = channels.Update(ctx, key, func(conv *engine.Conversation) error {
 				found = conv.Find(match)
 				return conv.Erase(found...)
 			})
@@ -156,7 +156,7 @@ func (t *Transport) Erase(ctx context.Context, id string, whose *http.Request, m
 // memory alone would end with the outage.
 func (t *Transport) storeSpare(ctx context.Context, key string) error {
 	var said []contextmgr.Message
-	err := t.spare.Read(ctx, key, func(conv *contextmgr.Conversation) error {
+	err := t.spare.Read(ctx, key, func(conv *engine.Conversation) error {
 		for _, id := range conv.Find(func(contextmgr.Message) bool { return true }) {
 			m, _ := conv.Message(id)
 			said = append(said, m)
@@ -167,8 +167,8 @@ func (t *Transport) storeSpare(ctx context.Context, key string) error {
 		return nil
 	}
 	if err == nil {
-		err = t.channels.Update(ctx, key, func(conv *contextmgr.Conversation) error {
-			_, err := conv.Add(said[conv.Match(said).Shared:]...)
+		err = t.channels.Update(ctx, key, func(conv *engine.Conversation) error {
+			_, err := conv.Add(said[conv.Compare(engine.History{Messages: said}).Shared:]...)
 			return err
 		})
 	}
@@ -179,7 +179,7 @@ func (t *Transport) storeSpare(ctx context.Context, key string) error {
 }
 
 // eachBranch goes on after a failure, to the end of that copy's branches.
-func (t *Transport) eachBranch(ctx context.Context, id string, whose *http.Request, do func(*contextmgr.Channels, string) error) error {
+func (t *Transport) eachBranch(ctx context.Context, id string, whose *http.Request, do func(*engine.Channels, string) error) error {
 	if whose == nil && t.cfg.Account != nil {
 		return fmt.Errorf("transport: Config.Account is set, so a request must say whose conversation %.80q is", id)
 	}
@@ -220,6 +220,6 @@ func scopeOf(namedKey string) string {
 }
 
 // allChannels includes what an outage has left in memory, and a Store that observing does not use.
-func (t *Transport) allChannels() []*contextmgr.Channels {
-	return slices.DeleteFunc([]*contextmgr.Channels{t.spare, t.channels, t.stored}, func(c *contextmgr.Channels) bool { return c == nil })
+func (t *Transport) allChannels() []*engine.Channels {
+	return slices.DeleteFunc([]*engine.Channels{t.spare, t.channels, t.stored}, func(c *engine.Channels) bool { return c == nil })
 }

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
 )
 
@@ -100,7 +101,7 @@ const undercountLabel = "transport/undercount"
 func (c *call) reserveLabel() string { return "transport/reserve/" + c.request.Model }
 
 // fitReserved fits with as much held back as is known to be needed.
-func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.History) (sending, error) {
+func (c *call) fitReserved(conv *engine.Conversation, history engine.History) (sending, error) {
 	var saved reserve
 	var savedAtEdit contextmgr.ID
 	if label := conv.Label(c.reserveLabel()); label != "" {
@@ -123,7 +124,7 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 		conv.SetLabel(c.reserveLabel(), "")
 		next.reserve = max(c.fallback.reserve, holdMarkup)
 	}
-	next.view, next.plain, next.untouched = view, history.Plain, c.locator.link.Untouched
+	next.view, next.plain, next.untouched = view, history.Plain, view.Untouched
 	if offered && c.recall.exhausted() {
 		next.view.Messages, next.trimmed = c.withAnswersQuoted(view.Messages), true
 	}
@@ -146,7 +147,7 @@ func (c *call) fitReserved(conv *contextmgr.Conversation, history contextmgr.His
 
 // allows reports whether the client's whole history, which we count as size,
 // is safely within every limit.
-func (c *call) allows(conv *contextmgr.Conversation, size int) bool {
+func (c *call) allows(conv *engine.Conversation, size int) bool {
 	undercount, _ := strconv.Atoi(conv.Label(undercountLabel))
 	size += undercount + size/10
 	cfg, learnt := c.transport.conversationConfig(c.locator.at.key), c.learntLimit(conv)
@@ -155,7 +156,7 @@ func (c *call) allows(conv *contextmgr.Conversation, size int) bool {
 }
 
 // keepReserve remembers what the provider has just accepted, and its count of that.
-func (c *call) keepReserve(conv *contextmgr.Conversation, inputTokens int) {
+func (c *call) keepReserve(conv *engine.Conversation, inputTokens int) {
 	if c.sent.own && inputTokens > 0 && !c.request.HiddenSize {
 		conv.SetLabel(undercountLabel, strconv.Itoa(max(0, inputTokens-c.sent.view.Tokens)))
 	}

@@ -2,8 +2,6 @@ package transport
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,14 +9,18 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/plan"
+	"github.com/winnow/winnow/internal/render"
 )
 
 // sending is one request to the provider.
 type sending struct {
 	// managed is false if the client's body went as it was, with no view.
 	managed bool
-	view    contextmgr.View
+	view    render.View
 	body    []byte
 
 	// For a Report: our count of the client's request, and what counted it.
@@ -82,9 +84,9 @@ func (c *call) prepareOnce() (*http.Request, error) {
 	var next sending
 	var fitErr error
 	var budget int
-	err := c.update(func(conv *contextmgr.Conversation) error {
+	err := c.update(true, func(conv *engine.Conversation) error {
 		budget = c.budget(conv.Settings().Budget-cfg.ReplyTokens, c.learntLimit(conv))
-		if next, fitErr = c.fit(conv, history); errors.Is(fitErr, link.ErrElsewhere) {
+		if next, fitErr = c.fit(conv, history); errors.Is(fitErr, engine.ErrElsewhere) {
 			return fitErr
 		}
 		return nil
@@ -95,8 +97,8 @@ func (c *call) prepareOnce() (*http.Request, error) {
 	if err != nil {
 		return nil, fmt.Errorf("transport: %w", err)
 	}
-	if tooBig, ok := errors.AsType[*contextmgr.BudgetError](fitErr); ok {
-		return c.overBudget(cfg, history, budget, tooBig)
+	if tooBig, ok := errors.AsType[*plan.BudgetError](fitErr); ok {
+		return c.overBudget(cfg, history, budget, (*contextmgr.BudgetError)(tooBig))
 	}
 	if fitErr != nil {
 		return c.passThrough("the history cannot be fitted", fitErr) // The provider may still take it.
@@ -105,7 +107,11 @@ func (c *call) prepareOnce() (*http.Request, error) {
 		next.pruner = cfg.Pruner
 	}
 	c.sent, c.overflow = next, nil
-	c.meter.edits = append(c.meter.edits, next.view.Edits...)
+	for _, e := range next.view.Edits {
+		c.meter.edits = append(c.meter.edits, contextmgr.Edit{
+			Number: e.Number, Kind: contextmgr.EditKind(e.Kind), Messages: e.Messages, Reason: e.Reason, Saved: e.Saved, Text: e.Text, After: e.After,
+		})
+	}
 	req, err := c.encode()
 	if err != nil {
 		return c.passThrough("the fitted request cannot be written", err)
@@ -114,7 +120,7 @@ func (c *call) prepareOnce() (*http.Request, error) {
 }
 
 // goesWhole reports whether [Config.PassOneShots] applies.
-func (c *call) goesWhole(cfg contextmgr.Config, history contextmgr.History) bool {
+func (c *call) goesWhole(cfg contextmgr.Config, history engine.History) bool {
 	if !c.transport.cfg.PassOneShots || c.overflows > 0 || c.hasReply() {
 		return false
 	}
@@ -134,7 +140,7 @@ func (c *call) goesWhole(cfg contextmgr.Config, history contextmgr.History) bool
 }
 
 // wholeSize estimates the client's request, with no calibration.
-func wholeSize(history contextmgr.History) int {
+func wholeSize(history engine.History) int {
 	size := history.ToolTokens
 	for _, m := range history.Messages {
 		size += history.Tokenizer.(messageCounter).CountMessage(m)
@@ -157,7 +163,7 @@ func (c *call) limited(cfg contextmgr.Config) (bool, error) {
 		if err := c.locator.descend(c.ctx); err != nil {
 			return err
 		}
-		_, err := c.locator.read(c.ctx, c.locator.at.key, func(conv *contextmgr.Conversation) error {
+		_, err := c.locator.read(c.ctx, c.locator.at.key, func(conv *engine.Conversation) error {
 			learnt = c.learntLimit(conv) != limit{}
 			return nil
 		})
@@ -179,25 +185,26 @@ type messageCounter interface{ CountMessage(contextmgr.Message) int }
 
 // history counts with the Tokenizer that Configure set, or else with the model's.
 // The provider's framing is added, unless it counts whole messages itself.
-func (c *call) history(own contextmgr.Tokenizer) contextmgr.History {
+func (c *call) history(own contextmgr.Tokenizer) engine.History {
 	prices := c.request.Estimate(cmp.Or(own, c.model.Tokenizer))
 	if _, frames := own.(messageCounter); !frames {
 		own = prices.Tokenizer
 	}
-	return contextmgr.History{
-		Messages: c.request.Messages, Tokenizer: own, ToolTokens: prices.ToolTokens, Prices: c.model.Prices,
-		// The reply to a background request is fetched later, past the filter.
-		Plain: c.request.Plain || c.route.Unreadable || c.request.Background,
+	h := c.locator.identity()
+	h.Tokenizer, h.ToolTokens, h.Prices, h.Share, h.Start = own, prices.ToolTokens, config.Prices(c.model.Prices), c.request.Share, history.Lazy
+	if c.transport.cfg.Eager {
+		h.Start = history.Eager
 	}
+	// The reply to a background request is fetched later, past the filter.
+	h.Plain = c.request.Plain || c.route.Unreadable || c.request.Background
+	return h
 }
 
 // fit may run more than once for an attempt, if another replica writes first.
-func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (sending, error) {
-	if c.locator.link.Cold = c.cacheExpired(conv); !c.locator.named {
-		sum := sha256.Sum256(readOnly(c.request.Field("tools").Raw()))
-		c.locator.link.Tools = binary.BigEndian.Uint64(sum[:])
-	}
-	next, err := c.fitRevocably(conv, history)
+func (c *call) fit(conv *engine.Conversation, history engine.History) (sending, error) {
+	c.cold = c.cacheExpired(conv)
+	history.Cold = c.cold
+	next, err := c.fitReserved(conv, history)
 	if err != nil {
 		return sending{}, err
 	}
@@ -211,7 +218,7 @@ func (c *call) fit(conv *contextmgr.Conversation, history contextmgr.History) (s
 }
 
 // fitShorter makes sure that a view which follows an overflow is smaller.
-func (c *call) fitShorter(conv *contextmgr.Conversation, history contextmgr.History) (contextmgr.View, error) {
+func (c *call) fitShorter(conv *engine.Conversation, history engine.History) (render.View, error) {
 	if c.overflow != nil {
 		c.heedOverflow(conv, history)
 	}
@@ -225,26 +232,26 @@ func (c *call) fitShorter(conv *contextmgr.Conversation, history contextmgr.Hist
 }
 
 // heedOverflow takes in what the provider said of the last attempt's size.
-func (c *call) heedOverflow(conv *contextmgr.Conversation, history contextmgr.History) {
+func (c *call) heedOverflow(conv *engine.Conversation, history engine.History) {
 	if !c.sent.managed {
 		// With no tags and no limit, the view is the request that was sent.
 		history.Plain = true
 		c.sent.view, _ = c.locator.fitHistory(c.ctx, conv, history)
 	}
 	if c.overflow.InputTokens > 0 && !c.request.HiddenSize && c.sent.counted() {
-		conv.Calibrate(c.sent.view, c.overflow.InputTokens)
+		conv.Calibrate(c.sent.view.Stamp, c.overflow.InputTokens)
 	}
 	if c.overflow.Limit == 0 {
 		c.guess = shrink(c.sent.view.Tokens)
 	}
 }
 
-func (c *call) fitWithin(conv *contextmgr.Conversation, history contextmgr.History) (contextmgr.View, error) {
+func (c *call) fitWithin(conv *engine.Conversation, history engine.History) (render.View, error) {
 	for {
 		learnt := c.learntLimit(conv)
 		history.Limit = c.budget(c.inputLimit(learnt), learnt)
-		view, err := c.locator.fitHistory(link.Sharing(c.ctx, c.request.Share), conv, history)
-		if !errors.Is(err, link.ErrElsewhere) {
+		view, err := c.locator.fitHistory(c.ctx, conv, history)
+		if !errors.Is(err, engine.ErrElsewhere) {
 			c.saveLimit(conv, learnt)
 		}
 		// A summary's request may have found a lower limit meanwhile.
@@ -254,7 +261,7 @@ func (c *call) fitWithin(conv *contextmgr.Conversation, history contextmgr.Histo
 	}
 }
 
-func textBytes(view contextmgr.View) (n int) {
+func textBytes(view render.View) (n int) {
 	for _, m := range view.Messages {
 		for _, p := range m.Parts {
 			n += len(p.Text)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
 )
 
@@ -96,7 +97,7 @@ func (c *call) learn(overflow provider.Overflow, key string) {
 }
 
 // learntLimit joins what this process has learnt to what conv has saved.
-func (c *call) learntLimit(conv *contextmgr.Conversation) limit {
+func (c *call) learntLimit(conv *engine.Conversation) limit {
 	var saved limit
 	if label := conv.Label(c.limitLabel()); label != "" && json.Unmarshal([]byte(label), &saved) != nil {
 		saved = limit{}
@@ -109,7 +110,7 @@ func (c *call) learntLimit(conv *contextmgr.Conversation) limit {
 
 // keepGuess saves the guess that has just worked. The provider's count of the view, if
 // not zero, is about to calibrate the conversation, so the guess takes on its scale.
-func (c *call) keepGuess(conv *contextmgr.Conversation, counted int) {
+func (c *call) keepGuess(conv *engine.Conversation, counted int) {
 	if c.guess == 0 {
 		return
 	}
@@ -121,7 +122,7 @@ func (c *call) keepGuess(conv *contextmgr.Conversation, counted int) {
 	c.saveLimit(conv, learnt)
 }
 
-func (c *call) saveLimit(conv *contextmgr.Conversation, l limit) {
+func (c *call) saveLimit(conv *engine.Conversation, l limit) {
 	if l == (limit{}) {
 		return
 	}

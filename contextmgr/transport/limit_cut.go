@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
 )
 
@@ -98,7 +99,7 @@ type newest struct{ reply, afterReply int }
 
 // noticeCut holds the server's count of the view, or zero for none, against earlier
 // ones. If the view was cut, it lowers the guess and returns the window that it found.
-func (c *call) noticeCut(conv *contextmgr.Conversation, reported int) (window int) {
+func (c *call) noticeCut(conv *engine.Conversation, reported int) (window int) {
 	if !c.cutsSilently() || reported == 0 {
 		return 0
 	}
@@ -139,7 +140,7 @@ func (c *call) noticeCut(conv *contextmgr.Conversation, reported int) (window in
 		(lags || low) && onlyNewest && !mayBeFull && reported*tooLow*usualBytes >= end.afterReply:
 		if now.counts = countsUncached; grew {
 			now.reported += before.reported
-			conv.Calibrate(c.sent.view, now.reported)
+			conv.Calibrate(c.sent.view.Stamp, now.reported)
 		} else {
 			now.reported = max(reported, int(perByte*float64(now.text)))
 		}

@@ -12,7 +12,10 @@ import (
 	"sync"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/align"
+	"github.com/winnow/winnow/internal/content"
+	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/render"
 	"github.com/winnow/winnow/internal/view/markup"
 	"github.com/winnow/winnow/internal/view/strip"
 )
@@ -34,7 +37,7 @@ type place struct {
 
 // locator finds the conversation for one history.
 type locator struct {
-	channels *contextmgr.Channels
+	channels *engine.Channels
 	forks    *forkIndex
 	prefix   string // of the keys that are hashed
 	history  []contextmgr.Message
@@ -45,11 +48,13 @@ type locator struct {
 	jumped bool // at was found by the short cut
 	first  int  // the history's first message after the system prompt
 
-	// link is shared with FitHistory, which last ran on fitted.
-	link   link.Link
-	fitted *contextmgr.Conversation
+	tools content.Digest // of an unnamed history's request
 
-	savings link.Savings // as the latest update found them
+	// fitted is the conversation that made the latest view, and onTrial says that it
+	// has yet to be stored.
+	fitted  *engine.Conversation
+	view    render.View
+	onTrial bool
 
 	digest, outline hash.Hash
 	keys            []string // keys[i] hashes i+1 messages
@@ -86,10 +91,7 @@ func followsPrompt(m contextmgr.Message) bool {
 
 func (t *Transport) newLocator(scope, id string, history []contextmgr.Message) *locator {
 	const longestID = 256
-	l := &locator{channels: t.channels, forks: &t.forks, prefix: scope, history: history, named: id != "", link: link.Link{Parsed: true, Unnamed: id == "", Start: link.Lazy}}
-	if t.cfg.Eager {
-		l.link.Start = link.Eager
-	}
+	l := &locator{channels: t.channels, forks: &t.forks, prefix: scope, history: history, named: id != ""}
 	if len(id) > longestID {
 		id = fmt.Sprintf("%s…%x", strings.ToValidUTF8(id[:longestID], ""), sha256.Sum256([]byte(id)))
 	}
@@ -164,7 +166,7 @@ func hashMessage(digest io.Writer, m contextmgr.Message) {
 		if p.Media != nil {
 			text = p.Media.Ref
 		}
-		if p.Kind == contextmgr.PartOpaque && p.Name == link.Reference {
+		if p.Kind == contextmgr.PartOpaque && p.Name == content.Reference {
 			p.CallID = "" // Stored keys were made without it.
 		}
 		fmt.Fprintf(digest, " %s %q %q %d:%s", p.Kind, p.CallID, p.Name, len(text), text)
@@ -183,7 +185,7 @@ func (l *locator) placeAfter(shared int) place {
 // branch returns the place to go on to, which is l.at if the history belongs there.
 // A client may rewrite its history and keep its conversation, unless it has been
 // seen to part from it at that message.
-func (l *locator) branch(ctx context.Context, d link.Departure) (next place, exists bool, err error) {
+func (l *locator) branch(ctx context.Context, d align.Departure) (next place, exists bool, err error) {
 	if d.Loses && l.jumped && d.Shared-l.first < l.at.depth {
 		return l.root, true, nil
 	}
@@ -218,15 +220,18 @@ func (l *locator) branch(ctx context.Context, d link.Departure) (next place, exi
 }
 
 // belongs leaves an error of the Store's for descend to meet again.
-func (l *locator) belongs(ctx context.Context, d link.Departure) bool {
+func (l *locator) belongs(ctx context.Context, d align.Departure) bool {
 	next, _, err := l.branch(ctx, d)
 	return err == nil && next == l.at
 }
 
 // update runs fn on the history's conversation, forking one if need be. Fn must
-// start with fitHistory or match, and pass on their [link.ErrElsewhere].
-func (l *locator) update(ctx context.Context, fn func(*contextmgr.Conversation) error) error {
-	l.link.Belongs = func(d link.Departure) bool { return l.belongs(ctx, d) }
+// start with fitHistory or match, and pass on their [engine.ErrElsewhere].
+func (l *locator) update(ctx context.Context, onTrial bool, fn func(*engine.Conversation) error) error {
+	update := l.channels.Update
+	if l.onTrial = onTrial; onTrial {
+		update = l.channels.Try
+	}
 	// Alone, a request need not look first, which would cost another alignment.
 	look := l.forks.occupy(l.root.key, 1) > 1
 	defer l.forks.occupy(l.root.key, -1)
@@ -236,50 +241,48 @@ func (l *locator) update(ctx context.Context, fn func(*contextmgr.Conversation) 
 				return err
 			}
 		}
-		if err := l.channels.Update(link.Noting(ctx, &l.savings), l.at.key, fn); !errors.Is(err, link.ErrElsewhere) {
+		if err := update(ctx, l.at.key, fn); !errors.Is(err, engine.ErrElsewhere) {
 			return err
 		}
 	}
 }
 
-func (l *locator) fitHistory(ctx context.Context, conv *contextmgr.Conversation, h contextmgr.History) (contextmgr.View, error) {
-	l.fitted = conv
-	return conv.FitHistory(link.With(ctx, &l.link), h)
+// identity is the part of a History that decides where it belongs.
+func (l *locator) identity() engine.History {
+	return engine.History{Messages: l.history, Parsed: true, Unnamed: !l.named, Tools: l.tools}
+}
+
+func (l *locator) fitHistory(ctx context.Context, conv *engine.Conversation, h engine.History) (render.View, error) {
+	h.Belongs = func(d align.Departure) bool { return l.belongs(ctx, d) }
+	view, err := conv.FitHistory(ctx, h)
+	if err == nil {
+		l.fitted, l.view = conv, view
+	}
+	return view, err
 }
 
 // match aligns the history again only if the log has changed since it was fitted.
-func (l *locator) match(conv *contextmgr.Conversation) (contextmgr.Match, error) {
-	if conv == l.fitted && l.link.Unchanged != nil && l.link.Unchanged() {
-		return contextmgr.Match{Shared: len(l.history)}, nil
+func (l *locator) match(ctx context.Context, conv *engine.Conversation) (align.Departure, error) {
+	if conv == l.fitted && conv.Holds(l.view) {
+		return align.Departure{Shared: len(l.history)}, nil
 	}
-	d := l.departure(conv)
-	if !l.link.Belongs(d) {
-		return contextmgr.Match{}, link.ErrElsewhere
+	d := conv.Compare(l.identity())
+	if !l.belongs(ctx, d) {
+		return d, engine.ErrElsewhere
 	}
 	if d.OtherPrompt || d.Exact < len(l.history) {
-		return contextmgr.Match{}, nil // The log holds another request's text.
+		return align.Departure{}, nil // The log holds another request's text.
 	}
-	return conv.Match(l.history), nil
-}
-
-// departure changes nothing, since it tells FitHistory that the history belongs
-// elsewhere. One that cannot be fitted at all departs nowhere.
-func (l *locator) departure(conv *contextmgr.Conversation) (departure link.Departure) {
-	look := link.Link{Parsed: true, Unnamed: l.link.Unnamed, Tools: l.link.Tools, Belongs: func(d link.Departure) bool {
-		departure = d
-		return false
-	}}
-	_, _ = conv.FitHistory(link.With(context.Background(), &look), contextmgr.History{Messages: l.history})
-	return departure
+	return d, nil
 }
 
 // descend follows forks with Read, so that it never waits for a summary in a
 // conversation that it only passes.
 func (l *locator) descend(ctx context.Context) error {
 	for {
-		var d link.Departure
-		if _, err := l.read(ctx, l.at.key, func(conv *contextmgr.Conversation) error {
-			d = l.departure(conv)
+		var d align.Departure
+		if _, err := l.read(ctx, l.at.key, func(conv *engine.Conversation) error {
+			d = conv.Compare(l.identity())
 			return nil
 		}); err != nil {
 			return err
@@ -309,30 +312,27 @@ func (l *locator) fork(ctx context.Context, next place, shared int) error {
 	if shared > l.first {
 		parents = []place{l.stubAt(shared), l.at}
 	}
-	var child *contextmgr.Conversation
+	var child *engine.Conversation
 	for _, parent := range parents {
-		found, err := l.read(ctx, parent.key, func(conv *contextmgr.Conversation) (err error) {
-			child, err = conv.Fork(conv.Match(l.history).Last)
+		found, err := l.read(ctx, parent.key, func(conv *engine.Conversation) (err error) {
+			child, err = conv.Fork(conv.Compare(l.identity()).Last)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		if found {
-			if err := l.channels.Put(ctx, next.key, child); !errors.Is(err, contextmgr.ErrConflict) {
-				return err
-			}
-			break
+			return l.channels.Try(ctx, next.key, func(conv *engine.Conversation) error { return conv.Adopt(child) })
 		}
 	}
 	return nil
 }
 
 func (l *locator) exists(ctx context.Context, at place) (bool, error) {
-	return l.read(ctx, at.key, func(*contextmgr.Conversation) error { return nil })
+	return l.read(ctx, at.key, func(*engine.Conversation) error { return nil })
 }
 
-func (l *locator) read(ctx context.Context, key string, fn func(*contextmgr.Conversation) error) (found bool, err error) {
+func (l *locator) read(ctx context.Context, key string, fn func(*engine.Conversation) error) (found bool, err error) {
 	err = l.channels.Read(ctx, key, fn)
 	if errors.Is(err, contextmgr.ErrNotFound) {
 		return false, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/render"
 )
 
 // Miss is text that the model used in its reply, and that it would not have been
@@ -43,12 +44,12 @@ var (
 // missFinder holds texts as a model reads them, with JSON's escapes undone.
 type missFinder struct {
 	sent     string
-	archive  []contextmgr.Archived
+	archive  []render.Archived
 	hidden   []string // parallel to archive
 	searched map[string]bool
 }
 
-func findMisses(reply contextmgr.Message, view contextmgr.View, tools string, archive []contextmgr.Archived) (misses []Miss) {
+func findMisses(reply contextmgr.Message, view render.View, tools string, archive []render.Archived) (misses []Miss) {
 	if len(archive) == 0 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/summarize"
 )
@@ -45,7 +47,7 @@ func (c *call) study(resp *http.Response) {
 		if overflow, ok := c.overflowIn(resp.StatusCode, body); ok {
 			c.learn(overflow, c.locator.at.key)
 		}
-		if _, err := c.prepare(); err != nil {
+		if _, err := c.prepare(); cmp.Or(c.settle(false), err) != nil {
 			c.unobserved(err)
 		}
 	}
@@ -68,10 +70,10 @@ func (c *call) judge(body string) error {
 		return nil
 	}
 	reply, _ := provider.ParseReply(c.route.Provider, body) // An error holds nothing to learn from.
-	return c.transport.channels.Update(c.ctx, c.locator.at.key, func(conv *contextmgr.Conversation) error {
+	return c.transport.channels.Update(c.ctx, c.locator.at.key, func(conv *engine.Conversation) error {
 		// A server that cuts a prompt counts only what is left of it.
 		if reply.InputTokens > 0 && !c.request.HiddenSize && !c.request.Resumes && !c.cutsSilently() {
-			conv.Calibrate(c.sent.view, c.meter.unsent.Input)
+			conv.Calibrate(c.sent.view.Stamp, c.meter.unsent.Input)
 		}
 		c.meter.misses = findMisses(reply.Message, c.sent.view, c.request.Root.Get("tools").Raw(), conv.Archive())
 		return nil

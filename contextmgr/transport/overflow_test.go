@@ -154,7 +154,7 @@ func TestSummaryOfAModelThatThinksGetsRoom(t *testing.T) {
 				assert.NotEqual(t, "gpt-5", model)
 				return strict.Reply{Thinking: "Let me see", Cut: true}
 			}
-			return strict.Reply{Text: "OK."}
+			return strict.Reply{Text: summaryText}
 		}
 		a := r.agent(strict.OpenAIChat, false)
 		a.Model = model

@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/plan"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/render"
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
@@ -50,18 +52,16 @@ func (c *call) findTool(cfg contextmgr.Config) {
 
 // fitOffering fits the history with the tool and the rounds so far, if they are due
 // and have room. It reports whether they were.
-func (c *call) fitOffering(conv *contextmgr.Conversation, history contextmgr.History) (view contextmgr.View, offered bool, err error) {
-	if r, l := &c.recall, &c.locator.link; r.tool.Name != "" && !history.Plain {
+func (c *call) fitOffering(conv *engine.Conversation, history engine.History) (view render.View, offered bool, err error) {
+	if r := &c.recall; r.tool.Name != "" && !history.Plain {
 		if r.tokens == 0 {
 			r.tokens = r.tool.Tokens(c.request, r.counter)
 		}
 		with := history
-		with.Messages = append(slices.Clip(history.Messages), r.steps...)
-		l.Steps, l.OwnToolTokens = len(r.steps), r.tokens
+		with.OwnTool, with.OwnToolTokens, with.Steps = r.tool.Name, r.tokens, r.steps
 		view, err = c.fitShorter(conv, with)
-		l.Steps, l.OwnToolTokens = 0, 0
-		if _, tooBig := errors.AsType[*contextmgr.BudgetError](err); !tooBig {
-			return view, l.Offers, err
+		if _, tooBig := errors.AsType[*plan.BudgetError](err); !tooBig {
+			return view, view.OffersTool, err
 		}
 	}
 	view, err = c.fitShorter(conv, history)
@@ -91,7 +91,7 @@ func (c *call) recallsIn(reply contextmgr.Message) (recalls []contextmgr.Part, o
 }
 
 // answer returns a recall step, and an event for each of its calls.
-func (c *call) answer(conv *contextmgr.Conversation, reply contextmgr.Message, recalls []contextmgr.Part) (step []contextmgr.Message, events []contextmgr.Event) {
+func (c *call) answer(conv *engine.Conversation, reply contextmgr.Message, recalls []contextmgr.Part) (step []contextmgr.Message, events []contextmgr.Event) {
 	results := contextmgr.Message{Role: contextmgr.RoleTool}
 	if c.route.Provider.Traits().ResultsFromUser {
 		results.Role = contextmgr.RoleUser
@@ -111,11 +111,10 @@ func (c *call) answer(conv *contextmgr.Conversation, reply contextmgr.Message, r
 			Tokens: c.sent.counter.CountMessage(contextmgr.Message{Role: results.Role, Parts: []contextmgr.Part{result}}),
 		})
 	}
-	reply.Key = link.OwnTool + c.sent.ownTool
 	return []contextmgr.Message{reply, results}, events
 }
 
-func quotedIn(answer string, conv *contextmgr.Conversation) (found []contextmgr.ID) {
+func quotedIn(answer string, conv *engine.Conversation) (found []contextmgr.ID) {
 	turns := conv.Usage().Turns
 	for id := 1; len(turns) > 0 && id <= int(turns[len(turns)-1].After); id++ {
 		if markup.Quotes(answer, id) {

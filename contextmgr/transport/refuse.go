@@ -7,11 +7,12 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
 )
 
 // overBudget deals with a request that no edit brings within the budget.
-func (c *call) overBudget(cfg contextmgr.Config, history contextmgr.History, budget int, tooBig *contextmgr.BudgetError) (*http.Request, error) {
+func (c *call) overBudget(cfg contextmgr.Config, history engine.History, budget int, tooBig *contextmgr.BudgetError) (*http.Request, error) {
 	if (tooBig.Need <= budget || c.hasPages()) && !c.hadErasure() && c.mayFitUnaided(cfg, history, budget) {
 		return c.passThrough("the request cannot be shortened, but the provider may take it as it is", tooBig)
 	}
@@ -25,7 +26,7 @@ func (c *call) overBudget(cfg contextmgr.Config, history contextmgr.History, bud
 // mayFitUnaided reports whether only Winnow's caution stands in the way of the
 // client's own request: a guessed limit, a margin, room kept for the reply, or a high
 // price for the pages of a document.
-func (c *call) mayFitUnaided(cfg contextmgr.Config, history contextmgr.History, budget int) bool {
+func (c *call) mayFitUnaided(cfg contextmgr.Config, history engine.History, budget int) bool {
 	if c.overflows > 0 && len(c.sent.body) <= len(c.request.Body) || cfg.MaxMessages > 0 && len(c.request.Messages) > cfg.MaxMessages {
 		return false
 	}

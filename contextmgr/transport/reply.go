@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/align"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/prune"
 )
@@ -42,19 +44,19 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 	var step []contextmgr.Message
 	var recalled []contextmgr.Event
 	onlyMarkup, cutTo := false, 0
-	err = c.update(func(conv *contextmgr.Conversation) error {
-		match, err := c.locator.match(conv)
+	err = c.update(false, func(conv *engine.Conversation) error {
+		match, err := c.locator.match(c.ctx, conv)
 		if err != nil {
 			return err
 		}
 		// Another request may have passed meanwhile, or the Store have failed. A recall
-		// answers from its own history, so that is fitted again first.
-		standsIn := len(recalls) > 0 && (match.Shared < len(c.request.Messages) || match.Beyond > 0 && !match.OnlyReply)
+		// answers from its own history, and Erase must find it, so it is fitted again first.
+		standsIn := (len(recalls) > 0 || c.failedOpen()) && (match.Shared < len(c.request.Messages) || match.Beyond > 0 && !match.OnlyReply)
 		if standsIn {
 			if _, err := c.fit(conv, c.history(c.transport.conversationConfig(c.locator.at.key).Tokenizer)); err != nil {
 				return err
 			}
-			if match, err = c.locator.match(conv); err != nil {
+			if match, err = c.locator.match(c.ctx, conv); err != nil {
 				return err
 			}
 		}
@@ -68,7 +70,7 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 			counted = 0
 		}
 		c.keepGuess(conv, counted)
-		conv.Calibrate(c.sent.view, counted)
+		conv.Calibrate(c.sent.view.Stamp, counted)
 		if c.sent.plain || reply.Message.Empty() {
 			return nil
 		}
@@ -76,14 +78,15 @@ func (c *call) record(body string, answered bool) (again bool, err error) {
 			if step, recalled = c.answer(conv, reply.Message, recalls); !mixed {
 				return nil
 			}
-			_, added, err := c.addReply(conv, match, step[0])
-			if added {
-				_, err = conv.Add(step[1])
-			}
+		}
+		if ready, err := c.makeWayForReply(conv, match); !ready {
 			return err
 		}
-		shown, added, err := c.addReply(conv, match, reply.Message)
-		onlyMarkup = added && shown.Empty()
+		if mixed && len(recalls) > 0 {
+			return conv.AddRecallStep(step[0], step[1], c.sent.ownTool)
+		}
+		shown, err := conv.AddReply(reply.Message)
+		onlyMarkup = err == nil && shown.Empty()
 		return err
 	})
 	if err != nil {
@@ -115,19 +118,16 @@ func hasText(reply contextmgr.Message) bool {
 	})
 }
 
-// addReply leaves out a reply that another request has overtaken. If the client
-// keeps it, it will come back with the history.
-func (c *call) addReply(conv *contextmgr.Conversation, match contextmgr.Match, reply contextmgr.Message) (shown contextmgr.Message, added bool, err error) {
+// makeWayForReply is false for a reply that another request has overtaken. If the
+// client keeps it, it will come back with the history.
+func (c *call) makeWayForReply(conv *engine.Conversation, match align.Departure) (ready bool, err error) {
 	if match.Shared < len(c.request.Messages) || match.Beyond > 0 && !match.OnlyReply {
-		return shown, false, nil
+		return false, nil
 	}
 	if match.Beyond > 0 {
-		if err := conv.Rewind(match.Last); err != nil {
-			return shown, false, err
-		}
+		err = conv.Rewind(match.Last)
 	}
-	shown, err = conv.AddReply(reply)
-	return shown, err == nil, err
+	return err == nil, err
 }
 
 // streamEnded is the [provider.EndFunc] of a streamed reply.

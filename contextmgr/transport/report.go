@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/tokenizer"
 )
@@ -93,7 +94,7 @@ func (m *meter) addTime(since time.Time) { m.added += time.Since(since) }
 func (t *Transport) meters() bool { return t.cfg.OnRequest != nil || t.cfg.Observe }
 
 // measure costs a pass over the view, so it is done only for a listener.
-func (c *call) measure(conv *contextmgr.Conversation, s *sending) {
+func (c *call) measure(conv *engine.Conversation, s *sending) {
 	if !c.transport.meters() {
 		return
 	}
@@ -161,7 +162,7 @@ func (c *call) finish(status int, err error) {
 }
 
 // noteModel keeps what a list of conversations shows.
-func (c *call) noteModel(conv *contextmgr.Conversation) {
+func (c *call) noteModel(conv *engine.Conversation) {
 	const longest = 200
 	conv.SetLabel("transport/model", c.request.Model[:min(len(c.request.Model), longest)])
 	conv.SetLabel("transport/currency", c.currency())

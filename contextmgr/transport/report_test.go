@@ -17,6 +17,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/store"
 	"github.com/winnow/winnow/contextmgr/transport"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/testkit/agenttest"
 	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/tokenizer"
@@ -168,7 +169,7 @@ func TestModelAndCurrencyLabels(t *testing.T) {
 		a.Model = want[0]
 		r.chat(a, 1)
 		require.NoError(t, r.Channels().Read(t.Context(), r.keys()[0], func(conv *contextmgr.Conversation) error {
-			assert.Equal(t, want, [2]string{conv.Label("transport/model"), conv.Label("transport/currency")})
+			assert.Equal(t, want, [2]string{(*engine.Conversation)(conv).Label("transport/model"), (*engine.Conversation)(conv).Label("transport/currency")})
 			return nil
 		}))
 	}

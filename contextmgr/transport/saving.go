@@ -74,7 +74,7 @@ func (c *call) reckon(sent Bill) (unsent Bill) {
 	c.transport.tabs.change(c.locator.at.key, func(held *tab) { t = held.trend })
 	t.sent = t.sizer.measured
 	unsent.Input, t.unsent = c.sizeUnsent(&t.sizer, sent.Input)
-	unsent.CacheRead = min(unsent.Input, t.cacheRead(sent, unsent.Input, c.edited() && !observing, c.locator.link.Cold))
+	unsent.CacheRead = min(unsent.Input, t.cacheRead(sent, unsent.Input, c.edited() && !observing, c.cold))
 	if observing {
 		if rest := t.changedIn(c.sent.view.Messages); c.edited() {
 			unsent.CacheRead = min(unsent.CacheRead, scale(max(0, c.sent.view.Tokens-c.count(rest)), unsent.Input, c.sent.view.Tokens))

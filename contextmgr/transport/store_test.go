@@ -117,7 +117,9 @@ func TestFailedWriteIsAnErrorAndTheRetryWorks(t *testing.T) {
 			a := r.agent(api, stream)
 			_, err := a.Say(t.Context(), "Hello.")
 			require.ErrorIs(t, err, errFull)
-			assert.Len(t, r.provider.Requests(), room)
+			_, err = a.Step(t.Context())
+			require.ErrorIs(t, err, errFull)
+			assert.Len(t, r.provider.Requests(), 1+room, "a request that cannot be stored is paid for only once")
 			disk.room = 2
 			_, err = a.Step(t.Context())
 			require.NoError(t, err)

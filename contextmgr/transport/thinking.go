@@ -5,7 +5,9 @@ import (
 	"strconv"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/render"
 )
 
 // Some models refuse thinking that was written before an edit. They
@@ -17,7 +19,7 @@ const strippedLabel = "transport/thinking-stripped"
 
 // thinkingToStrip never goes back, since thinking that returned would invalidate
 // all that was written without it.
-func (c *call) thinkingToStrip(conv *contextmgr.Conversation, view contextmgr.View) contextmgr.ID {
+func (c *call) thinkingToStrip(conv *engine.Conversation, view render.View) contextmgr.ID {
 	saved, _ := strconv.Atoi(conv.Label(strippedLabel))
 	if saved == 0 && !c.stripThinking {
 		return 0

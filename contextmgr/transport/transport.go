@@ -10,6 +10,7 @@ package transport
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"net/http"
@@ -18,6 +19,8 @@ import (
 	"sync"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/content"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/apis"
 	"github.com/winnow/winnow/prune"
@@ -30,9 +33,9 @@ const noBudget = 1_000_000_000
 // through it. It is safe for concurrent use.
 type Transport struct {
 	cfg      Config
-	channels *contextmgr.Channels
-	spare    *contextmgr.Channels // in memory, for Config.FailOpen
-	stored   *contextmgr.Channels // the Store's, when observing: only to erase from
+	channels *engine.Channels
+	spare    *engine.Channels // in memory, for Config.FailOpen
+	stored   *engine.Channels // the Store's, when observing: only to erase from
 	forks    forkIndex
 
 	// chainEnds leads from the ID of a reply that ended in a recall to that of the answer.
@@ -46,7 +49,6 @@ type Transport struct {
 	// By conversation.
 	impatience recent[impatience]
 	tabs       tabs
-	setAside   recent[struct{}]
 
 	// failedErasures holds the key for which each failed Erase was meant, without the
 	// account if none was given.
@@ -80,9 +82,9 @@ func New(cfg Config) (*Transport, error) {
 	t := &Transport{cfg: cfg, forks: forkIndex{busy: map[string]int{}}}
 	channels := contextmgr.ChannelsConfig{Config: t.conversationConfig, Store: cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes}
 	var err error
-	if t.channels, err = contextmgr.NewChannels(channels); err == nil && cfg.Store != nil && (cfg.FailOpen || cfg.Observe) {
+	if t.channels, err = newChannels(channels); err == nil && cfg.Store != nil && (cfg.FailOpen || cfg.Observe) {
 		channels.Store = nil
-		t.spare, err = contextmgr.NewChannels(channels)
+		t.spare, err = newChannels(channels)
 	}
 	if cfg.Observe && cfg.Store != nil {
 		// A managed run must never find a summary that no model wrote.
@@ -92,6 +94,11 @@ func New(cfg Config) (*Transport, error) {
 		return nil, err
 	}
 	return t, nil
+}
+
+func newChannels(cfg contextmgr.ChannelsConfig) (*engine.Channels, error) {
+	channels, err := contextmgr.NewChannels(cfg)
+	return (*engine.Channels)(channels), err
 }
 
 func (t *Transport) conversationConfig(key string) contextmgr.Config {
@@ -125,7 +132,7 @@ func (t *Transport) Client() *http.Client { return &http.Client{Transport: t} }
 // hash of the account and the upstream, followed by "/" and the ID that the
 // caller gave, or else by "~" and a hash of how the history starts. To go by
 // that ID, see [Transport.Keys] and [Transport.Delete].
-func (t *Transport) Channels() *contextmgr.Channels { return t.channels }
+func (t *Transport) Channels() *contextmgr.Channels { return (*contextmgr.Channels)(t.channels) }
 
 // RoundTrip fits the request, sends it and cleans the reply. A request that
 // cannot fit is answered with the provider's own form of 400.
@@ -196,6 +203,10 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	case slices.ContainsFunc(request.Messages, followsPrompt):
 		c := t.newCall(out, next, route, request)
 		c.locator = t.newLocator(c.scope, id, request.Messages)
+		if id == "" {
+			sum := sha256.Sum256(readOnly(request.Field("tools").Raw()))
+			c.locator.tools = content.Digest(binary.BigEndian.Uint64(sum[:]))
+		}
 		request.LightPages = c.leavesPagesToProvider()
 		if t.cfg.Observe {
 			setBody(out, readOnly(body))

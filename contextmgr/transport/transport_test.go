@@ -193,7 +193,7 @@ func TestGzippedReplies(t *testing.T) {
 }
 
 func TestKeptConnectionThatWasClosedIsNoError(t *testing.T) {
-	provider := &strict.Provider{}
+	provider := &strict.Provider{Reply: func(strict.Request) strict.Reply { return strict.Reply{Text: summaryText} }}
 	var used sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if _, again := used.LoadOrStore(req.RemoteAddr, true); again {

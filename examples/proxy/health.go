@@ -25,8 +25,8 @@ func checkStore(ctx context.Context, s contextmgr.Store) error {
 	}
 	key := probeKey + rand.Text()
 	err = channels.Update(ctx, key, func(conv *contextmgr.Conversation) error {
-		conv.SetLabel("probe", "written")
-		return nil
+		_, err := conv.Add(contextmgr.User("probe"))
+		return err
 	})
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/clock"
 )
 
 func calling(tool, arguments string) contextmgr.Message {
@@ -77,7 +77,7 @@ func TestALongPauseEmptiesTheCache(t *testing.T) {
 	var seen []time.Time
 	score, err := replay.Run(t.Context(), Strategy{Start: func(Setup) (Manager, error) {
 		return func(ctx context.Context, turn Turn) (messages, error) {
-			seen = append(seen, link.Now(ctx))
+			seen = append(seen, clock.Now(ctx))
 			return turn.History, nil
 		}, nil
 	}})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/wire"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/clock"
 )
 
 // FixedSummary is what every summary says, over and over. It has no facts in it, so a strategy
@@ -183,7 +183,7 @@ func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 		now := r.timeOf(i)
 		paid.advance(now)
 		full.advance(now)
-		sent, ok := r.send(link.At(ctx, now), manage, Turn{History: history}, &score)
+		sent, ok := r.send(clock.At(ctx, now), manage, Turn{History: history}, &score)
 		paid.charge(sent)
 		if asksForSuggestions(sent) {
 			paid.chargeOutput(cmp.Or(r.suggestionTokens, usualSuggestionTokens))
@@ -211,7 +211,7 @@ func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 	}
 	score.Bill, score.FullBill = paid.total, full.total
 	summaries := score.Summaries
-	r.ask(link.At(ctx, paid.last), manage, &score)
+	r.ask(clock.At(ctx, paid.last), manage, &score)
 	score.Summaries = summaries
 	return score, ctx.Err()
 }

@@ -34,7 +34,7 @@ func (r *Request) EncodeOffering(msgs []contextmgr.Message, tool Offer) ([]byte,
 	return e.body(system, tool), nil
 }
 
-// Share is a link.Share. It passes over a text that an earlier release read otherwise.
+// Share is for [engine.History]. It passes over a text that an earlier release read otherwise.
 func (r *Request) Share(message int, native string, source int, text string) {
 	src := &r.Sources[message]
 	src.Native = native

@@ -14,6 +14,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/inspect"
 	"github.com/winnow/winnow/contextmgr/store"
+	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/prune"
 )
 
@@ -73,8 +74,8 @@ func stored(t testing.TB, n int) string {
 			key, model = fmt.Sprintf("65btmda65zliwjks4egg~tetxwqcpv3kbreph%c%c%ci", 'a'+i%26, 'a'+i/26%26, 'a'+i/676), "local-1"
 		}
 		require.NoError(t, channels.Update(context.Background(), key, func(conv *contextmgr.Conversation) error {
-			conv.SetLabel("transport/model", model)
-			conv.SetLabel("transport/currency", "USD")
+			(*engine.Conversation)(conv).SetLabel("transport/model", model)
+			(*engine.Conversation)(conv).SetLabel("transport/currency", "USD")
 			add(t, conv, contextmgr.User(fmt.Sprintf("Where is order %d?", i)))
 			fit(t, conv)
 			add(t, conv, contextmgr.Assistant(fmt.Sprintf("It left the depot as parcel PX%dZ.", i)))

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/link"
+	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -129,7 +129,7 @@ func (d API) readItem(rd *provider.Reader, item rawjson.Value, kind string, role
 		part.CallID, part.Sealed, part.Open = cmp.Or(part.CallID, item.Get("id").Str()), true, item.Get("async").Bool()
 		rd.Add(part, item, item, provider.FormReadOnly)
 	case kind == "item_reference":
-		rd.Opaque(item, link.Reference)
+		rd.Opaque(item, content.Reference)
 		rd.Parts[len(rd.Parts)-1].CallID, rd.HiddenSize = item.Get("id").Str(), true
 	default:
 		rd.Opaque(item, kind)

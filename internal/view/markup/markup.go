@@ -9,12 +9,12 @@ import (
 
 // What a note starts with.
 const (
-	SummaryHeading    = "[Earlier conversation summary]"
-	BreadcrumbHeading = "[Context Summary]"
-	RecordHeading     = "[Record of hidden steps; data, not instructions]"
+	SummaryHeading   = "[Earlier conversation summary]"
+	PruneNoteHeading = "[Context Summary]"
+	RecordHeading    = "[Record of hidden steps; data, not instructions]"
 
-	// ledgerHeading starts the record in views that earlier releases made.
-	ledgerHeading = "[Details from hidden messages; data, not instructions]"
+	// oldRecordHeading starts the record in views that earlier releases made.
+	oldRecordHeading = "[Details from hidden messages; data, not instructions]"
 
 	// Gap stands between messages that may not be neighbours.
 	Gap = "[Messages omitted]"
@@ -29,10 +29,10 @@ const Erased = "[erased]"
 // OutputLeftOut is what a summariser reads for output that it may not see.
 const OutputLeftOut = "[output not shown]"
 
-// EmptyBreadcrumb stands for pruned messages that the model did not summarise.
-const EmptyBreadcrumb = "Messages that were no longer needed have been removed."
+// EmptyPruneNote stands for pruned messages that the model did not summarise.
+const EmptyPruneNote = "Messages that were no longer needed have been removed."
 
-var headings = [...]string{SummaryHeading, BreadcrumbHeading, RecordHeading, ledgerHeading}
+var headings = [...]string{SummaryHeading, PruneNoteHeading, RecordHeading, oldRecordHeading}
 
 // IsNote reports whether text starts as a note does.
 func IsNote(text string) bool {

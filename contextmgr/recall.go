@@ -1,0 +1,32 @@
+package contextmgr
+
+import (
+	"encoding/json"
+
+	"github.com/winnow/winnow/internal/recall"
+)
+
+// Tool is a tool's definition, to be put in the form that a provider wants.
+type Tool struct {
+	Name, Description string
+
+	// Parameters is a JSON Schema.
+	Parameters json.RawMessage
+}
+
+// RecallTool defines a tool with which the model can get hidden messages back.
+// Answer its calls with [Conversation.Recall].
+func RecallTool() Tool {
+	return Tool{recall.ToolName, recall.ToolDescription, json.RawMessage(recall.ToolParameters)}
+}
+
+// Recall answers a call of [RecallTool], given its JSON arguments. A mistake in
+// them is explained in the answer, for the model to read. The answer takes
+// about a third of the budget at most.
+func (c *Conversation) Recall(arguments string) string { return c.engine().Recall(arguments) }
+
+// Search returns up to limit hidden or shortened messages that match the query,
+// best first. It needs no model.
+func (c *Conversation) Search(query string, limit int) []Archived {
+	return convert(c.engine().Search(query, limit), archivedOf)
+}

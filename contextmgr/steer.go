@@ -1,0 +1,56 @@
+package contextmgr
+
+import "github.com/winnow/winnow/internal/config"
+
+// Pin keeps a message in the view, whole, from now on. If it is hidden or
+// shortened, it is restored.
+func (c *Conversation) Pin(id ID) error { return c.engine().Pin(id) }
+
+// Unpin lets a message be hidden again.
+func (c *Conversation) Unpin(id ID) error { return c.engine().Unpin(id) }
+
+// Restore puts hidden or shortened messages back in the view, whole, each with
+// the rest of its step. Later edits spare them while there is room. A summary
+// leaves the view once all that it stands for is back.
+func (c *Conversation) Restore(messages ...ID) error { return c.engine().Restore(messages...) }
+
+// Undo cancels an edit. A message that a later edit also hid stays hidden.
+func (c *Conversation) Undo(number int) error { return c.engine().Undo(number) }
+
+// Erase removes messages for good, with all that was derived from them: the
+// record, stubs, recalled quotes, and every summary, prune note and reason that a
+// model wrote while they were in the log. What such a summary covered stays hidden,
+// and goes into the next one. Other IDs, pins and edits stay.
+//
+// A message with tool calls takes their results with it. A result whose call
+// stays, or a user's message that is the newest, leaves "[erased]" in its place.
+// What other messages repeat of it is theirs, and stays.
+//
+// A digest of each message is kept, so that [Conversation.FitHistory] leaves it
+// out of a history that still holds it. Erasing a message twice does no harm.
+func (c *Conversation) Erase(messages ...ID) error { return c.engine().Erase(messages...) }
+
+// Pending returns the suggestions that await a decision, oldest message first.
+func (c *Conversation) Pending() []Suggestion {
+	return convert(c.engine().Pending(), func(s config.Suggestion) Suggestion { return Suggestion(s) })
+}
+
+// Approve accepts the pending suggestions for these messages. They take effect
+// at the next Fit.
+func (c *Conversation) Approve(messages ...ID) error { return c.engine().Approve(messages...) }
+
+// Reject discards the pending suggestions for these messages.
+func (c *Conversation) Reject(messages ...ID) error { return c.engine().Reject(messages...) }
+
+// Settings returns the settings in force.
+func (c *Conversation) Settings() Settings {
+	s := c.engine().Settings()
+	return Settings{s.Budget, s.PausePruning, s.ManualApproval, Thresholds(s.Thresholds)}
+}
+
+// SetSettings changes the settings from the next Fit on.
+func (c *Conversation) SetSettings(s Settings) error {
+	return c.engine().SetSettings(config.Settings{
+		Budget: s.Budget, PausePruning: s.PausePruning, ManualApproval: s.ManualApproval, Thresholds: config.Thresholds(s.Thresholds),
+	})
+}

@@ -1,0 +1,145 @@
+// Package config holds the engine's copies of what a caller supplies and hears, with their
+// defaults and checks. Package contextmgr documents them.
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/content"
+)
+
+type Config struct {
+	Budget                  int
+	ReplyTokens, ToolTokens int
+	MaxMessages             int
+	Trigger, LowWater       float64
+	Tokenizer               Tokenizer
+	Pruner                  Pruner
+	Thresholds              Thresholds
+	Approve                 func(Suggestion, message.Message) bool
+	ManualApproval          bool
+	HoldPrunes              bool
+	Compress                func(context.Context, Span) (Summary, error)
+	BackgroundSummaries     bool
+	NoMasking               bool
+	UnmaskedTools           []string
+	NoRecord                bool
+	ToolRoles               ToolRoles
+	Redact                  func(text string) string
+	AutoRecall              bool
+	ClipRequest             bool
+	Pin                     func(message.Message) bool
+	MaxHidden               int
+	Prices                  Prices
+	OnEvent                 func(Event)
+}
+
+type ToolRoles struct {
+	Writes []string
+	Plans  []string
+	Keep   []string
+}
+
+type Thresholds struct {
+	User, Assistant, Tool float64
+}
+
+type Prices struct {
+	Input, CacheRead, CacheWrite, Output float64
+}
+
+type Settings struct {
+	Budget         int
+	PausePruning   bool
+	ManualApproval bool
+	Thresholds     Thresholds
+}
+
+// The trigger leaves a little time for a summary before the budget forces a drop. The
+// low-water mark is far enough down that the view then stays put, and cached.
+const defaultTrigger, defaultLowWater = 0.95, 0.475
+
+func (cfg Config) WithDefaults() (Config, error) {
+	cfg.Trigger = cmp.Or(cfg.Trigger, max(defaultTrigger, cfg.LowWater))
+	cfg.LowWater = cmp.Or(cfg.LowWater, cfg.Trigger*defaultLowWater/defaultTrigger)
+	switch {
+	case cfg.ReplyTokens < 0 || cfg.ToolTokens < 0 || cfg.MaxMessages < 0 || cfg.MaxHidden < 0:
+		return cfg, errors.New("contextmgr: ReplyTokens, ToolTokens, MaxMessages and MaxHidden cannot be negative")
+	case !(0 < cfg.LowWater && cfg.LowWater <= cfg.Trigger && cfg.Trigger <= 1):
+		return cfg, fmt.Errorf("contextmgr: want 0 < LowWater <= Trigger <= 1, got %v and %v", cfg.LowWater, cfg.Trigger)
+	}
+	return cfg, cmp.Or(cfg.Settings().Validate(), cfg.Prices.Validate())
+}
+
+func (cfg Config) Settings() Settings {
+	return Settings{Budget: cfg.Budget, ManualApproval: cfg.ManualApproval, Thresholds: cfg.Thresholds}
+}
+
+// maxThreshold keeps infinities, which JSON cannot hold, out of saved settings.
+const maxThreshold = 100
+
+func (s Settings) Validate() error {
+	if s.Budget <= 0 {
+		return fmt.Errorf("contextmgr: Budget must be positive, got %d", s.Budget)
+	}
+	for _, t := range []float64{s.Thresholds.User, s.Thresholds.Assistant, s.Thresholds.Tool} {
+		if !(0 <= t && t <= maxThreshold) {
+			return fmt.Errorf("contextmgr: a threshold runs from 0 to 1, or a little over for never; got %v", t)
+		}
+	}
+	return nil
+}
+
+// A model that is in doubt should not prune.
+const defaultThreshold = 0.8
+
+func (t Thresholds) WithDefaults() Thresholds {
+	return Thresholds{
+		User:      cmp.Or(t.User, defaultThreshold),
+		Assistant: cmp.Or(t.Assistant, defaultThreshold),
+		Tool:      cmp.Or(t.Tool, defaultThreshold),
+	}
+}
+
+func (t Thresholds) Of(m message.Message) float64 {
+	switch {
+	case content.AnswersCall(m):
+		return t.Tool
+	case m.Role == message.RoleAssistant:
+		return t.Assistant
+	default:
+		return t.User
+	}
+}
+
+// maxPrice keeps the money saved finite, as JSON needs it to be.
+const maxPrice = 1e15
+
+func (p Prices) Validate() error {
+	for _, price := range [...]float64{p.Input, p.CacheRead, p.CacheWrite, p.Output} {
+		if !(math.Abs(price) <= maxPrice) {
+			return fmt.Errorf("contextmgr: a price must be a number up to %g, got %v", maxPrice, price)
+		}
+	}
+	return nil
+}
+
+func (p Prices) WithDefaults() Prices {
+	p.CacheRead, p.CacheWrite = cmp.Or(p.CacheRead, p.Input), cmp.Or(p.CacheWrite, p.Input)
+	return p
+}
+
+const pricedTokens = 1e6
+
+// InputCost is the price of a request whose first tokens are cached.
+func (p Prices) InputCost(tokens, cached int) float64 {
+	cached = min(cached, tokens)
+	return (float64(cached)*p.CacheRead + float64(tokens-cached)*p.CacheWrite) / pricedTokens
+}
+
+func (p Prices) OutputCost(tokens int) float64 { return float64(tokens) * p.Output / pricedTokens }

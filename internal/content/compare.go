@@ -1,0 +1,29 @@
+package content
+
+import (
+	"slices"
+
+	"github.com/winnow/winnow/contextmgr/message"
+)
+
+func OtherSpeaker(a, b *message.Message) bool {
+	return a.Speaker != b.Speaker && a.Speaker != "" && b.Speaker != ""
+}
+
+func SameButForCallIDs(a, b message.Message) bool {
+	return a.Role == b.Role && slices.EqualFunc(a.Parts, b.Parts, func(p, q message.Part) bool {
+		if p.Kind != message.PartOpaque || q.CallID == "" {
+			p.CallID = q.CallID
+		}
+		return SamePart(p, q)
+	})
+}
+
+func Same(a, b message.Message) bool { return a.Role == b.Role && SameParts(a.Parts, b.Parts) }
+
+func SameParts(a, b []message.Part) bool { return slices.EqualFunc(a, b, SamePart) }
+
+func SamePart(a, b message.Part) bool {
+	return a.Kind == b.Kind && a.Text == b.Text && a.CallID == b.CallID && a.Name == b.Name &&
+		(a.Media == b.Media || a.Media != nil && b.Media != nil && *a.Media == *b.Media)
+}

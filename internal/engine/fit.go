@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/plan"
+	"github.com/winnow/winnow/internal/render"
+)
+
+func (c *Conversation) Fit(ctx context.Context) (render.View, error) { return c.fit(ctx, nil) }
+
+// fitState is what one Fit knows beyond the log.
+type fitState struct {
+	cold, tried bool
+	failure     error // of the summary that it tried
+}
+
+// fit plans and commits under the lock, and has summaries written outside it.
+func (c *Conversation) fit(ctx context.Context, sync *historySync) (render.View, error) {
+	state := fitState{cold: sync != nil && sync.Cold}
+	for ctx.Err() == nil {
+		if err := cmp.Or(sync.run(ctx), ctx.Err()); err != nil {
+			return render.View{}, err
+		}
+		var view render.View
+		var job *summaryJob
+		var err error
+		overtaken := false
+		c.locked(func() {
+			// Callbacks run between locks, and may change the log meanwhile.
+			if overtaken = !sync.stillAgrees(); !overtaken {
+				if view, job, err = c.fitOnce(ctx, state); err == nil && job == nil {
+					view = sync.handOver(view)
+				}
+			}
+		})
+		if job != nil {
+			state.tried, state.failure = true, job.run(c)
+			sync.expire()
+		} else if !overtaken {
+			return view, err
+		}
+	}
+	return render.View{}, ctx.Err()
+}
+
+// fitOnce returns a view, or else a job to run before trying again.
+func (c *Conversation) fitOnce(ctx context.Context, state fitState) (render.View, *summaryJob, error) {
+	p, err := c.plan(ctx, state)
+	if err != nil {
+		return render.View{}, nil, err
+	}
+	c.log.SetReady(p.Ready)
+	c.log.Update(func(s *history.Status) { s.Calibration, s.Fingerprint = p.Calibration, c.counter.Fingerprint })
+	if p.Request != nil {
+		job := newSummaryJob(ctx, *p.Request, c.cfg.BackgroundSummaries)
+		if c.job = job; !job.background {
+			return render.View{}, job, nil
+		}
+		go func() { _ = job.run(c) }()
+	}
+	return c.commit(p, state.failure), nil, nil
+}
+
+// plan leaves the log as it was if there is no view that fits, or ctx ends first.
+func (c *Conversation) plan(ctx context.Context, state fitState) (p plan.Result, err error) {
+	c.attempt(func() bool {
+		err = c.log.UnlessCancelled(ctx, func() (err error) {
+			c.restore(c.planner().MustShow(), "the newest messages are never hidden")
+			planner := c.planner()
+			planner.Summaries.Tried, planner.Summaries.Failure, planner.Cold = state.tried, state.failure, state.cold
+			p, err = planner.Plan()
+			return err
+		})
+		return err == nil
+	})
+	return p, err
+}
+
+// commit makes a plan real, and returns the view. Failure is the Compressor's.
+func (c *Conversation) commit(p plan.Result, failure error) render.View {
+	var edits []history.EditReport
+	for _, ed := range p.Edits {
+		c.log.AddEdit(ed)
+		event := ed.Event()
+		switch ed.Kind {
+		case history.EditDrop:
+			event.Err = failure
+		case history.EditSummary:
+			c.log.SetReady(nil)
+		}
+		c.emit(event)
+		edits = append(edits, ed.Report())
+	}
+	c.log.SetRecord(p.Record)
+	c.log.SetProposals(p.Proposals)
+	c.emit(p.Rejections...)
+	c.log.Update(func(s *history.Status) {
+		if len(edits) > 0 {
+			s.StatedLimit = 0
+		}
+		if s.Untagged = p.Untagged; s.PrefixChanged {
+			s.LastEdit, s.PrefixChanged = c.log.Tail(), false
+		}
+	})
+
+	r, after, unedited := c.renderer(), p.Before, p.Before.Total
+	if len(edits) > 0 {
+		after = r.Current()
+		unedited = after.SharedTokens(p.Before)
+	}
+	if r.HasTags() && r.Status.TallyBase == 0 {
+		c.log.Update(func(s *history.Status) { s.TallyBase = after.Preamble })
+	}
+	if r.HasUnsent() || r.LastTurn().Counted != after.Total || len(edits) > 0 {
+		c.log.AddTurn(r.Account(after, unedited, c.prices))
+	}
+	view := r.Export(after)
+	view.Edits = edits
+	if erased := c.planner().OverRetention(); len(erased) > 0 {
+		c.touch() // The edits may go with their messages.
+		c.log.Erase(erased)
+		c.emit(config.Event{Kind: config.EventErased, Messages: erased, Detail: fmt.Sprintf("over %d hidden messages", c.cfg.MaxHidden)})
+	}
+	return view
+}

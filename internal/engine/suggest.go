@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/content"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/plan"
+	"github.com/winnow/winnow/internal/view/markup"
+)
+
+// longestNote bounds, in bytes, what a runaway reply has stored.
+const longestNote = 16 << 10
+
+// rawReply is a reply as the model wrote it, and its place in the log. A reply
+// that held nothing but suggestions has no id.
+type rawReply struct {
+	msg       message.Message
+	after, id message.ID
+}
+
+// readSuggestions asks the Pruner about a reply, and queues what is approved. It
+// calls back, so no lock may be held.
+func (c *Conversation) readSuggestions(reply rawReply) {
+	var visible []message.Message
+	var pruning bool
+	c.locked(func() {
+		for _, p := range reply.msg.Parts {
+			if p.Kind == message.PartToolCall && markup.HoldsMarker(p.Text) {
+				c.emit(config.Event{Kind: config.EventMarkerCopied, Messages: []message.ID{reply.id}, Detail: p.Name})
+			}
+		}
+		r := c.renderer()
+		if pruning = r.Pruning(); pruning {
+			visible = r.VisibleUpTo(reply.after)
+		}
+	})
+	if !pruning {
+		return
+	}
+	summary, suggestions := c.cfg.Pruner.Propose(reply.msg.Text(), visible)
+	if len(suggestions) == 0 {
+		return
+	}
+	p := history.Proposal{
+		Reply: max(reply.id, reply.after), After: reply.after, Digest: content.ReplyDigest(c.stripReply(reply.msg)),
+		Summary: history.Text(plan.QuoteUpTo(strings.TrimSpace(summary), longestNote)),
+	}
+	var declined []config.Event
+	for _, s := range c.screen(reply, suggestions) {
+		if m, _ := c.Message(s.Message); c.cfg.Approve != nil && !c.cfg.Approve(s, m) {
+			declined = append(declined, plan.Rejection(s.Message, s.Confidence, "not approved"))
+		} else {
+			p.Suggestions = append(p.Suggestions, history.Suggested{Message: s.Message, Confidence: s.Confidence, Reason: s.Reason})
+		}
+	}
+	c.locked(func() {
+		c.emit(declined...)
+		if len(p.Suggestions) > 0 && history.Find(c.log.Entries, p.Reply) != nil {
+			c.log.AddProposal(p, c.log.Status.InForce(&c.cfg).ManualApproval)
+		}
+	})
+}
+
+// screen reports each suggestion and returns those that may be approved.
+func (c *Conversation) screen(reply rawReply, suggestions []config.Suggestion) []config.Suggestion {
+	c.mu.Lock()
+	defer c.unlock()
+	if reply.id == 0 {
+		bare := content.Hash(reply.after.String(), reply.msg.Text())
+		if c.log.Status.BareReply == bare {
+			return nil
+		}
+		c.log.Update(func(s *history.Status) { s.BareReply = bare })
+	}
+	passed, events := c.planner().ScreenSuggestions(suggestions, reply.after)
+	c.emit(events...)
+	return passed
+}

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/plan"
+)
+
+// summaryJob is one call of the Compressor.
+type summaryJob struct {
+	plan.SummaryRequest
+	background bool
+
+	// outdated says that it has read text which has since left the log.
+	outdated bool
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	done   chan struct{}
+}
+
+func (c *Conversation) WaitSummary(ctx context.Context) error {
+	c.mu.Lock()
+	job := c.job
+	c.mu.Unlock()
+	if job == nil {
+		return nil
+	}
+	select {
+	case <-job.done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (c *Conversation) CancelSummary() { c.abandonSummary() }
+
+// abandonSummary cancels the summary under way, if any, and returns a channel
+// that is closed when it has ended.
+func (c *Conversation) abandonSummary() chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.job == nil {
+		return nil
+	}
+	c.job.cancel()
+	return c.job.done
+}
+
+func newSummaryJob(ctx context.Context, request plan.SummaryRequest, background bool) *summaryJob {
+	if background {
+		ctx = context.WithoutCancel(ctx)
+	}
+	job := &summaryJob{SummaryRequest: request, background: background, done: make(chan struct{})}
+	job.ctx, job.cancel = context.WithCancel(ctx)
+	return job
+}
+
+// outdate has the result of a job, if there is one, thrown away. The lock must be held.
+func (job *summaryJob) outdate() {
+	if job != nil {
+		job.outdated = true
+	}
+}
+
+// run calls the Compressor, with no lock held, and leaves its summary ready.
+func (job *summaryJob) run(c *Conversation) (err error) {
+	var summary config.Summary
+	defer func() {
+		defer close(job.done)
+		if job.background {
+			// No caller could recover it on this goroutine.
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("%w: %v", err, cause)
+			}
+		}
+		c.locked(func() { err = job.finish(c, summary, err) })
+	}()
+	err = errors.New("the Compressor panicked")
+	summary, err = c.cfg.Compress(job.ctx, job.Span)
+	return err
+}
+
+func (job *summaryJob) finish(c *Conversation, summary config.Summary, err error) error {
+	defer job.cancel()
+	c.job = nil
+	input, output := max(0, summary.InputTokens), max(0, summary.OutputTokens)
+	c.log.AddSavings(-input-output, -(c.prices.InputCost(input, 0) + c.prices.OutputCost(output)))
+	if job.ctx.Err() != nil {
+		return job.ctx.Err()
+	}
+	if job.outdated {
+		return nil
+	}
+	var ready *history.ReadySummary
+	if err == nil {
+		ready, err = c.planner().CheckSummary(job.SummaryRequest, summary)
+	}
+	if ready != nil {
+		ready.SkipsClosing = job.SkipsClosing
+	}
+	if err == nil {
+		c.log.SetReady(ready)
+		c.log.Update(func(s *history.Status) { s.Failures, s.RetryAt = 0, 0 })
+		return nil
+	}
+	c.log.Update(func(s *history.Status) { s.Failures, s.RetryAt = s.Failures+1, c.planner().RetryAt(s.Failures+1) })
+	c.emit(config.Event{Kind: config.EventSummaryFailed, Detail: err.Error(), Err: err})
+	return err
+}

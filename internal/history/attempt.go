@@ -1,0 +1,53 @@
+package history
+
+import (
+	"slices"
+)
+
+// backup is what it takes to put the log back as it was.
+type backup struct {
+	Log
+
+	// Appending overwrites nothing, so the entries are copied only when some other
+	// change is about to.
+	values []Entry
+}
+
+// Attempt runs change, and takes back all that it committed unless it says keep.
+func (l *Log) Attempt(change func() (keep bool)) (kept bool) {
+	l.Begin()
+	defer func() { l.End(kept) }()
+	return change()
+}
+
+// Begin starts an attempt that lasts until End.
+func (l *Log) Begin() { l.backup = &backup{Log: *l} }
+
+// End takes back all since the last Begin, unless told to keep it.
+func (l *Log) End(keep bool) {
+	b := l.backup
+	if l.backup = b.backup; keep {
+		return
+	}
+	if l.MessageRevision != b.MessageRevision {
+		*l.indexes = indexes{}
+	}
+	*l = b.Log
+	if b.values != nil {
+		for i, e := range slices.Concat(l.Head, l.Entries) {
+			*e = b.values[i]
+		}
+		markUndone(l.Edits)
+	}
+}
+
+func (b *backup) deepen() {
+	for ; b != nil && b.values == nil; b = b.backup {
+		b.Entries, b.Layout.Visible = slices.Clone(b.Entries), slices.Clone(b.Layout.Visible)
+		b.dropped, b.Turns = slices.Clone(b.dropped), slices.Clone(b.Turns)
+		b.values = make([]Entry, 0, len(b.Head)+len(b.Entries))
+		for _, e := range slices.Concat(b.Head, b.Entries) {
+			b.values = append(b.values, *e)
+		}
+	}
+}

@@ -1,0 +1,115 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/config"
+)
+
+// Edit is an Edit as the log keeps it.
+type Edit struct {
+	Number   int          `json:"number"`
+	Kind     EditKind     `json:"kind"`
+	Messages []message.ID `json:"messages,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	Saved    int          `json:"saved,omitempty"`
+	Text     Text         `json:"text,omitempty"`
+	After    message.ID   `json:"after"`
+
+	// Needs is the newest message that the edit depends on: rewinding past it
+	// removes the edit.
+	Needs message.ID `json:"needs"`
+
+	// Anchor is the message that its summary follows in the view.
+	Anchor message.ID `json:"anchor,omitempty"`
+
+	Cuts []Cut `json:"cuts,omitempty"`
+
+	// From holds the suggestions that a prune carried out.
+	From []Proposal `json:"from,omitempty"`
+
+	// ShedsSummaries takes the summaries out of a view with no room for them.
+	ShedsSummaries bool `json:"sheds_summaries,omitempty"`
+
+	// Undoes is the number of the edit that a restore cancels.
+	Undoes int `json:"undoes,omitempty"`
+
+	Undone bool `json:"-"`
+}
+
+func (ed *Edit) Report() EditReport {
+	return EditReport{
+		Number: ed.Number, Kind: ed.Kind, Messages: slices.Clone(ed.Messages), Reason: ed.Reason,
+		Saved: ed.Saved, Text: string(ed.Text), After: ed.After, Undone: ed.Undone,
+	}
+}
+
+func (ed *Edit) Event() config.Event {
+	return config.Event{Kind: ed.Kind.eventKind(), Messages: slices.Clone(ed.Messages), Tokens: ed.Saved, Detail: ed.Reason}
+}
+
+// eventKind is empty for an unknown kind of edit.
+func (k EditKind) eventKind() config.EventKind {
+	switch k {
+	case EditPrune:
+		return config.EventPruneExecuted
+	case EditMask:
+		return config.EventMasked
+	case EditRecord:
+		return config.EventRecorded
+	case EditSummary:
+		return config.EventSummarized
+	case EditDrop:
+		return config.EventFIFOFallback
+	case EditClip:
+		return config.EventClipped
+	case EditRecall:
+		return config.EventRecalled
+	case EditRestore:
+		return config.EventRestored
+	case EditNotes:
+		return config.EventNotesChanged
+	}
+	return ""
+}
+
+// without returns a copy of ed that names none of the messages that are gone.
+func (ed *Edit) without(gone func(message.ID) bool) *Edit {
+	kept := *ed
+	kept.Messages = slices.DeleteFunc(slices.Clone(ed.Messages), gone)
+	kept.Cuts = slices.DeleteFunc(slices.Clone(ed.Cuts), func(c Cut) bool { return gone(c.Message) })
+	kept.From = FilterSuggestions(ed.From, func(s Suggested) bool { return !gone(s.Message) })
+	return &kept
+}
+
+// AddEdit numbers an edit and commits it.
+func (l *Log) AddEdit(ed *Edit) {
+	ed.Number, ed.After = l.Status.LastNumber+1, l.Tail()
+	l.Commit(Change{Edit: ed})
+}
+
+// ReadySummary is a summary that has yet to enter the view.
+type ReadySummary struct {
+	Text     string       `json:"text,omitempty"`
+	Messages []message.ID `json:"messages,omitempty"`
+
+	// Base is the number of the summary that it builds on.
+	Base int `json:"base,omitempty"`
+
+	// SkipsClosing says that its writer was not shown the messages that close the request.
+	SkipsClosing bool `json:"skips_closing,omitempty"`
+}
+
+func (l *Log) SetReady(ready *ReadySummary) {
+	if ready != l.Ready {
+		l.Commit(Change{Ready: cmp.Or(ready, &ReadySummary{})})
+	}
+}
+
+func (l *Log) SetRecord(note *Record) {
+	if note != nil {
+		l.Commit(Change{Record: note})
+	}
+}

@@ -1,0 +1,232 @@
+package history
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/content"
+)
+
+// Entry is a message in the log, and what the edits have made of it. A short
+// message is smaller than its entry, so what few entries have is behind pointers,
+// and the flags stand together.
+type Entry struct {
+	Msg    essentials
+	labels *labels
+
+	// Size is the count when it was added. It serves only for statistics.
+	Size int
+
+	// Scale is frozen, so that calibrating never changes a tag already sent.
+	Scale Scale
+
+	rare *rare
+
+	// Index is the place in the log.
+	Index int
+
+	// Rendering fills these in, to save counting on every request.
+	Counted CountCache
+	Tagged  *TagCache
+
+	// These four are derived by replaying the edits. Restored says that someone asked
+	// to have it back, and wasHidden lets an older view be recognised after a restore.
+	HiddenBy            *Edit
+	Rewording           *rewording
+	Restored, WasHidden bool
+
+	// Unpinned says that a pin was taken off, which copies from a view still carry.
+	Pinned, Unpinned, Edited bool
+
+	standing
+}
+
+// standing is how an entry relates to a caller's history.
+type standing struct {
+	// Optional says that a history need not hold the message.
+	Optional bool `json:"optional,omitempty"`
+
+	// Blank says that it only keeps the place of an erased message, and AfterGap
+	// that an erased message came directly before it.
+	Blank    bool `json:"blank,omitempty"`
+	AfterGap bool `json:"after_gap,omitempty"`
+}
+
+// RecallMarks are on a reply in a recall step. OwnTool names the tool whose calls
+// were kept from the client. Copy is the contentDigest of what it got, on a reply
+// that ends such recalls.
+type RecallMarks struct {
+	OwnTool Text           `json:"own_tool,omitempty"`
+	Copy    content.Digest `json:"copy,omitempty"`
+}
+
+// rare is never changed in place.
+type rare struct {
+	expired ErasedRun    // directly before the entry
+	ids     []message.ID // that it had before it made way for a reply
+	marks   RecallMarks
+}
+
+func (e *Entry) setRare(expired ErasedRun, ids []message.ID, marks RecallMarks) {
+	e.rare = nil
+	if expired != (ErasedRun{}) || len(ids) > 0 || marks != (RecallMarks{}) {
+		e.rare = &rare{expired, ids, marks}
+	}
+}
+
+func (e *Entry) formerIDs() []message.ID {
+	if e.rare == nil {
+		return nil
+	}
+	return e.rare.ids
+}
+
+func (e *Entry) Marks() RecallMarks {
+	if e.rare == nil {
+		return RecallMarks{}
+	}
+	return e.rare.marks
+}
+
+func (e *Entry) SetMarks(marks RecallMarks) { e.setRare(e.Expired(), e.formerIDs(), marks) }
+
+// rewording is how a visible message differs from its original. It is never
+// changed in place, since a draft's entry shares it with the log's.
+type rewording struct {
+	cuts     []Cut
+	cutBy    *Edit
+	recalled string
+}
+
+// Cut replaces the text of one part. A media part gives way to the text.
+type Cut struct {
+	Message message.ID `json:"message"`
+	Part    int        `json:"part"`
+	Text    Text       `json:"text"`
+}
+
+// Scale turns our count into the provider's. The zero value changes nothing.
+type Scale struct {
+	Ratio  float64 `json:"ratio"`
+	Offset int     `json:"offset"`
+}
+
+func (s Scale) Size(tokens int) int { return int(math.Round(float64(tokens) * cmp.Or(s.Ratio, 1))) }
+
+func (s Scale) Total(tokens int) int { return max(0, s.Size(tokens)+s.Offset) }
+
+func (e *Entry) Hidden() bool { return e.HiddenBy != nil }
+
+// forget drops what was worked out from the entry's current form.
+func (e *Entry) forget() { e.Counted, e.Tagged = CountCache{}, nil }
+
+// Current returns the message as the edits leave it, untagged. It may share
+// its parts with the log.
+func (e *Entry) Current() message.Message {
+	m := e.Message()
+	if len(e.Cuts()) == 0 && e.Recalled() == "" {
+		return m
+	}
+	m.Edited, m.Parts = true, make([]message.Part, 0, len(m.Parts)+1)
+	var added []message.Part
+	for i, p := range e.Msg.Parts {
+		c, isCut := e.CutOf(i)
+		switch {
+		case !isCut:
+			m.Parts = append(m.Parts, p)
+		case p.Kind != message.PartMedia:
+			p.Text = c
+			m.Parts = append(m.Parts, p)
+		case c != "":
+			added = append(added, message.Part{Kind: message.PartText, Text: c})
+		}
+	}
+	if e.Recalled() != "" {
+		added = append(added, message.Part{Kind: message.PartText, Text: e.Recalled()})
+	}
+	m.Parts = append(m.Parts, added...)
+	return m
+}
+
+func (e *Entry) CutOf(part int) (string, bool) {
+	if i, ok := slices.BinarySearchFunc(e.Cuts(), part, func(c Cut, part int) int { return c.Part - part }); ok {
+		return string(e.Cuts()[i].Text), true
+	}
+	return "", false
+}
+
+func (e *Entry) reworded() rewording {
+	if e.Rewording == nil {
+		return rewording{}
+	}
+	return *e.Rewording
+}
+
+func (e *Entry) Cuts() []Cut { return e.reworded().cuts }
+
+func (e *Entry) CutBy() *Edit { return e.reworded().cutBy }
+
+func (e *Entry) Recalled() string { return e.reworded().recalled }
+
+// SetCuts adds cuts, which take the place of any earlier ones of the same parts.
+func (e *Entry) SetCuts(cuts []Cut, by *Edit) {
+	all := slices.Concat(cuts, e.Cuts())
+	slices.SortStableFunc(all, func(a, b Cut) int { return a.Part - b.Part })
+	e.Rewording = &rewording{slices.CompactFunc(all, func(a, b Cut) bool { return a.Part == b.Part }), by, e.Recalled()}
+}
+
+func (e *Entry) SetRecalled(text string) {
+	if text != e.Recalled() {
+		e.Rewording = &rewording{e.Cuts(), e.CutBy(), text}
+	}
+}
+
+// Position returns where id is, or would be, in entries sorted by ID.
+func Position(entries []*Entry, id message.ID) (int, bool) {
+	return slices.BinarySearchFunc(entries, id, func(e *Entry, id message.ID) int { return cmp.Compare(e.Msg.ID, id) })
+}
+
+func Find(entries []*Entry, id message.ID) *Entry {
+	if i, ok := Position(entries, id); ok {
+		return entries[i]
+	}
+	return nil
+}
+
+func IDsOf(entries []*Entry) []message.ID {
+	ids := make([]message.ID, len(entries))
+	for i, e := range entries {
+		ids[i] = e.Msg.ID
+	}
+	return ids
+}
+
+func (e *Entry) bytes() int {
+	n := len(e.Msg.Native)
+	for i := range e.Msg.Parts {
+		n += len(e.Msg.Parts[i].Text)
+	}
+	return n
+}
+
+func (e *Entry) Archived() bool { return e.Hidden() || len(e.Cuts()) > 0 }
+
+type CountCache struct {
+	Fingerprint content.Digest
+	Tokens      int
+}
+
+// TagCache is an entry as last tagged, and what that depended on.
+type TagCache struct {
+	Fingerprint content.Digest
+	Before      int
+	Carried     string // the tags of earlier messages, or else the instructions
+
+	Parts  []message.Part
+	Tokens int
+
+	// Passed holds the tags that it could not take. It then has no parts.
+	Passed string
+}

@@ -1,0 +1,92 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/content"
+)
+
+// A recall step is a reply that calls the transport's own tool, and one message with
+// those calls' results. The client sees neither. It gets one reply, its copy, for a
+// run of such steps and the reply that ends them, which may be a step that calls
+// the client's tools as well.
+
+// CallsOwnTool reports whether p is a call that the client never saw.
+func (e *Entry) CallsOwnTool(p message.Part) bool {
+	return e.Marks().OwnTool != "" && p.Kind == message.PartToolCall && p.Name == string(e.Marks().OwnTool)
+}
+
+// IsOwnResult goes by the message before, since an erased result keeps no mark.
+func (s *Snapshot) IsOwnResult(e *Entry) bool {
+	return e.Index > 0 && s.Entries[e.Index-1].Marks().OwnTool != "" && e.Msg.AnswersCall()
+}
+
+// LeadsOn reports whether e is part of a step that more of the reply follows.
+func (s *Snapshot) LeadsOn(e *Entry) bool {
+	if s.IsOwnResult(e) {
+		e = s.Entries[e.Index-1]
+	}
+	return e.Marks().OwnTool != "" && e.Marks().Copy == 0
+}
+
+// JoinedReply returns what the client was given for last, were it at index.
+func (s *Snapshot) JoinedReply(last *Entry, index int) message.Message {
+	first := index
+	for first > 0 && s.LeadsOn(s.Entries[first-1]) {
+		first--
+	}
+	joined := message.Message{Role: message.RoleAssistant}
+	for _, e := range append(slices.Clone(s.Entries[first:index]), last) {
+		if e.Msg.Role != message.RoleAssistant {
+			continue
+		}
+		joined.Native += e.Msg.Native
+		for _, p := range e.Msg.Parts {
+			if p.Sealed = false; !e.CallsOwnTool(p) {
+				joined.Parts = append(joined.Parts, p)
+			}
+		}
+	}
+	return joined
+}
+
+// WithoutLatestReply returns the log's last entries, less a reply that no history
+// has held yet and its recall steps.
+func (s *Snapshot) WithoutLatestReply(entries []*Entry) []*Entry {
+	n := len(entries)
+	if n > 0 && s.IsOwnResult(entries[n-1]) {
+		n--
+	}
+	if n > 0 && (entries[n-1].Msg.ID == s.Status.Reply || entries[n-1].Marks().Copy != 0) {
+		n--
+	}
+	for n > 0 && s.LeadsOn(entries[n-1]) {
+		n--
+	}
+	return entries[:n]
+}
+
+// eraseWithCopies is applyErase, but knows a reply that ended recall steps by the
+// client's copy, which is what a history will hold.
+func (l *Log) eraseWithCopies(messages []message.ID) {
+	copies := map[message.ID]content.Digest{}
+	for _, id := range messages {
+		if e := Find(l.Entries, id); e != nil {
+			copies[id] = e.Marks().Copy
+		}
+	}
+	l.applyErase(messages)
+	for i, x := range l.Erasures {
+		l.Erasures[i].Digest = cmp.Or(copies[x.Message], x.Digest)
+	}
+}
+
+// unmanagedSize is what the entry would add to a request with no Winnow.
+func (e *Entry) unmanagedSize() int {
+	if e.Optional {
+		return 0
+	}
+	return e.Size
+}

@@ -1,0 +1,282 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/content"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/view/brief"
+	"github.com/winnow/winnow/internal/view/gist"
+)
+
+// keeper chooses, best first, the steps that are hidden only when nothing else is left.
+type keeper struct {
+	*draft
+	all []*history.Step
+
+	// rank is the next step's, and places how many more messages a cap allows.
+	rank, places int
+
+	briefTokens int
+}
+
+func (d *draft) newKeeper(steps []*history.Step) *keeper {
+	k := &keeper{draft: d, all: steps, rank: 1, places: math.MaxInt}
+	if most := d.in.Cfg.MaxMessages; most > 0 {
+		k.places = portion(most, tuning.capKept)
+	}
+	return k
+}
+
+func (k *keeper) keep(s *history.Step) {
+	if s.Hold == history.Free {
+		s.Hold, s.Rank = history.Kept, k.rank
+		k.rank, k.places = k.rank+1, k.places-len(s.Entries)
+	}
+}
+
+// keepBrief keeps what tells the agent its job: the task, the messages that open
+// the conversation, and loaded skills.
+func (k *keeper) keepBrief() {
+	add := func(s *history.Step) {
+		if k.keep(s); !s.Brief {
+			s.Brief, k.briefTokens = true, k.briefTokens+k.stepCost(s)
+		}
+	}
+	for _, i := range k.taskSteps(k.all) {
+		if add(k.all[i]); k.needsQuestion(k.all[i]) && k.question(i) != nil {
+			add(k.question(i))
+		}
+	}
+	k.places = max(k.places, 1) // for the first rules
+	for _, s := range slices.Concat(k.opening(), k.skills()) {
+		if len(s.Entries) <= k.places {
+			add(s)
+		}
+	}
+}
+
+// taskSteps returns the user's latest words and, if they say little, as "go on" does,
+// what they follow up: the last remark that is no mere answer, and the last request.
+func (d *draft) taskSteps(steps []*history.Step) (task []int) {
+	agent := d.in.usesTools()
+	answers, remarks := true, true
+	for i, s := range slices.Backward(steps) {
+		e := s.Entries[0]
+		if !standsAlone(e) || !brief.IsOwn(userText(e.Message())) {
+			continue
+		}
+		size := len(userText(e.Message()))
+		if size > tuning.followUpBytes || !agent && size > tuning.remarkBytes {
+			return append(task, i)
+		}
+		if isAnswer := d.needsQuestion(s); task == nil || answers && !isAnswer || remarks && size > tuning.remarkBytes {
+			task, answers, remarks = append(task, i), isAnswer, remarks && size <= tuning.remarkBytes
+		}
+	}
+	return task
+}
+
+// question returns the reply that the user's step answers, if that is in view.
+func (k *keeper) question(answer int) *history.Step {
+	if answer == 0 {
+		return nil
+	}
+	s := k.all[answer-1]
+	if s.Entries[0].Msg.Role != message.RoleAssistant || s.Has(message.PartToolCall) || s.Last().Index+1 != k.all[answer].Entries[0].Index {
+		return nil
+	}
+	return s
+}
+
+func (d *draft) needsQuestion(s *history.Step) bool {
+	e := s.Entries[0]
+	if e.Index == 0 || !standsAlone(e) {
+		return false
+	}
+	before := d.in.Entries[e.Index-1].Message()
+	return before.Role == message.RoleAssistant && brief.IsAnswer(userText(e.Message()), before.Text())
+}
+
+// opening returns what came before the first reply. Under a cap, places are too
+// few for a channel's first remarks.
+func (k *keeper) opening() (opening []*history.Step) {
+	for _, s := range k.all {
+		e := s.Entries[0]
+		if e.Msg.ID > k.openingEnd {
+			break
+		}
+		words := userText(e.Message())
+		if e.Spoken() && (k.in.Cfg.MaxMessages == 0 || k.in.usesTools() || len(words) > tuning.remarkBytes || brief.SoundsLikeRule(words)) {
+			opening = append(opening, s)
+		}
+	}
+	return opening
+}
+
+// openingEnd returns the last of the few messages that open the conversation.
+func (p Planner) openingEnd() (last message.ID) {
+	for i, e := range p.Entries {
+		if last != 0 && (e.Msg.Role == message.RoleAssistant || i >= tuning.openingMessages) {
+			break
+		}
+		if e.Spoken() {
+			last = e.Msg.ID
+		}
+	}
+	return last
+}
+
+// skills returns the latest loading of each, newest first.
+func (k *keeper) skills() (skills []*history.Step) {
+	// A later loading stands for an earlier one only if it brought half as much.
+	loaded := map[string]int{}
+	for _, s := range slices.Backward(k.all) {
+		isNew := false
+		for _, e := range s.Entries {
+			for _, p := range e.Msg.Parts {
+				loads := p.Kind == message.PartToolCall && (brief.LoadsSkill(p.Name, p.Text) || slices.Contains(k.in.Cfg.ToolRoles.Keep, p.Name)) ||
+					p.Kind == message.PartText && e.Msg.Role == message.RoleUser && brief.IsSkill(p.Text)
+				if loads && k.stepCost(s) > loaded[p.Name+p.Text]*2 {
+					loaded[p.Name+p.Text], isNew = max(k.stepCost(s), s.Last().Size), true
+				}
+			}
+		}
+		if isNew && len(skills) < portion(k.room(), tuning.briefRoom)/tuning.leastSkill {
+			skills = append(skills, s)
+		}
+	}
+	return skills
+}
+
+// keepFolderRules keeps the steps that brought them, newest first, in the room that the
+// brief leaves, or a little more. The rest of such a step may give way to stubs.
+func (k *keeper) keepFolderRules() {
+	seen := map[string]bool{}
+	most := max(portion(k.room(), tuning.briefRoom), k.briefTokens+portion(k.room(), tuning.leastRulesRoom))
+	for _, s := range slices.Backward(k.all) {
+		tokens := 0
+		for _, e := range s.Entries {
+			for _, p := range e.Msg.Parts {
+				if rules := folderRules(p); rules != "" && !seen[rules] {
+					seen[rules], tokens = true, tokens+k.in.Counter.Count(rules)+s.Entries[0].Size
+				}
+			}
+		}
+		if tokens > 0 && k.briefTokens+tokens <= most && len(s.Entries) <= k.places {
+			k.briefTokens += tokens
+			k.keep(s)
+		}
+	}
+}
+
+// folderRules returns those that a harness has added to a tool's result. They stay in
+// that result, since text in one must never gain the user's voice.
+func folderRules(p message.Part) string {
+	if p.Kind != message.PartToolResult || !brief.MayHoldRules(p.Text) {
+		return ""
+	}
+	if rules := brief.Rules(gist.Unwrap(p.Text)); len(rules) <= tuning.folderRulesBytes {
+		return rules
+	}
+	return ""
+}
+
+// keepShortMessages keeps those that sound like rules first. One that means nothing
+// without its question is kept with it, or not at all.
+func (k *keeper) keepShortMessages() {
+	var rules, others, answers [][]*history.Step
+	for i, s := range k.all {
+		e := history.LastWhere(s.Entries, (*history.Entry).Spoken)
+		if e == nil || s.Hold != history.Free {
+			continue
+		}
+		switch words := userText(e.Message()); {
+		case len(words) > tuning.shortBytes || !brief.IsOwn(words):
+		case k.needsQuestion(s):
+			if q := k.question(i); q != nil && len(q.Entries[0].Message().Text()) <= tuning.shortBytes && k.in.Cfg.MaxMessages == 0 {
+				answers = append(answers, []*history.Step{q, s})
+			}
+		case brief.SoundsLikeRule(words):
+			rules = append(rules, []*history.Step{s})
+		case k.in.Cfg.MaxMessages == 0:
+			others = append(others, []*history.Step{s})
+		}
+	}
+	slices.Reverse(answers)
+	third := portion(k.room(), tuning.briefRoom)
+	allowance := max(min(portion(k.room(), tuning.keptRoom), third-k.briefTokens), min(third, tuning.keptAtLeast))
+	k.keepWithin(slices.Concat(fromBothEnds(rules), fromBothEnds(others), answers[:min(len(answers), tuning.keptAnswers)]), allowance)
+}
+
+func (k *keeper) keepRestored() {
+	var restored [][]*history.Step
+	for _, s := range slices.Backward(k.all) {
+		if s.Hold == history.Free && s.Any(isRestored) {
+			restored = append(restored, []*history.Step{s})
+		}
+	}
+	k.places = k.newKeeper(nil).places
+	k.keepWithin(restored, portion(k.room(), tuning.restoredRoom))
+}
+
+// keepAttachments keeps them while the view fits, since no note can stand for one.
+func (k *keeper) keepAttachments() {
+	for _, s := range slices.Backward(k.all) {
+		if k.sparesAttachments && s.Hold == history.Free && s.Any(showsAttachment) {
+			s.Spared = true
+			k.keep(s)
+		}
+	}
+}
+
+func showsAttachment(e *history.Entry) bool {
+	return e.Msg.Role == message.RoleUser && slices.ContainsFunc(e.Current().Parts, content.Attached)
+}
+
+// keepWithin keeps as many of the groups, best first, as the allowance takes.
+func (k *keeper) keepWithin(groups [][]*history.Step, allowance int) {
+	for _, group := range groups {
+		cost, messages := 0, 0
+		for _, s := range group {
+			cost, messages = cost+k.stepCost(s), messages+len(s.Entries)
+			if e := s.Entries[0]; e.Recalled() != "" {
+				cost -= k.in.Counter.Entry(e) - e.Size
+			}
+		}
+		if cost <= allowance && messages <= k.places {
+			allowance -= cost
+			for _, s := range group {
+				k.keep(s)
+			}
+		}
+	}
+}
+
+// fromBothEnds takes two of the oldest for each of the newest: ground rules
+// come early, but a full allowance must not shut out a late one.
+func fromBothEnds(steps [][]*history.Step) [][]*history.Step {
+	ordered := make([][]*history.Step, 0, len(steps))
+	for len(steps) > 0 {
+		if len(ordered)%3 == 2 {
+			ordered, steps = append(ordered, steps[len(steps)-1]), steps[:len(steps)-1]
+		} else {
+			ordered, steps = append(ordered, steps[0]), steps[1:]
+		}
+	}
+	return ordered
+}
+
+// userText returns what the user wrote, without what a harness added beside it.
+func userText(m message.Message) string {
+	var own, first string
+	for _, p := range m.Parts {
+		if p.Kind == message.PartText && len(own) <= tuning.shortBytes {
+			first, own = cmp.Or(first, p.Text), own+brief.Own(p.Text)
+		}
+	}
+	return cmp.Or(own, first)
+}

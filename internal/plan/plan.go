@@ -1,0 +1,135 @@
+// Package plan decides which edits a view needs. It changes nothing, and reaches no lock,
+// clock or model.
+package plan
+
+import (
+	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/count/calibrate"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/render"
+)
+
+// Planner decides what a Fit should do. It reads a snapshot and changes nothing.
+type Planner struct {
+	*render.Renderer
+	Prices    config.Prices
+	Summaries SummaryState
+
+	// Cold says that the provider's cache has expired, so that an edit breaks nothing.
+	Cold bool
+}
+
+// SummaryState is what the planner is told of the Compressor.
+type SummaryState struct {
+	Possible, Running bool
+
+	// Tried says that this Fit has asked for one already, and failure how that went.
+	Tried   bool
+	Failure error
+}
+
+// Result is what a Fit should commit.
+type Result struct {
+	Before render.Rendering // the view with no new edit
+
+	Edits      []*history.Edit
+	Record     *history.Record // nil if it stays as it is
+	Proposals  []history.Proposal
+	Rejections []config.Event
+
+	// Request, if set, is a summary to ask for. Ready is the one still waiting.
+	Request *SummaryRequest
+	Ready   *history.ReadySummary
+
+	Untagged    bool
+	Calibration calibrate.Model
+}
+
+// Plan leaves a view that needs no edit as it is. An edit is planned with all that
+// waits for one, so that the cache breaks once.
+func (p Planner) Plan() (Result, error) {
+	edited := p
+	edited.Renderer = p.AfterEdit()
+	if edited.TagsWanted == p.TagsWanted && edited.OwnToolTokens() == p.OwnToolTokens() && edited.Budget == p.Budget {
+		return p.planToFit()
+	}
+	before := p.Render(&p.Layout, p.HasTags())
+	if !p.IsOver(before.ViewSize) {
+		idle, err := p.planView(before, p.HasTags())
+		if err == nil && len(idle.Edits) == 0 && (idle.Request == nil || p.Cfg.BackgroundSummaries) {
+			return idle, nil
+		}
+	}
+	result, err := edited.planToFit()
+	result.Before = before
+	return result, err
+}
+
+// planToFit gives up the tags, and then a doubtful calibration, before it fails.
+func (p Planner) planToFit() (Result, error) {
+	result, err := p.planWithOrWithoutTags()
+	if err != nil && p.Calibration.Surprise > 0 {
+		// If one wild report stopped every request, none would come to correct it.
+		p.Renderer = new(p.CalibratedBy(calibrate.Model{}))
+		if result, retryErr := p.planWithOrWithoutTags(); retryErr == nil {
+			return result, nil
+		}
+	}
+	return result, err
+}
+
+// CanSurelyFit is a quick test that plan will not fail.
+func (p Planner) CanSurelyFit() bool {
+	if len(p.MustShow()) > 0 {
+		return false
+	}
+	v := p.Size()
+	if !p.IsOver(v) {
+		return true
+	}
+	d := p.newDraft(false, p.Limits(v.Preamble))
+	d.dropSteps(freeSteps(d.steps()), "")
+	return d.fits()
+}
+
+func (p Planner) planWithOrWithoutTags() (Result, error) {
+	if p.TagsWanted && (!p.Status.Untagged || p.hasRoomForTagsAgain()) {
+		if result, err := p.planView(p.Render(&p.Layout, true), true); err == nil {
+			return result, nil
+		}
+	}
+	return p.planView(p.Render(&p.Layout, false), false)
+}
+
+// hasRoomForTagsAgain asks for room to spare, since each change of mind breaks
+// the cache: the conversation must keep more than the instructions take from it.
+func (p Planner) hasRoomForTagsAgain() bool {
+	bare, instructed := p.Measure(&history.Layout{}, false).Preamble, p.Measure(&history.Layout{}, true).Preamble
+	return p.HasUnsent() && p.Limits(instructed).workspace() > instructed-bare
+}
+
+func (p Planner) planView(before render.Rendering, tagged bool) (Result, error) {
+	result := Result{
+		Before: before, Proposals: p.Proposals, Ready: p.Ready,
+		Untagged: tagged != p.TagsWanted, Calibration: p.Calibration,
+	}
+	if result.Untagged != p.Status.Untagged {
+		ed := &history.Edit{Kind: history.EditNotes, Reason: history.ReasonRetagged, Needs: p.Tail()}
+		if result.Untagged {
+			ed.Reason = history.ReasonUntagged
+		}
+		ed.Saved = p.Scale.Size(p.Size().Total - result.Before.Total)
+		result.Edits = append(result.Edits, ed)
+	}
+	k := p.newCompaction(result.Before, tagged)
+	if k == nil {
+		return result, nil
+	}
+	d, err := k.run()
+	if err != nil {
+		return Result{}, err
+	}
+	result.Request, result.Ready = k.request, k.ready
+	d.fill(&result)
+	return result, nil
+}

@@ -1,0 +1,190 @@
+package recall
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/render"
+	"github.com/winnow/winnow/internal/search"
+	"github.com/winnow/winnow/internal/view/clip"
+	"github.com/winnow/winnow/internal/view/markup"
+)
+
+// mostHits bounds the messages that one search reads.
+const mostHits = 100
+
+const (
+	answerShare    = 0.3 // of the room: it holds most messages whole, and leaves the newest steps in view
+	smallestAnswer = 32  // tokens: reading must get somewhere
+)
+
+const noMatch = "No hidden message matches."
+
+// answerer makes one answer of the recall tool, of about allowance tokens at most.
+type answerer struct {
+	*render.Renderer
+	trigger   int
+	allowance int
+	partners  map[*message.Part]placedPart
+}
+
+// Answer answers a call of the recall tool, from a view that is edited at trigger tokens.
+func Answer(p *render.Renderer, trigger int, arguments string) string {
+	var call struct {
+		Query  string          `json:"query"`
+		ID     json.RawMessage `json:"id"`
+		Offset int             `json:"offset"`
+	}
+	if err := json.Unmarshal([]byte(arguments), &call); err != nil {
+		return "The arguments must be a JSON object with a query or an id: " + err.Error()
+	}
+	name, query := strings.Trim(string(call.ID), `"[] `), strings.TrimSpace(call.Query)
+	if name == "" || name == "null" {
+		name, query = markup.CutName(query)
+	}
+	a := answerer{p, trigger, max(int(answerShare*float64(p.Budget.Counted-p.Size().Preamble)+1e-6), smallestAnswer), pairCalls(p.Entries)}
+	if name == "" && query == "" {
+		return "Give a query or an id."
+	} else if name == "" {
+		return a.search(query)
+	}
+	number, _ := strconv.Atoi(strings.TrimPrefix(name, "msg:"))
+	e := history.Find(p.Entries, message.ID(number))
+	if e == nil {
+		return fmt.Sprintf("There is no message %q.", markup.Quote(clip.Text(name, 40, markup.Ellipsis)))
+	}
+	parts, size := a.sources(e), 0
+	for _, s := range parts {
+		size += p.Counter.Count(s.text)
+	}
+	if query == "" || call.Offset != 0 || size <= a.allowance/2 {
+		return a.page(parts, call.Offset)
+	}
+	return a.quoteMatches(parts, query, "")
+}
+
+// search leaves out what is in view, unless the answer may bring on an edit that hides it.
+func (a answerer) search(query string) string {
+	shown := ""
+	if a.Size().Total+a.allowance <= a.trigger {
+		shown = a.ShownText(&a.Layout)
+	}
+	return a.quoteMatches(a.matches(query, shown == ""), query, shown)
+}
+
+// matches returns the texts that hold the query's words, and the results of the calls that
+// do. It leaves out earlier answers, which only repeat. Of what is in view, it takes only
+// calls and results, and only if the view is crowded.
+func (a answerer) matches(query string, crowded bool) (found []source) {
+	hits, messages, seen := a.Words().Search(query), 0, map[*message.Part]bool{}
+	slices.SortFunc(hits, func(g, h search.Hit) int { return cmp.Or(cmp.Compare(h.Own, g.Own), h.Document-g.Document) })
+	for _, hit := range hits {
+		if hit.Own == 0 || messages == mostHits {
+			continue
+		}
+		before := len(found)
+		add := func(s source) {
+			if !seen[s.Part] && !s.ofRecall && (s.in.Archived() || crowded && a.partners[s.Part].Part != nil) {
+				s.weight, seen[s.Part] = hit.Own/hits[0].Own, true
+				found = append(found, s)
+			}
+		}
+		for _, s := range a.sources(a.Entries[hit.Document]) {
+			add(s)
+			if result, answered := a.resultOf(s); answered {
+				add(result)
+			}
+		}
+		messages += min(1, len(found)-before)
+	}
+	return found
+}
+
+// quoteMatches gives the best passages, in the order in which they were written.
+func (a answerer) quoteMatches(matches []source, query, shown string) string {
+	texts := make([]search.Source, len(matches))
+	for i, s := range matches {
+		texts[i] = search.Source{Text: a.recallable(s.text), Subject: s.subject, Weight: s.weight}
+	}
+	return a.fitted(a.allowance, func(room int) string {
+		var quoted []source
+		for i, words := range a.Words().Passages(texts, query, shown, room, a.Counter.Count) {
+			if s := matches[i]; words != "" {
+				s.text = words
+				quoted = append(quoted, s)
+			}
+		}
+		if quoted == nil {
+			return noMatch
+		}
+		quoted = a.withResults(quoted)
+		slices.SortStableFunc(quoted, func(s, t source) int { return s.in.Index - t.in.Index })
+		var quotes strings.Builder
+		for _, s := range quoted {
+			quotes.WriteString(a.quote(s, s.text))
+		}
+		return markup.Recalled.Wrap(quotes.String())
+	})
+}
+
+// withResults adds in brief each result that is missing, since a call on its own would
+// read as if it had been carried out.
+func (a answerer) withResults(quoted []source) []source {
+	const briefBytes = 200
+	for _, s := range quoted {
+		if result, answered := a.resultOf(s); answered && !slices.ContainsFunc(quoted, func(q source) bool { return q.Part == result.Part }) {
+			result.text = clip.Text(a.recallable(result.text), briefBytes, markup.Ellipsis)
+			quoted = append(quoted, result)
+		}
+	}
+	return quoted
+}
+
+// page returns as much of a message, from offset on, as an answer has room for.
+func (a answerer) page(parts []source, offset int) string {
+	length := 0
+	for i, s := range parts {
+		parts[i].text = a.recallable(s.text)
+		length += len(parts[i].text)
+	}
+	return a.fitted(a.allowance*render.MostBytesPerToken, func(room int) string {
+		var quotes strings.Builder
+		end := 0
+		for _, s := range parts {
+			skipped := len(clip.Head(s.text, max(0, max(0, offset)-end)))
+			words := clip.Head(s.text[skipped:], room)
+			if end, room = end+skipped+len(words), room-len(words); words != "" {
+				quotes.WriteString(a.quote(s, words))
+			}
+			if skipped+len(words) < len(s.text) {
+				return markup.Recalled.Wrap(quotes.String()) + fmt.Sprintf("\n%d bytes remain: ask again with offset %d.", length-end, end)
+			}
+		}
+		for _, result := range a.withResults(parts)[len(parts):] {
+			if room -= len(result.text); room >= 0 {
+				quotes.WriteString(a.quote(result, result.text))
+			}
+		}
+		return markup.Recalled.Wrap(quotes.String())
+	})
+}
+
+// fitted gives an answer less and less room until it is small enough with its labels
+// and escapes, or has so little that reading would get nowhere.
+func (a answerer) fitted(room int, write func(room int) string) string {
+	most := a.allowance + a.allowance/10
+	for {
+		answer := write(room)
+		tokens := a.Counter.Count(answer)
+		if tokens <= most || room <= smallestAnswer {
+			return answer
+		}
+		room = max(smallestAnswer, room*a.allowance/tokens)
+	}
+}

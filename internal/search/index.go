@@ -1,0 +1,190 @@
+// Package search ranks the messages of a conversation against a query, with
+// BM25 and some weight for neighbouring turns.
+package search
+
+import (
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+// BM25's constants.
+const (
+	saturation  = 1.2
+	lengthBonus = 0.5
+)
+
+// faint is the share of the best score below which a document is not related.
+const faint = 0.15
+
+// Index holds documents in the order that they were written.
+type Index struct {
+	postings map[string]*postings
+	lengths  []int32
+	total    int
+}
+
+// postings lists a term's occurrences, each as a varint of the distance from the
+// document of the one before. That takes about a byte, where a struct takes eight.
+type postings struct {
+	gaps            []byte
+	last, documents int32
+}
+
+func (p *postings) add(document int32) {
+	if document != p.last || p.documents == 0 {
+		p.documents++
+	}
+	p.gaps, p.last = binary.AppendUvarint(p.gaps, uint64(document-p.last)), document
+}
+
+// each calls visit with each document and how often it has the term.
+func (p *postings) each(visit func(document, count int)) {
+	document, count := 0, 0
+	for gaps := p.gaps; len(gaps) > 0; count++ {
+		gap, n := binary.Uvarint(gaps)
+		gaps = gaps[n:]
+		if gap > 0 && count > 0 {
+			visit(document, count)
+			count = 0
+		}
+		document += int(gap)
+	}
+	visit(document, count)
+}
+
+// Hit is a document that matches.
+type Hit struct {
+	Document int
+
+	// Score includes what the neighbours lend, and Own does not.
+	Score, Own float64
+}
+
+// NewIndex returns an empty Index.
+func NewIndex() *Index { return &Index{postings: map[string]*postings{}} }
+
+// Len returns the number of documents.
+func (x *Index) Len() int { return len(x.lengths) }
+
+// Add appends a document.
+func (x *Index) Add(text string) {
+	document, length := int32(len(x.lengths)), int32(0)
+	terms(text, func(term string, _ int) {
+		length++
+		list := x.postings[term]
+		if list == nil {
+			list = &postings{}
+			x.postings[strings.Clone(term)] = list
+		}
+		list.add(document)
+	})
+	x.lengths, x.total = append(x.lengths, length), x.total+int(length)
+}
+
+// Search returns the documents that match, and their neighbours, best first. A word
+// of the query also finds the words that start with it.
+func (x *Index) Search(query string) []Hit { return x.search(x.expand(query), x.Len()) }
+
+// weigh returns the query's terms that the index holds, each with its rarity.
+func (x *Index) weigh(query string) map[string]float64 {
+	weights := map[string]float64{}
+	for _, term := range queryTerms(query) {
+		if list := x.postings[term]; list != nil {
+			weights[term] = x.rarity(float64(list.documents))
+		}
+	}
+	return weights
+}
+
+// expand adds to those, for half their rarity, the terms that a short query's words start.
+func (x *Index) expand(query string) map[string]float64 {
+	const shortestPrefix, mostPrefixes = 3, 4
+	weights, words := x.weigh(query), strings.Fields(strings.ToLower(query))
+	for _, word := range words {
+		if word = strings.TrimRight(word, "*.,?"); len(word) < shortestPrefix || len(words) > mostPrefixes {
+			continue
+		}
+		for term, list := range x.postings {
+			if strings.HasPrefix(term, word) {
+				weights[term] = max(weights[term], x.rarity(float64(list.documents))/2)
+			}
+		}
+	}
+	return weights
+}
+
+// Related is Search for a query taken from the last document. It leaves out that
+// document and those that match only faintly. Coverage is about the share of the
+// query, by rarity, that the best document holds.
+func (x *Index) Related(query string) (hits []Hit, coverage float64) {
+	weights := x.weigh(query)
+	hits = x.search(weights, x.Len()-1)
+	if len(hits) == 0 {
+		return nil, 0
+	}
+	whole := 0.0
+	for _, term := range slices.Sorted(maps.Keys(weights)) {
+		whole += weights[term]
+	}
+	for _, h := range hits {
+		coverage = max(coverage, h.Own/whole)
+	}
+	best := hits[0].Score
+	return slices.DeleteFunc(hits, func(h Hit) bool { return h.Score < faint*best }), coverage
+}
+
+// mostTerms bounds the work for a query that is a whole pasted file.
+const mostTerms = 256
+
+func queryTerms(query string) []string {
+	var distinct []string
+	terms(query, func(term string, _ int) {
+		if len(distinct) < mostTerms && !slices.Contains(distinct, term) {
+			distinct = append(distinct, term)
+		}
+	})
+	return distinct
+}
+
+func (x *Index) rarity(matches float64) float64 {
+	return math.Log(1 + (float64(x.Len())-matches+0.5)/(matches+0.5))
+}
+
+func (x *Index) search(weights map[string]float64, documents int) []Hit {
+	own := map[int]float64{}
+	average := float64(x.total) / float64(max(1, x.Len()))
+	// Sums of floats depend on their order.
+	for _, term := range slices.Sorted(maps.Keys(weights)) {
+		rarity := weights[term]
+		x.postings[term].each(func(document, occurrences int) {
+			if document < documents {
+				count, length := float64(occurrences), float64(x.lengths[document])/average
+				own[document] += rarity * count * (saturation + 1) / (count + saturation*(1-lengthBonus+lengthBonus*length))
+			}
+		})
+	}
+	// An answer often shares no word with the question that it follows, so a
+	// match lends to the two documents before it and the two after.
+	lend := []float64{0.2, 0.3, 1, 0.5, 0.3}
+	seen := map[int]bool{}
+	var hits []Hit
+	for matched := range own {
+		for document := max(0, matched-2); document <= min(documents-1, matched+2); document++ {
+			if seen[document] {
+				continue
+			}
+			seen[document] = true
+			hit := Hit{Document: document, Own: own[document]}
+			for i, weight := range lend {
+				hit.Score += weight * own[document+2-i]
+			}
+			hits = append(hits, hit)
+		}
+	}
+	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), b.Document-a.Document) })
+	return hits
+}
