@@ -8,7 +8,7 @@ import (
 	"github.com/winnow/winnow/internal/config"
 )
 
-// Edit is an Edit as the log keeps it.
+// Edit is one change to the view. It is stored, and the layout is derived from it.
 type Edit struct {
 	Number   int          `json:"number"`
 	Kind     EditKind     `json:"kind"`
@@ -47,32 +47,20 @@ func (ed *Edit) Report() EditReport {
 }
 
 func (ed *Edit) Event() config.Event {
-	return config.Event{Kind: ed.Kind.eventKind(), Messages: slices.Clone(ed.Messages), Tokens: ed.Saved, Detail: ed.Reason}
+	return config.Event{Kind: editEvents[ed.Kind], Messages: slices.Clone(ed.Messages), Tokens: ed.Saved, Detail: ed.Reason}
 }
 
-// eventKind is empty for an unknown kind of edit.
-func (k EditKind) eventKind() config.EventKind {
-	switch k {
-	case EditPrune:
-		return config.EventPruneExecuted
-	case EditMask:
-		return config.EventMasked
-	case EditRecord:
-		return config.EventRecorded
-	case EditSummary:
-		return config.EventSummarized
-	case EditDrop:
-		return config.EventFIFOFallback
-	case EditClip:
-		return config.EventClipped
-	case EditRecall:
-		return config.EventRecalled
-	case EditRestore:
-		return config.EventRestored
-	case EditNotes:
-		return config.EventNotesChanged
-	}
-	return ""
+// editEvents holds every kind of edit, and the event that announces it.
+var editEvents = map[EditKind]config.EventKind{
+	EditPrune:   config.EventPruneExecuted,
+	EditMask:    config.EventMasked,
+	EditRecord:  config.EventRecorded,
+	EditSummary: config.EventSummarized,
+	EditDrop:    config.EventFIFOFallback,
+	EditClip:    config.EventClipped,
+	EditRecall:  config.EventRecalled,
+	EditRestore: config.EventRestored,
+	EditNotes:   config.EventNotesChanged,
 }
 
 // without returns a copy of ed that names none of the messages that are gone.
@@ -102,14 +90,16 @@ type ReadySummary struct {
 	SkipsClosing bool `json:"skips_closing,omitempty"`
 }
 
+// SetReady keeps a summary for a later edit. Nil discards the one that waits.
 func (l *Log) SetReady(ready *ReadySummary) {
 	if ready != l.Ready {
 		l.Commit(Change{Ready: cmp.Or(ready, &ReadySummary{})})
 	}
 }
 
-func (l *Log) SetRecord(note *Record) {
-	if note != nil {
-		l.Commit(Change{Record: note})
+// SetRecord does nothing with nil, which stands for no change.
+func (l *Log) SetRecord(record *Record) {
+	if record != nil {
+		l.Commit(Change{Record: record})
 	}
 }

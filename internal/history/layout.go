@@ -19,7 +19,7 @@ type Layout struct {
 	SummaryShed, PruneNoteShed bool
 }
 
-// Record is the list of facts kept from hidden text.
+// Record is the note that code writes. Anchor and Needs are as in an [Edit].
 type Record struct {
 	Text   Text       `json:"text,omitempty"`
 	Anchor message.ID `json:"anchor,omitempty"`
@@ -27,7 +27,7 @@ type Record struct {
 }
 
 // Apply carries out ed on entries and on the layout's notes. It leaves hidden
-// entries in y.visible for the caller to sweep out.
+// entries in Visible, for Sweep.
 func (y *Layout) Apply(ed *Edit, entries []*Entry) {
 	switch {
 	case ed.Kind == EditSummary:
@@ -71,10 +71,11 @@ func (ed *Edit) applyTo(e *Entry) {
 	}
 }
 
+// Sweep takes the hidden entries out of Visible.
 func (y *Layout) Sweep() { y.Visible = slices.DeleteFunc(y.Visible, (*Entry).Hidden) }
 
 func (l *Log) applyEdit(ed Edit) error {
-	if ed.Kind.eventKind() == "" {
+	if editEvents[ed.Kind] == "" {
 		return fmt.Errorf("unknown kind of edit %q", ed.Kind)
 	}
 	l.Edits = append(l.Edits, &ed)

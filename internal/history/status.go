@@ -126,7 +126,7 @@ func (l *Log) PrefixChanged() {
 	}
 }
 
-// InForce returns those in force: the saved ones, or else the Config's.
+// InForce returns the settings that apply: the saved ones, or else the Config's.
 func (s *Status) InForce(cfg *config.Config) config.Settings {
 	settings := cfg.Settings()
 	if s.Settings != nil {
@@ -146,6 +146,7 @@ func (l *Log) AddTurn(t Turn, moneySaved float64) {
 	l.AddSavings(t.Unmanaged-t.Sent, moneySaved)
 }
 
+// AddSavings adds to the totals. What Winnow itself spends is a negative saving.
 func (l *Log) AddSavings(tokens int, money float64) {
 	l.Update(func(s *Status) { s.TokensSaved, s.MoneySaved = s.TokensSaved+tokens, s.MoneySaved+money })
 }

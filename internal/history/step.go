@@ -134,6 +134,7 @@ func LastWhere(entries []*Entry, is func(*Entry) bool) *Entry {
 	return nil
 }
 
+// EntriesOf returns the steps' entries in the log's order.
 func EntriesOf(steps []*Step) []*Entry {
 	var entries []*Entry
 	for _, s := range steps {
