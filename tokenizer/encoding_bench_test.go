@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/winnow/winnow/internal/count/bpe/bench"
+	"github.com/winnow/winnow/internal/testkit/bench"
 	"github.com/winnow/winnow/tokenizer"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/internal/count/bpe/bench"
 	"github.com/winnow/winnow/internal/count/bpe/tables"
+	"github.com/winnow/winnow/internal/testkit/bench"
 )
 
 func TestCountDoesNotAllocate(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/internal/count/bpe"
-	"github.com/winnow/winnow/internal/count/bpe/bench"
+	"github.com/winnow/winnow/internal/testkit/bench"
 	"github.com/winnow/winnow/internal/testkit/corpus"
 	"github.com/winnow/winnow/tokenizer"
 	"github.com/winnow/winnow/tokenizer/codec"

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	tiktokengo "github.com/tiktoken-go/tokenizer"
 
-	"github.com/winnow/winnow/internal/count/bpe/bench"
+	"github.com/winnow/winnow/internal/testkit/bench"
 	"github.com/winnow/winnow/tokenizer"
 )
 
