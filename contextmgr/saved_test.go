@@ -103,7 +103,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		``:                                     "damaged",
 		document(hello, status)[:60]:           "damaged",
 		strings.Repeat("[", 1<<20):             "damaged",
-		document(hello):                        "status record",
+		document(hello):                        "end with a status",
 		document(hello, hello, status):         "out of order",
 		document(`{"new":1}`, status):          "record 1",
 		document(hello, `{"status":{}}`):       "last ID",

@@ -17,7 +17,7 @@ type Aligner struct {
 	// Parsed says that messages with the same Native have the same parts.
 	Parsed bool
 
-	// Unnamed says that the history may be another user's, and otherPrompt that it also
+	// Unnamed says that the history may be another user's, and OtherPrompt that it also
 	// comes with another system prompt or other tools.
 	Unnamed, OtherPrompt bool
 }
@@ -36,6 +36,8 @@ func (g Aligner) beyond(a Alignment) []*history.Entry {
 // Alignment is how far a history follows the log. It only grows by appending, so
 // a copy keeps an earlier state.
 type Alignment struct {
+	// Shared is how many of the history's first messages the log holds, and Last is the
+	// entry at which they end.
 	Shared int
 	Last   message.ID
 
@@ -46,8 +48,8 @@ type Alignment struct {
 	// Verbatim is how many of the first messages are the first entries, byte for byte.
 	Verbatim int
 
-	// Renewed holds known messages that came in a new encoding, replaced those
-	// that came in a new form, and pinned those that came with a new pin.
+	// Renewed holds known messages that came in a new encoding, Replaced those
+	// that came in a new form, and Pinned those that came with a new pin.
 	Renewed, Replaced []message.Message
 	Pinned            []message.ID
 
@@ -252,11 +254,11 @@ func sameButForTags(m, logged message.Message) bool {
 }
 
 // skipExpired returns how many messages at the start of a history are the run.
-func (g Aligner) skipExpired(a *Alignment, body []message.Message, run history.ErasedRun) (int, bool) {
-	var seen history.ErasedRun
+func (g Aligner) skipExpired(a *Alignment, body []message.Message, run history.ExpiredRun) (int, bool) {
+	var seen history.ExpiredRun
 	for i, raw := range body {
 		if m := g.Clean(raw); !g.IsBare(raw, m) && !g.SkipsErased(a, m) {
-			seen = seen.Plus(history.ErasedRun{Count: 1, Digest: content.ExactDigest(m)})
+			seen.Count, seen.Digest = seen.Count+1, seen.Digest+content.ExactDigest(m)
 		}
 		if seen.Count == run.Count {
 			return i + 1, seen.Digest == run.Digest
@@ -265,6 +267,7 @@ func (g Aligner) skipExpired(a *Alignment, body []message.Message, run history.E
 	return 0, false
 }
 
+// SplitSystem parts the leading system messages from the rest.
 func SplitSystem(messages []message.Message) (system, body []message.Message) {
 	n := 0
 	for n < len(messages) && content.Instructs(messages[n]) {

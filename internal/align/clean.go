@@ -23,7 +23,7 @@ type Cleaner struct {
 	NeverTagged bool
 }
 
-// LogCleaner goes by the words in a log. Its strip needs the lock.
+// LogCleaner goes by the words in a log. Its Strip needs the lock.
 func LogCleaner(cfg *config.Config, s *history.Snapshot) Cleaner {
 	return Cleaner{Cfg: cfg, Own: markup.Holding(func(yield func(string) bool) {
 		for _, e := range slices.Concat(s.Head, s.Entries) {
@@ -37,10 +37,10 @@ func LogCleaner(cfg *config.Config, s *history.Snapshot) Cleaner {
 }
 
 // HistoryCleaner goes by the words in a history.
-func HistoryCleaner(cfg *config.Config, history []message.Message, neverTagged bool) Cleaner {
-	c := Cleaner{Cfg: cfg, NeverTagged: neverTagged || !mayBeTagged(history)}
+func HistoryCleaner(cfg *config.Config, messages []message.Message, neverTagged bool) Cleaner {
+	c := Cleaner{Cfg: cfg, NeverTagged: neverTagged || !mayBeTagged(messages)}
 	c.Own = markup.Holding(func(yield func(string) bool) {
-		for _, m := range history {
+		for _, m := range messages {
 			for _, p := range c.Unmark(m).Parts {
 				if m.Role != message.RoleAssistant && !yield(p.Text) {
 					return
@@ -53,9 +53,9 @@ func HistoryCleaner(cfg *config.Config, history []message.Message, neverTagged b
 
 // mayBeTagged reports whether a history has more sign of being a view than one
 // message that starts like a tag, which the user may have written.
-func mayBeTagged(history []message.Message) bool {
+func mayBeTagged(messages []message.Message) bool {
 	tagged := 0
-	for _, m := range history {
+	for _, m := range messages {
 		for _, p := range m.Parts {
 			if markup.TrimTags(p.Text) != p.Text {
 				tagged++

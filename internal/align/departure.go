@@ -61,6 +61,7 @@ func (g Aligner) Departure(a Alignment, system, body []message.Message) Departur
 	return d
 }
 
+// HasPrompt reports whether system is the log's system prompt, apart from our markup.
 func (g Aligner) HasPrompt(system []message.Message) bool {
 	return slices.EqualFunc(system, g.Head, func(m message.Message, e *history.Entry) bool {
 		return content.Same(g.Unmark(m), g.Unmark(e.Message()))

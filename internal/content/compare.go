@@ -6,6 +6,7 @@ import (
 	"github.com/winnow/winnow/contextmgr/message"
 )
 
+// OtherSpeaker reports whether both messages name a speaker, and not the same one.
 func OtherSpeaker(a, b *message.Message) bool {
 	return a.Speaker != b.Speaker && a.Speaker != "" && b.Speaker != ""
 }
@@ -19,6 +20,7 @@ func SameButForCallIDs(a, b message.Message) bool {
 	})
 }
 
+// Same compares what a model would read, and ignores IDs, labels and encoding.
 func Same(a, b message.Message) bool { return a.Role == b.Role && SameParts(a.Parts, b.Parts) }
 
 func SameParts(a, b []message.Part) bool { return slices.EqualFunc(a, b, SamePart) }

@@ -9,6 +9,7 @@ import (
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
+// SpeakerOf returns how a quote names who wrote a message, and when.
 func SpeakerOf(m message.Message) string {
 	if AnswersCall(m) && !Has(m, message.PartText) {
 		m.Role = message.RoleTool
@@ -48,6 +49,7 @@ func Attached(p message.Part) bool {
 	return p.CallID == "" && (p.Kind == message.PartMedia || textFile)
 }
 
+// Instructs reports whether m is a system or developer message.
 func Instructs(m message.Message) bool { return Instructing(m.Role) }
 
 func Instructing(r message.Role) bool { return r == message.RoleSystem || r == message.RoleDeveloper }

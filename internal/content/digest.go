@@ -44,6 +44,7 @@ func DigestOf(m message.Message) Digest {
 	return Hash(fields...) + ReplyDigest(m)
 }
 
+// ExactDigest ignores only tags, labels and encoding.
 func ExactDigest(m message.Message) Digest {
 	fields := []string{string(m.Role)}
 	for _, p := range m.Parts {

@@ -1,8 +1,6 @@
 package history
 
-import (
-	"slices"
-)
+import "slices"
 
 // backup is what it takes to put the log back as it was.
 type backup struct {

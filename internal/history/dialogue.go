@@ -52,6 +52,7 @@ func (s *Snapshot) arrival() message.ID {
 	return s.Turns[0].After
 }
 
+// Continues reports whether d began as a copy of earlier, and has gone on from it.
 func (d Dialogue) Continues(earlier Dialogue) bool {
 	erased := slices.Concat(d.erased, earlier.erased)
 	rest, old := without(d.lines, erased), without(earlier.lines, erased)

@@ -8,7 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// Each formatVersion only adds to the one before, so one reader opens them all.
+// FormatVersion is the version that is written. Each only adds to the one before,
+// so one reader opens them all.
 const FormatVersion = 3
 
 // Document is a saved conversation, or one batch of changes to one.
@@ -40,7 +41,7 @@ func (l *Log) Replay(data []byte) error {
 	case doc.Version < 1:
 		return errors.New(`contextmgr: not a saved conversation: it has no "winnow" version`)
 	case len(doc.Changes) == 0 || doc.Changes[len(doc.Changes)-1].Status == nil:
-		return errors.New("contextmgr: the saved conversation is damaged: it does not end with a status record")
+		return errors.New("contextmgr: the saved conversation is damaged: it does not end with a status")
 	}
 	if err := l.Load(doc.Changes); err != nil {
 		return fmt.Errorf("contextmgr: the saved conversation is damaged: %w", err)

@@ -1,8 +1,6 @@
 package history
 
-import (
-	"github.com/winnow/winnow/contextmgr/message"
-)
+import "github.com/winnow/winnow/contextmgr/message"
 
 // EditKind says what an Edit did.
 type EditKind string

@@ -32,7 +32,7 @@ type Entry struct {
 	Tagged  *TagCache
 
 	// These four are derived by replaying the edits. Restored says that someone asked
-	// to have it back, and wasHidden lets an older view be recognised after a restore.
+	// to have it back, and WasHidden lets an older view be recognised after a restore.
 	HiddenBy            *Edit
 	Rewording           *rewording
 	Restored, WasHidden bool
@@ -55,7 +55,7 @@ type standing struct {
 }
 
 // RecallMarks are on a reply in a recall step. OwnTool names the tool whose calls
-// were kept from the client. Copy is the contentDigest of what it got, on a reply
+// were kept from the client. Copy is the digest of what it got, on a reply
 // that ends such recalls.
 type RecallMarks struct {
 	OwnTool Text           `json:"own_tool,omitempty"`
@@ -64,31 +64,29 @@ type RecallMarks struct {
 
 // rare is never changed in place.
 type rare struct {
-	expired ErasedRun    // directly before the entry
+	expired ExpiredRun   // directly before the entry
 	ids     []message.ID // that it had before it made way for a reply
 	marks   RecallMarks
 }
 
-func (e *Entry) setRare(expired ErasedRun, ids []message.ID, marks RecallMarks) {
+func (e *Entry) setRare(expired ExpiredRun, ids []message.ID, marks RecallMarks) {
 	e.rare = nil
-	if expired != (ErasedRun{}) || len(ids) > 0 || marks != (RecallMarks{}) {
+	if expired.Count > 0 || len(ids) > 0 || marks != (RecallMarks{}) {
 		e.rare = &rare{expired, ids, marks}
 	}
 }
 
-func (e *Entry) formerIDs() []message.ID {
+func (e *Entry) rareOrZero() rare {
 	if e.rare == nil {
-		return nil
+		return rare{}
 	}
-	return e.rare.ids
+	return *e.rare
 }
 
-func (e *Entry) Marks() RecallMarks {
-	if e.rare == nil {
-		return RecallMarks{}
-	}
-	return e.rare.marks
-}
+func (e *Entry) formerIDs() []message.ID { return e.rareOrZero().ids }
+
+// Marks are zero unless the entry is a reply in a recall step.
+func (e *Entry) Marks() RecallMarks { return e.rareOrZero().marks }
 
 func (e *Entry) SetMarks(marks RecallMarks) { e.setRare(e.Expired(), e.formerIDs(), marks) }
 
@@ -113,8 +111,10 @@ type Scale struct {
 	Offset int     `json:"offset"`
 }
 
+// Size scales a part of a request.
 func (s Scale) Size(tokens int) int { return int(math.Round(float64(tokens) * cmp.Or(s.Ratio, 1))) }
 
+// Total scales a whole request, which also bears the offset.
 func (s Scale) Total(tokens int) int { return max(0, s.Size(tokens)+s.Offset) }
 
 func (e *Entry) Hidden() bool { return e.HiddenBy != nil }
@@ -150,6 +150,7 @@ func (e *Entry) Current() message.Message {
 	return m
 }
 
+// CutOf returns the text that replaces a part, if any does.
 func (e *Entry) CutOf(part int) (string, bool) {
 	if i, ok := slices.BinarySearchFunc(e.Cuts(), part, func(c Cut, part int) int { return c.Part - part }); ok {
 		return string(e.Cuts()[i].Text), true
@@ -166,8 +167,10 @@ func (e *Entry) reworded() rewording {
 
 func (e *Entry) Cuts() []Cut { return e.reworded().cuts }
 
+// CutBy returns the latest edit that cut the entry, or nil.
 func (e *Entry) CutBy() *Edit { return e.reworded().cutBy }
 
+// Recalled returns the quotes of hidden messages that the view adds to the entry.
 func (e *Entry) Recalled() string { return e.reworded().recalled }
 
 // SetCuts adds cuts, which take the place of any earlier ones of the same parts.
@@ -188,6 +191,7 @@ func Position(entries []*Entry, id message.ID) (int, bool) {
 	return slices.BinarySearchFunc(entries, id, func(e *Entry, id message.ID) int { return cmp.Compare(e.Msg.ID, id) })
 }
 
+// Find returns the entry with an ID, from entries sorted by ID, or nil.
 func Find(entries []*Entry, id message.ID) *Entry {
 	if i, ok := Position(entries, id); ok {
 		return entries[i]
@@ -211,8 +215,10 @@ func (e *Entry) bytes() int {
 	return n
 }
 
+// Archived reports whether the view lacks any of the entry.
 func (e *Entry) Archived() bool { return e.Hidden() || len(e.Cuts()) > 0 }
 
+// CountCache is an entry's size, and the tokenizer that counted it.
 type CountCache struct {
 	Fingerprint content.Digest
 	Tokens      int

@@ -30,6 +30,7 @@ func newErasure(m message.Message, after message.ID) Erasure {
 	return Erasure{Message: m.ID, Digest: content.DigestOf(content.WithoutTags(m)), After: after, Calls: ErasedCalls(m)}
 }
 
+// ErasedCalls returns the Calls of m's erasure.
 func ErasedCalls(m message.Message) (calls []Text) {
 	for _, id := range content.CallIDs(m, message.PartToolCall) {
 		calls = append(calls, Text(strings.Clone(id)))
@@ -43,6 +44,7 @@ func NeedsBlank(m message.Message, newest bool) bool {
 	return content.AnswersCall(m) || newest && m.Role == message.RoleUser
 }
 
+// BlankEntry keeps the place of m, with none of its text.
 func BlankEntry(m message.Message, scale Scale) *Entry {
 	blank := message.Message{ID: m.ID, Role: m.Role, Pinned: m.Pinned, Edited: true}
 	for _, p := range m.Parts {
@@ -74,6 +76,7 @@ type LastErasure struct {
 	Number, LastID int
 }
 
+// NoteErasure advances the [LastErasure].
 func (l *Log) NoteErasure() {
 	l.SetLabel(erasureLabel, fmt.Sprint(l.LastErasure().Number+1, int(l.Status.LastID)))
 }
@@ -121,6 +124,7 @@ func (s *Snapshot) AnswersErased(m message.Message) bool {
 	return false
 }
 
+// EraseOnArrival keeps only the erasure of a message that was about to be added.
 func (l *Log) EraseOnArrival(m message.Message) {
 	l.SetErasures(append(slices.Clone(l.Erasures), newErasure(m, l.Tail())))
 	l.Update(func(s *Status) { s.LastID = m.ID })
@@ -142,7 +146,7 @@ func (s *Snapshot) CurrentIDs(messages []message.ID) ([]message.ID, error) {
 
 // ErasedWith returns all that goes with some messages: the results in which the
 // recall tool quoted them, and the whole step of a call or of a sealed result.
-// The values are for withoutOldText.
+// The values are for [QuotesAny].
 func (s *Snapshot) ErasedWith(messages []message.ID) map[message.ID][]Cut {
 	gone := map[message.ID][]Cut{}
 	for _, id := range messages {
@@ -169,7 +173,7 @@ func (s *Snapshot) ErasedWith(messages []message.ID) map[message.ID][]Cut {
 	return gone
 }
 
-// applyErase takes sorted IDs, as erasedWith gives them.
+// applyErase takes sorted IDs, as ErasedWith gives them.
 func (l *Log) applyErase(messages []message.ID) {
 	erased, oldest := map[message.ID][]Cut{}, messages[0]
 	for _, id := range messages {
@@ -227,10 +231,10 @@ func (l *Log) eraseEntries(erased func(message.ID) bool) {
 			callErased[e] = erased(s.Entries[0].Msg.ID) && s.Entries[0].Msg.Has(message.PartToolCall)
 		}
 	}
-	var expired ErasedRun
+	var expired ExpiredRun
 	gap := false
 	for _, e := range l.takeEntries() {
-		expired, gap = expired.Plus(e.Expired().withoutLabels(erased)), gap || e.AfterGap
+		expired, gap = expired.plus(e.Expired().withoutLabels(erased)), gap || e.AfterGap
 		if erased(e.Msg.ID) {
 			if !e.Blank {
 				erasures = append(erasures, newErasure(e.Message(), l.Tail()))
@@ -240,12 +244,12 @@ func (l *Log) eraseEntries(erased func(message.ID) bool) {
 				continue
 			}
 			blank := BlankEntry(e.Message(), e.Scale)
-			e.SetMessage(blank.Message())
+			e.setMessage(blank.Message())
 			e.SetMarks(RecallMarks{})
 			e.standing, e.Size = blank.standing, 0
 		}
 		e.setRare(expired, e.formerIDs(), e.Marks())
-		e.AfterGap, expired, gap = gap, ErasedRun{}, false
+		e.AfterGap, expired, gap = gap, ExpiredRun{}, false
 		l.addEntry(e)
 	}
 	l.Erasures = erasures

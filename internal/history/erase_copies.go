@@ -53,6 +53,7 @@ func (s *Snapshot) Outline() (o Outline) {
 	return o
 }
 
+// MayOpenLike reports whether two logs may start with the same message.
 func (o Outline) MayOpenLike(other Outline) bool {
 	return o.openings == nil || other.openings == nil ||
 		slices.ContainsFunc(o.openings, func(d content.Digest) bool { return slices.Contains(other.openings, d) })

@@ -12,9 +12,10 @@ import (
 // labels. Of the older ones, each speaker's first can.
 const keptLabels = 1000
 
-// ErasedRun is all that is left of neighbouring messages that were erased:
-// enough to recognise them in a caller's history.
-type ErasedRun struct {
+// ExpiredRun is all that is left of neighbouring messages that went for MaxHidden:
+// enough to recognise them in a caller's history. Unlike an [Erasure], which stands for
+// one message, it does not grow with their number.
+type ExpiredRun struct {
 	Count int `json:"count"`
 	Size  int `json:"size"`
 
@@ -23,7 +24,7 @@ type ErasedRun struct {
 
 	// Labels let Find name messages whose text may live on in the notes. They are
 	// never changed in place.
-	Labels *[]messageLabel `json:"labels,omitempty"`
+	Labels []messageLabel `json:"labels,omitempty"`
 }
 
 type messageLabel struct {
@@ -38,63 +39,47 @@ func (m messageLabel) Message() message.Message {
 	return message.Message{ID: m.ID, Role: m.Role, Speaker: string(m.Speaker), Time: m.Time, Key: string(m.Key)}
 }
 
-func expiredRun(e *Entry) ErasedRun {
+func runOf(e *Entry) ExpiredRun {
 	m := e.Message()
-	run := ErasedRun{Count: 1, Size: e.Size, Digest: content.ExactDigest(m)}
+	run := ExpiredRun{Count: 1, Size: e.Size, Digest: content.ExactDigest(m)}
 	if m.Speaker == "" && m.Key == "" {
 		return run
 	}
 	if former := e.formerIDs(); len(former) > 0 {
 		m.ID = former[0] // A model may have read it under that.
 	}
-	return run.withLabels([]messageLabel{{m.ID, m.Role, Text(m.Speaker), m.Time, Text(m.Key)}})
+	run.Labels = []messageLabel{{m.ID, m.Role, Text(m.Speaker), m.Time, Text(m.Key)}}
+	return run
 }
 
-func (r ErasedRun) AllLabels() []messageLabel {
-	if r.Labels == nil {
-		return nil
-	}
-	return *r.Labels
-}
+// AllLabels returns the messages that can still be found, oldest first.
+func (r ExpiredRun) AllLabels() []messageLabel { return r.Labels }
 
-func (r ErasedRun) withLabels(labels []messageLabel) ErasedRun {
-	if r.Labels = nil; len(labels) > 0 {
-		r.Labels = new(labels)
-	}
+func (r ExpiredRun) withoutLabels(gone func(message.ID) bool) ExpiredRun {
+	r.Labels = slices.DeleteFunc(slices.Clone(r.Labels), func(m messageLabel) bool { return gone(m.ID) })
 	return r
-}
-
-func (r ErasedRun) withoutLabels(gone func(message.ID) bool) ErasedRun {
-	return r.withLabels(slices.DeleteFunc(slices.Clone(r.AllLabels()), func(m messageLabel) bool { return gone(m.ID) }))
 }
 
 // thinned keeps each speaker's first label, since erasing that message takes every
 // note that could hold a later one.
-func (r ErasedRun) thinned() ErasedRun {
-	labels := r.AllLabels()
+func (r ExpiredRun) thinned() ExpiredRun {
 	needless, seen := map[message.ID]bool{}, map[Text]bool{}
-	for _, m := range labels[:max(0, len(labels)-keptLabels)] {
+	for _, m := range r.Labels[:max(0, len(r.Labels)-keptLabels)] {
 		needless[m.ID], seen[m.Speaker] = seen[m.Speaker], true
 	}
 	return r.withoutLabels(func(id message.ID) bool { return needless[id] })
 }
 
-func (r ErasedRun) Plus(other ErasedRun) ErasedRun {
-	sum := ErasedRun{Count: r.Count + other.Count, Size: r.Size + other.Size, Digest: r.Digest + other.Digest}
-	return sum.withLabels(slices.Concat(r.AllLabels(), other.AllLabels()))
+func (r ExpiredRun) plus(next ExpiredRun) ExpiredRun {
+	return ExpiredRun{r.Count + next.Count, r.Size + next.Size, r.Digest + next.Digest, slices.Concat(r.Labels, next.Labels)}
 }
 
 // Expired returns what stands for the messages directly before the entry that
 // went for MaxHidden.
-func (e *Entry) Expired() ErasedRun {
-	if e.rare == nil {
-		return ErasedRun{}
-	}
-	return e.rare.expired
-}
+func (e *Entry) Expired() ExpiredRun { return e.rareOrZero().expired }
 
-// Erased is expired, but has a count after any message that has left the log.
-func (e *Entry) Erased() ErasedRun {
+// Erased is Expired, but has a count after any message that has left the log.
+func (e *Entry) Erased() ExpiredRun {
 	run := e.Expired()
 	if e.AfterGap {
 		run.Count++
@@ -120,15 +105,15 @@ func (l *Log) takeEntries() []*Entry {
 
 func (l *Log) applyExpiry(gone func(message.ID) bool) {
 	l.forgetReady(gone)
-	var run ErasedRun
+	var run ExpiredRun
 	for _, e := range l.takeEntries() {
-		run = run.Plus(e.Expired())
+		run = run.plus(e.Expired())
 		if gone(e.Msg.ID) {
-			run = run.Plus(expiredRun(e))
+			run = run.plus(runOf(e))
 			continue
 		}
 		e.setRare(run.thinned(), e.formerIDs(), e.Marks())
-		run = ErasedRun{}
+		run = ExpiredRun{}
 		l.addEntry(e)
 	}
 	var edits []*Edit

@@ -13,6 +13,7 @@ const ReasonSummaryErased = "their summary may have held erased text"
 // forgetting says which of a model's words go, because a history lacks what it had read.
 type forgetting int
 
+// PruneNotes forgets what a model wrote of its prunes, and SummariesToo all that it wrote.
 const (
 	PruneNotes forgetting = iota + 1
 	SummariesToo

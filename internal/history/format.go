@@ -54,7 +54,7 @@ type storedMessage struct {
 	Edited  bool         `json:"edited,omitempty"`
 	Size    int          `json:"size,omitempty"`
 	Scale   Scale        `json:"scale,omitzero"`
-	Erased  ErasedRun    `json:"erased,omitzero"`
+	Erased  ExpiredRun   `json:"erased,omitzero"`
 
 	WasHidden bool         `json:"was_hidden,omitempty"`
 	Formerly  []message.ID `json:"formerly,omitempty"`
@@ -93,6 +93,7 @@ type StoredSettings struct {
 	Tool           float64 `json:"tool_threshold,omitempty"`
 }
 
+// Stored returns the entry in the stored format.
 func (e *Entry) Stored() storedMessage {
 	m := e.Message()
 	s := storedMessage{
@@ -116,7 +117,7 @@ func (s *storedMessage) entry() (*Entry, error) {
 		m.Parts = make([]message.Part, len(s.Parts))
 	}
 	for i, p := range s.Parts {
-		m.Parts[i] = message.Part{Kind: p.Kind, Text: string(p.Text), CallID: string(p.CallID), Name: string(p.Name), Media: nil, Source: p.Source, Sealed: p.Sealed, Open: p.Open, Failed: p.Failed}
+		m.Parts[i] = message.Part{Kind: p.Kind, Text: string(p.Text), CallID: string(p.CallID), Name: string(p.Name), Source: p.Source, Sealed: p.Sealed, Open: p.Open, Failed: p.Failed}
 		if d := p.Media; d != nil {
 			m.Parts[i].Media = &message.Media{Type: string(d.Type), Width: d.Width, Height: d.Height, Pages: d.Pages, Duration: d.Duration, Detail: string(d.Detail), Ref: string(d.Ref)}
 		}
@@ -134,6 +135,7 @@ func (s *storedMessage) entry() (*Entry, error) {
 	return e, nil
 }
 
+// SystemChange replaces the system prompt with head.
 func SystemChange(head []*Entry) Change {
 	stored := make([]storedMessage, len(head))
 	for i, e := range head {

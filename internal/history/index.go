@@ -74,6 +74,7 @@ func (s *Snapshot) Words() *search.Index {
 	return index
 }
 
+// SearchArchive returns hidden or shortened entries that match, best first.
 func (s *Snapshot) SearchArchive(query string, limit int) []*Entry {
 	var found []*Entry
 	for _, hit := range s.Words().Search(query) {

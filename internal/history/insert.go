@@ -60,7 +60,7 @@ func (s *Snapshot) PlaceFor(m message.Message) message.ID {
 	return s.Entries[last].Msg.ID
 }
 
-// Lift takes the messages after last out of the log, for putBack.
+// Lift takes the messages after last out of the log, for PutBack.
 func (l *Log) Lift(last message.ID) []storedMessage {
 	if last >= l.Tail() {
 		return nil

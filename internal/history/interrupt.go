@@ -1,10 +1,8 @@
 package history
 
-import (
-	"context"
-)
+import "context"
 
-// interrupted is the panic that takes work from a checkpoint back to unlessCancelled.
+// interrupted is the panic that takes work from a checkpoint back to UnlessCancelled.
 // It spares every stage of a plan an error that none of them could act on.
 type interrupted struct{}
 

@@ -6,25 +6,25 @@ type journal struct {
 	Changes []Change
 
 	// changed says that there is something to store, if only the status, and
-	// rewrite that only a snapshot will do, as when text was erased.
+	// Rewrite that only a snapshot will do, as when text was erased.
 	changed, Rewrite bool
 }
 
-func (j *journal) note(r Change) {
+func (j *journal) note(c Change) {
 	j.changed = true
 	switch {
-	case !j.kept || r.Status != nil: // every batch ends with the status anyway
-	case r.Expire != nil || r.Erase != nil || r.Forget != 0:
+	case !j.kept || c.Status != nil: // every batch ends with the status anyway
+	case c.Expire != nil || c.Erase != nil || c.Forget != 0:
 		j.Changes, j.Rewrite = nil, true
 	default:
-		j.Changes = append(j.Changes, r)
+		j.Changes = append(j.Changes, c)
 	}
 }
 
 // RewriteStore has the next write replace all earlier ones, which hold text that has gone.
 func (l *Log) RewriteStore() { l.Journal.Rewrite = l.Journal.kept }
 
-// StartJournal has every change from now on kept for takeJournal. With rewrite,
+// StartJournal has every change from now on kept for TakeJournal. With rewrite,
 // what came before has not been stored either.
 func (l *Log) StartJournal(rewrite bool) { l.Journal = journal{kept: true, Rewrite: rewrite} }
 

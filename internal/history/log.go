@@ -45,7 +45,7 @@ type Log struct {
 	Snapshot
 	Journal journal
 
-	// Revision counts all changes, and shape those to the run of messages.
+	// Revision counts all changes, and MessageRevision those to the run of messages.
 	Revision, MessageRevision int64
 
 	// The layout is mended once for a run of changes, which keeps loading linear.
@@ -57,31 +57,31 @@ type Log struct {
 func NewLog() Log { return Log{Snapshot: Snapshot{indexes: &indexes{}}} }
 
 // Commit applies a change of our own making, which cannot be damaged.
-func (l *Log) Commit(r Change) {
-	if r.Message == nil && r.Status == nil && r.Proposals == nil && r.System == nil && r.Turn == nil {
+func (l *Log) Commit(c Change) {
+	if c.Message == nil && c.Status == nil && c.Proposals == nil && c.System == nil && c.Turn == nil {
 		l.backup.deepen()
 	}
-	otherTools := r.Status != nil && r.Status.Tools != l.Status.Tools
-	if err := l.apply(r); err != nil {
+	otherTools := c.Status != nil && c.Status.Tools != l.Status.Tools
+	if err := l.apply(c); err != nil {
 		panic("contextmgr: " + err.Error())
 	}
 	l.mendLayout()
-	if r.Renew != nil {
+	if c.Renew != nil {
 		return
 	}
 	l.Revision++
-	if r.Message != nil || r.Rewind != nil || r.System != nil || r.Replace != nil || r.Expire != nil || r.Erase != nil || otherTools {
+	if c.Message != nil || c.Rewind != nil || c.System != nil || c.Replace != nil || c.Expire != nil || c.Erase != nil || otherTools {
 		l.MessageRevision++
 	}
-	l.Journal.note(r)
+	l.Journal.note(c)
 }
 
 // Load applies changes that are stored already. After an error the log is unfit
 // for use.
 func (l *Log) Load(changes []Change) error {
-	for i, r := range changes {
-		if err := l.apply(r); err != nil {
-			return fmt.Errorf("record %d: %w", i+1, err)
+	for i, c := range changes {
+		if err := l.apply(c); err != nil {
+			return fmt.Errorf("change %d: %w", i+1, err)
 		}
 	}
 	l.mendLayout()
@@ -90,50 +90,50 @@ func (l *Log) Load(changes []Change) error {
 	return nil
 }
 
-// apply changes the log as r says. It fails only on a damaged change.
-func (l *Log) apply(r Change) error {
+// apply changes the log as c says. It fails only on a damaged change.
+func (l *Log) apply(c Change) error {
 	switch {
-	case r.System != nil:
-		return l.applySystem(*r.System)
-	case r.Message != nil:
-		return l.applyMessage(r.Message)
-	case r.Replace != nil:
-		return l.applyReplacements(r.Replace)
-	case r.Erasures != nil:
-		l.Erasures = *r.Erasures
-	case r.Edit != nil:
-		return l.applyEdit(*r.Edit)
-	case r.Record != nil:
-		l.setRecords(append(l.Records, *r.Record))
+	case c.System != nil:
+		return l.applySystem(*c.System)
+	case c.Message != nil:
+		return l.applyMessage(c.Message)
+	case c.Replace != nil:
+		return l.applyReplacements(c.Replace)
+	case c.Erasures != nil:
+		l.Erasures = *c.Erasures
+	case c.Edit != nil:
+		return l.applyEdit(*c.Edit)
+	case c.Record != nil:
+		l.setRecords(append(l.Records, *c.Record))
 		l.Status.LastEdit = l.Tail()
-	case r.Proposals != nil:
-		l.Proposals = *r.Proposals
-	case r.Ready != nil:
-		if l.Ready = r.Ready; len(r.Ready.Messages) == 0 {
+	case c.Proposals != nil:
+		l.Proposals = *c.Proposals
+	case c.Ready != nil:
+		if l.Ready = c.Ready; len(c.Ready.Messages) == 0 {
 			l.Ready = nil
 		}
-	case r.Pin != nil:
-		e := l.Lookup(r.Pin.Message)
+	case c.Pin != nil:
+		e := l.Lookup(c.Pin.Message)
 		if e == nil {
-			return fmt.Errorf("a pin names the unknown %v", r.Pin.Message)
+			return fmt.Errorf("a pin names the unknown %v", c.Pin.Message)
 		}
-		e.Pinned, e.Unpinned, e.Tagged = r.Pin.Pinned, !r.Pin.Pinned, nil
-	case r.Rewind != nil:
-		l.applyRewind(*r.Rewind)
-	case r.Turn != nil:
-		l.applyTurn(*r.Turn)
-	case r.Status != nil:
-		return l.applyStatus(*r.Status)
-	case r.Renew != nil:
-		l.applyRenewal(*r.Renew)
-	case r.Expire != nil:
-		l.applyExpiry(func(id message.ID) bool { return r.Expire[id] })
-	case r.Forget != 0:
-		l.applyForgetting(r.Forget)
-	case r.Erase != nil:
-		l.eraseWithCopies(r.Erase)
+		e.Pinned, e.Unpinned, e.Tagged = c.Pin.Pinned, !c.Pin.Pinned, nil
+	case c.Rewind != nil:
+		l.applyRewind(*c.Rewind)
+	case c.Turn != nil:
+		l.applyTurn(*c.Turn)
+	case c.Status != nil:
+		return l.applyStatus(*c.Status)
+	case c.Renew != nil:
+		l.applyRenewal(*c.Renew)
+	case c.Expire != nil:
+		l.applyExpiry(func(id message.ID) bool { return c.Expire[id] })
+	case c.Forget != 0:
+		l.applyForgetting(c.Forget)
+	case c.Erase != nil:
+		l.eraseWithCopies(c.Erase)
 	default:
-		return errors.New("empty record")
+		return errors.New("it is empty")
 	}
 	return nil
 }
@@ -166,7 +166,7 @@ func (l *Log) addEntry(e *Entry) {
 	e.Index = len(l.Entries)
 	l.Entries = append(l.Entries, e)
 	l.Layout.Visible = append(l.Layout.Visible, e)
-	l.FullSize += e.unmanagedSize() + e.Erased().Size
+	l.FullSize += e.unmanagedSize() + e.Expired().Size
 	l.Bytes += e.bytes()
 }
 
@@ -179,7 +179,7 @@ func (l *Log) applyRenewal(m message.Message) {
 		e.forget()
 	}
 	l.Bytes -= e.bytes()
-	e.SetMessage(m)
+	e.setMessage(m)
 	e.Tagged = nil
 	l.Bytes += e.bytes()
 }
@@ -240,7 +240,7 @@ func (s *Snapshot) Lookup(id message.ID) *Entry {
 	return Find(s.Entries, id)
 }
 
-// Resolve is lookup for an ID from the caller, which a message may have had before
+// Resolve is Lookup for an ID from the caller, which a message may have had before
 // it made way for a reply.
 func (s *Snapshot) Resolve(id message.ID) *Entry {
 	if e := s.Lookup(id); e != nil {

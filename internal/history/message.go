@@ -31,11 +31,11 @@ type labels struct {
 
 func NewEntry(m message.Message, scale Scale) *Entry {
 	e := &Entry{Scale: scale}
-	e.SetMessage(m)
+	e.setMessage(m)
 	return e
 }
 
-func (e *Entry) SetMessage(m message.Message) {
+func (e *Entry) setMessage(m message.Message) {
 	e.Msg, e.labels, e.Pinned, e.Edited = essentials{m.ID, m.Role, m.Parts, m.Native}, nil, m.Pinned, m.Edited
 	if m.Speaker != "" || m.Key != "" || !m.Time.IsZero() {
 		e.labels = &labels{m.Speaker, m.Key, m.Time}

@@ -29,6 +29,7 @@ type Proposal struct {
 	Suggestions []Suggested `json:"suggestions"`
 }
 
+// Suggested is one suggestion. Pending says that it waits for a person's approval.
 type Suggested struct {
 	Message    message.ID `json:"message"`
 	Confidence float64    `json:"confidence"`
@@ -135,6 +136,7 @@ func (s *Snapshot) HasApproved() bool {
 	return false
 }
 
+// ChoosePending returns messages as a set, or an error if one has no pending suggestion.
 func (l *Log) ChoosePending(messages []message.ID) (map[message.ID]bool, error) {
 	pending, chosen := map[message.ID]bool{}, map[message.ID]bool{}
 	for s := range Live(l.Proposals) {

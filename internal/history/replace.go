@@ -81,6 +81,7 @@ func withoutOldText(edits []*Edit, stubs map[message.ID][]Cut) []*Edit {
 	return kept
 }
 
+// QuotesAny reports whether recalled text quotes a message that is a key of the map.
 func QuotesAny(recalled string, messages map[message.ID][]Cut) bool {
 	for id := range messages {
 		if markup.Quotes(recalled, int(id)) {

@@ -77,7 +77,7 @@ func (l *Log) applyRewind(last message.ID) {
 	gone := func(id message.ID) bool { return id > last }
 	keep, _ := Position(l.Entries, last+1)
 	for _, e := range l.Entries[keep:] {
-		l.FullSize -= e.unmanagedSize() + e.Erased().Size
+		l.FullSize -= e.unmanagedSize() + e.Expired().Size
 		l.Bytes -= e.bytes()
 	}
 	l.Entries = slices.Delete(l.Entries, keep, len(l.Entries))
@@ -115,6 +115,7 @@ func (l *Log) applyRewind(last message.ID) {
 	}
 }
 
+// RewindPoint turns an ID from the caller into one for [Log.Rewind].
 func (s *Snapshot) RewindPoint(last message.ID) (message.ID, error) {
 	switch e := s.Resolve(last); {
 	case e != nil && !slices.Contains(s.Head, e):
