@@ -11,10 +11,15 @@ import (
 	"github.com/winnow/winnow/prune"
 )
 
-// meter adds up the bytes of the messages that it counts, as a measure of work.
+// meter adds up the bytes of all that it counts, as a measure of work.
 type meter struct {
 	ruler
 	bytes *int
+}
+
+func (m meter) Count(text string) int {
+	*m.bytes += len(text)
+	return m.ruler.Count(text)
 }
 
 func (m meter) CountMessage(message cm.Message) int {
@@ -25,7 +30,7 @@ func (m meter) CountMessage(message cm.Message) int {
 }
 
 // passes fits a history at first sight, and returns how many times over it was counted.
-func passes(t *testing.T, cfg cm.Config, history []cm.Message) (int, cm.View, error) {
+func passes(t *testing.T, cfg cm.Config, history []cm.Message) (float64, cm.View, error) {
 	counted, size := 0, 0
 	cfg.Tokenizer, cfg.Pruner = meter{quarters, &counted}, &prune.Suggested{}
 	for _, m := range history {
@@ -34,7 +39,7 @@ func passes(t *testing.T, cfg cm.Config, history []cm.Message) (int, cm.View, er
 	conv, err := cm.New(cfg)
 	require.NoError(t, err)
 	view, err := conv.FitHistory(t.Context(), cm.History{Messages: history})
-	return counted / size, view, err
+	return float64(counted) / float64(size), view, err
 }
 
 func shortTalk(turns int) []cm.Message {
@@ -45,28 +50,36 @@ func shortTalk(turns int) []cm.Message {
 	return history
 }
 
+// What is tried within the budget costs the same whatever the result's size, so the
+// difference between two sizes is the work on the result alone.
 func TestAHugeResultIsCountedOnce(t *testing.T) {
-	history := append(shortTalk(100), calling("a"), cm.ToolResult("a", wordy("log", 500_000)))
-	n, _, err := passes(t, cm.Config{Budget: 4000, Compressor: (&scribe{}).compressor()}, history)
-	require.NoError(t, err)
-	assert.Equal(t, 1, n)
+	const tokens = 500_000
+	countedWith := func(tokens int) float64 {
+		history := append(shortTalk(100), calling("a"), cm.ToolResult("a", wordy("log", tokens)))
+		n, _, err := passes(t, cm.Config{Budget: 4000, Compressor: (&scribe{}).compressor()}, history)
+		require.NoError(t, err)
+		return n * float64(tokens)
+	}
+	small, large := countedWith(tokens), countedWith(4*tokens)
+	assert.InDelta(t, 1, (large-small)/(3*tokens), 0.02)
+	assert.Less(t, small-tokens, 125.0*4000, "the trials take too many budgets")
 }
 
 func TestGivingUpManyShortMessagesTakesFewPasses(t *testing.T) {
 	n, view, err := passes(t, cm.Config{Budget: 60_000}, append(shortTalk(600), cm.Assistant("Yes."), cm.User(wordy("paste", 58_000))))
 	require.NoError(t, err)
-	assert.Less(t, n, 30)
+	assert.Less(t, n, 30.0)
 	assert.Less(t, len(view.Edits), 4)
 	assert.Contains(t, shownText(view), "Go.", "the first request goes last")
 
 	n, _, err = passes(t, cm.Config{Budget: 60_000}, append(shortTalk(600), cm.Assistant("Yes."), cm.User(wordy("paste", 61_000))))
 	require.ErrorAs(t, err, new(*cm.BudgetError))
-	assert.Less(t, n, 30)
+	assert.Less(t, n, 30.0)
 }
 
 func TestDroppingJustEnoughTakesFewPasses(t *testing.T) {
 	n, view, err := passes(t, cm.Config{Budget: 20_000, Trigger: 1, LowWater: 1, NoLedger: true}, shortTalk(3000))
 	require.NoError(t, err)
-	assert.Less(t, n, 5)
+	assert.Less(t, n, 5.0)
 	assert.Greater(t, view.Tokens, 19_000)
 }

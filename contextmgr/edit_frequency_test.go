@@ -14,7 +14,7 @@ import (
 
 // These tests are about how often Fit edits, and how much it takes when it does.
 
-// work adds a step of about 100 tokens that is full of values for the ledger.
+// work adds a step of about 100 tokens that is full of values for the record.
 func (s *scene) work() {
 	s.turns++
 	var output strings.Builder
@@ -50,14 +50,14 @@ func TestMuchThatCannotBeHiddenMakesNoSlidingWindow(t *testing.T) {
 	} {
 		for _, summarizer := range []*scribe{nil, {}} {
 			t.Run(fmt.Sprintf("%s/summaries=%t", name, summarizer != nil), func(t *testing.T) {
-				// Masking alone frees less at a time.
-				cfg, most := cm.Config{Budget: 8000, ClipRequest: true}, turns/2
+				cfg := cm.Config{Budget: 8000, ClipRequest: true}
 				if summarizer != nil {
-					cfg.Compressor, most = summarizer.compressor(), turns/4
+					cfg.Compressor = summarizer.compressor()
 				}
 				s := newScene(t, cfg, start...)
 				s.fit()
-				assert.LessOrEqual(t, s.editedTurns(turns, s.work), most)
+				// A step is a twentieth of the room that is left, so an edit should last several turns.
+				assert.LessOrEqual(t, s.editedTurns(turns, s.work), turns/6)
 				assert.Contains(t, shownText(s.fit()), fmt.Sprintf("found services/billing/export%03d/invoice03.go", turns), "the newest step is whole")
 			})
 		}
