@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -17,10 +16,15 @@ const defaultTimeout = time.Minute
 
 // engine does the work of both Compressors, once they have filled in their
 // defaults. A bound that is not positive is no bound.
-type engine OldestHalf
+type engine struct {
+	OldestHalf
+	name       string
+	leastSteps int // to cover, even if fewer would make room
+	excerpt    int // tokens shown of a call's arguments, and by default of its result
+}
 
-func (e engine) compress(ctx context.Context, name string, span contextmgr.Span) (contextmgr.Summary, error) {
-	if err := e.validate(name, span); err != nil {
+func (e engine) compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
+	if err := e.validate(span); err != nil {
 		return contextmgr.Summary{}, err
 	}
 	tok := span.Tokenizer
@@ -28,12 +32,11 @@ func (e engine) compress(ctx context.Context, name string, span contextmgr.Span)
 		tok = contextmgr.TokenizerFunc(func(text string) int { return len(text) })
 	}
 	request := Request{System: e.Prompt, MaxTokens: e.MaxTokens}
-	pieces, err := newPacker(quoter{tok: tok, resultTokens: e.ResultTokens, argumentTokens: e.ArgumentTokens}, cmp.Or(e.Window, span.Budget), request)
+	pieces, err := newPacker(quoter{tok: tok, resultTokens: cmp.Or(e.ResultTokens, e.excerpt), argumentTokens: e.excerpt}, cmp.Or(e.Window, span.Budget), request)
 	if err != nil {
 		return contextmgr.Summary{}, err
 	}
-	share := int(math.Ceil(e.Share * float64(len(span.Steps))))
-	pieces.steps = span.Steps[:min(max(1, span.Needed, share), len(span.Steps))]
+	pieces.steps = span.Steps[:min(max(e.leastSteps, span.Needed), len(span.Steps))]
 	pieces.start(span.Task, span.Earlier)
 
 	summary, err := e.fold(ctx, request, pieces)
@@ -44,12 +47,10 @@ func (e engine) compress(ctx context.Context, name string, span contextmgr.Span)
 	return summary, err
 }
 
-func (e engine) validate(name string, span contextmgr.Span) error {
+func (e engine) validate(span contextmgr.Span) error {
 	switch {
 	case e.Client == nil:
-		return fmt.Errorf("summarize: %s has no Client", name)
-	case !(0 <= e.Share && e.Share <= 1):
-		return fmt.Errorf("summarize: Share runs from 0 to 1, got %v", e.Share)
+		return fmt.Errorf("summarize: %s has no Client", e.name)
 	case e.MaxTokens < 0 || e.Window < 0:
 		return errors.New("summarize: MaxTokens and Window cannot be negative")
 	case len(span.Steps) == 0:

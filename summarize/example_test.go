@@ -40,3 +40,38 @@ func ExampleOldestHalf() {
 	fmt.Println(view.Edits[0].Kind, view.Edits[0].Text)
 	// Output: summary The user is planning a week in Lisbon.
 }
+
+func ExampleWorkingNotes_background() {
+	ctx := context.Background()
+	client := summarize.ClientFunc(func(context.Context, summarize.Request) (summarize.Response, error) {
+		return summarize.Response{Text: "Goal: plan each day in Lisbon."}, nil // A scripted answer.
+	})
+	conv, err := contextmgr.New(contextmgr.Config{
+		Budget:              8000,
+		Compressor:          &summarize.WorkingNotes{Client: client},
+		BackgroundSummaries: true,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer conv.CancelSummary()
+
+	for day := 1; len(conv.Edits()) == 0; day++ {
+		_, err := conv.Add(
+			contextmgr.Assistant(strings.Repeat("Walk, eat and ride a tram. ", 40)),
+			contextmgr.User(fmt.Sprintf("What should I do on day %d?", day)),
+		)
+		if err != nil {
+			log.Fatal(err)
+		}
+		if _, err := conv.Fit(ctx); err != nil {
+			log.Fatal(err)
+		}
+		// This stands for the time that your model and your user take.
+		if err := conv.WaitSummary(ctx); err != nil {
+			log.Fatal(err)
+		}
+	}
+	fmt.Println(conv.Edits()[0].Kind, conv.Edits()[0].Text)
+	// Output: summary Goal: plan each day in Lisbon.
+}

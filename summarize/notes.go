@@ -26,59 +26,34 @@ const (
 
 // WorkingNotes has a model keep notes for an agent, with sections for the goal,
 // work done, findings, decisions and what is left. Each update folds in the last.
-// Only Client is required. It may be shared between conversations if its Client
-// may. The fields mean what those of [OldestHalf] do, with other defaults.
-type WorkingNotes struct {
-	Client Client
-
-	// Prompt replaces the instructions. A sentence that gives the length is
-	// added to it.
-	Prompt string
-
-	// MaxTokens limits the notes. Zero means a twenty-fifth of the budget, from
-	// 256 to 2,000.
-	MaxTokens int
-
-	// Share is how many of the steps to cover, from 0 to 1. Zero means only
-	// those that must go, since an agent works from its recent steps.
-	Share float64
-
-	// Timeout limits each call. Zero means a minute; negative means no limit.
-	Timeout time.Duration
-
-	// Window is the most tokens that one call and its answer may take. Zero
-	// means the conversation's budget.
-	Window int
-
-	// ResultTokens and ArgumentTokens are how much the model is shown of each
-	// tool's output and each call's arguments. Zero means 80; negative means
-	// everything.
-	ResultTokens, ArgumentTokens int
-
-	// MaxCalls and MaxWait bound one Compress. Zero means 4 calls and two
-	// minutes, or as long as Timeout allows one call; negative means no bound.
-	MaxCalls int
-	MaxWait  time.Duration
-}
+// It covers only the steps that must go, since an agent works from its recent ones.
+//
+// It has the fields of [OldestHalf]. These differ:
+//
+//   - Prompt gains a sentence that gives the length.
+//   - MaxTokens defaults to a twenty-fifth of the budget, from 256 to 2,000.
+//   - ResultTokens defaults to 80.
+//   - MaxCalls and MaxWait default to 4 calls and two minutes, or as long as Timeout
+//     allows one call. Negative means no bound.
+type WorkingNotes OldestHalf
 
 var _ contextmgr.Compressor = (*WorkingNotes)(nil)
 
 // Compress updates the notes with the oldest steps of span. It stops early, or
 // fails, as [OldestHalf.Compress] does.
 func (w *WorkingNotes) Compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
-	e := engine(*w)
+	e := engine{OldestHalf: OldestHalf(*w), name: "WorkingNotes", leastSteps: 1, excerpt: notesExcerpt}
 	window := min(span.Budget, cmp.Or(e.Window, span.Budget))
 	e.MaxTokens = cmp.Or(e.MaxTokens, min(max(window/notesShare, shortestNotes), longestNotes))
 	// An answer that runs into its limit is wasted, and a path is several tokens.
 	words := max(1, e.MaxTokens*2/5)
 	e.Prompt = fmt.Sprintf("%s Use at most %d words.", cmp.Or(e.Prompt, notesPrompt), words)
-	e.ResultTokens, e.ArgumentTokens = cmp.Or(e.ResultTokens, notesExcerpt), cmp.Or(e.ArgumentTokens, notesExcerpt)
 	e.MaxCalls = cmp.Or(e.MaxCalls, notesCalls)
 	if e.Timeout >= 0 {
 		e.MaxWait = cmp.Or(e.MaxWait, max(notesWait, e.Timeout))
 	}
 
-	notes, err := e.compress(ctx, "WorkingNotes", span)
+	notes, err := e.compress(ctx, span)
 	if span.Tokenizer != nil {
 		// A model that was given room to think may spend it on the notes. Their
 		// middle goes, so that the goal and what is left stay.

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/gist"
 )
 
@@ -26,7 +27,7 @@ func excerpt(text string, limit int, tok contextmgr.Tokenizer) string {
 	}
 	head := longestPrefix(text, limit-limit/3, tok)
 	rest := text[len(head):]
-	tail := longestSuffix(rest, limit/3, tok)
+	tail := longest(clip.Tail, rest, limit/3, tok)
 	middle := rest[:len(rest)-len(tail)]
 	note := fmt.Sprintf(" [%d characters omitted] ", utf8.RuneCountInString(middle))
 	if len(middle) <= len(note) {

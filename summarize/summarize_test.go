@@ -66,14 +66,11 @@ func compress(t *testing.T, o summarize.OldestHalf, span contextmgr.Span) (conte
 	return summary, client
 }
 
-func TestCoversTheShareOrWhatIsNeeded(t *testing.T) {
-	for _, tc := range []struct {
-		share        float64
-		needed, want int
-	}{{0, 1, 2}, {0, 3, 3}, {0.25, 1, 1}, {1, 1, 4}, {0, 9, 4}} {
-		span := userSteps("s1", "s2", "s3", "s4")
+func TestCoversHalfOrWhatIsNeeded(t *testing.T) {
+	for _, tc := range []struct{ steps, needed, want int }{{4, 1, 2}, {3, 1, 2}, {1, 0, 1}, {4, 3, 3}, {4, 9, 4}} {
+		span := userSteps([]string{"s1", "s2", "s3", "s4"}[:tc.steps]...)
 		span.Needed = tc.needed
-		summary, client := compress(t, summarize.OldestHalf{Share: tc.share}, span)
+		summary, client := compress(t, summarize.OldestHalf{}, span)
 		assert.Equal(t, contextmgr.Summary{Text: "summary-1.", Steps: tc.want, InputTokens: 10, OutputTokens: 3}, summary)
 		assert.Contains(t, client.prompts(), fmt.Sprint("s", tc.want))
 		assert.NotContains(t, client.prompts(), fmt.Sprint("s", tc.want+1))
@@ -130,8 +127,9 @@ func TestLongOutputAndArgumentsAreExcerpted(t *testing.T) {
 		assert.InDelta(t, 57, perFourBytes.Count(kept), 3)
 	}
 
-	_, client = compress(t, summarize.OldestHalf{ResultTokens: -1, ArgumentTokens: 5000}, toolStep(long, long))
-	assert.Equal(t, 2, strings.Count(client.prompts(), long))
+	_, client = compress(t, summarize.OldestHalf{ResultTokens: -1}, toolStep(long, long))
+	assert.Contains(t, client.prompts(), "<tool_result>read: "+long)
+	assert.Equal(t, 1, strings.Count(client.prompts(), long), "the arguments are still cut")
 }
 
 func TestBigSpansGoInPiecesThatFitAndMissNothing(t *testing.T) {
@@ -240,7 +238,6 @@ func TestBadSettingsAreNamedBeforeAnyCall(t *testing.T) {
 	client := &recorder{}
 	for want, o := range map[string]summarize.OldestHalf{
 		"no Client":                    {},
-		"Share":                        {Client: client, Share: 1.5},
 		"negative":                     {Client: client, MaxTokens: -1},
 		"window of 300 tokens is too ": {Client: client, Window: 300},
 	} {

@@ -62,7 +62,7 @@ func OpenFiles(dir string) (*Files, error) {
 }
 
 // Load returns the key's batches from a Seq on. It leaves out a last write that
-// a crash interrupted; any other fault in what it reads is [ErrDamaged].
+// a crash interrupted; any other fault in what it reads is [contextmgr.ErrDamaged].
 func (s *Files) Load(ctx context.Context, key string, from int64) ([]contextmgr.Batch, error) {
 	var batches []contextmgr.Batch
 	err := s.locked(ctx, keyID(key), func(path string) (err error) {
@@ -153,7 +153,7 @@ func (s *Files) each(ctx context.Context, visit func(path string) error) error {
 		switch err := s.locked(ctx, id, visit); {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case unreadable(err):
+		case errors.Is(err, contextmgr.ErrDamaged), errors.Is(err, contextmgr.ErrNewerFormat):
 			faults = append(faults, err)
 		case !errors.Is(err, errNoLog):
 			outages = append(outages, err)
@@ -227,14 +227,14 @@ func withLog(path string, flag int, fn func(*os.File, logReader) error) error {
 		return err
 	}
 	if info.IsDir() {
-		return fmt.Errorf("%w: it is a folder", ErrDamaged)
+		return fmt.Errorf("%w: it is a folder", contextmgr.ErrDamaged)
 	}
 	log, err := newLogReader(file, info.Size())
 	if err != nil {
 		return err
 	}
 	if filepath.Base(path) != keyID(log.key)+logSuffix {
-		return fmt.Errorf("%w: the file belongs to another key", ErrDamaged)
+		return fmt.Errorf("%w: the file belongs to another key", contextmgr.ErrDamaged)
 	}
 	return fn(file, log)
 }

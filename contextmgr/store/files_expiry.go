@@ -61,7 +61,7 @@ func (s *Files) Expire(ctx context.Context, cutoff time.Time, inUse func(key str
 			return err
 		}
 		switch key, err := keyOf(path); {
-		case errors.Is(err, ErrDamaged):
+		case errors.Is(err, contextmgr.ErrDamaged):
 			return removeLog(path)
 		case errors.Is(err, contextmgr.ErrNewerFormat), err == nil && inUse(key):
 			return nil

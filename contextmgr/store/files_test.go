@@ -142,7 +142,7 @@ func TestKeysIgnoresStrangersAndNamesDamage(t *testing.T) {
 	misplaced := filepath.Join(s.dir, keyID("other")+logSuffix)
 	writeFile(t, misplaced, readFile(t, path))
 	keys, err = s.Keys(t.Context())
-	require.ErrorIs(t, err, ErrDamaged)
+	require.ErrorIs(t, err, contextmgr.ErrDamaged)
 	require.ErrorContains(t, err, misplaced)
 	assert.Equal(t, []string{testKey}, keys)
 	require.NoError(t, s.Delete(t.Context(), "other"))

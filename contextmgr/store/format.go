@@ -113,7 +113,7 @@ func readHeader(file io.Reader) (header, error) {
 	mark, markOK := unseal(lines[1], 2)
 	name, nameOK := unseal(lines[2], 3)
 	if !markOK || !nameOK {
-		return h, fmt.Errorf("%w: its header fails the checksum", ErrDamaged)
+		return h, fmt.Errorf("%w: its header fails the checksum", contextmgr.ErrDamaged)
 	}
 	var errs [5]error
 	h.mark.offset, errs[0] = parseInt(mark[0])
@@ -123,7 +123,7 @@ func readHeader(file io.Reader) (header, error) {
 	h.key, errs[4] = url.PathUnescape(string(name[2]))
 	if errors.Join(errs[:]...) != nil || !bytes.Equal(lines[1], encodeMark(h.mark)) ||
 		h.first.seq < 1 || h.mark.seq <= h.first.seq || h.mark.offset <= h.first.offset {
-		return h, fmt.Errorf("%w: its header makes no sense", ErrDamaged)
+		return h, fmt.Errorf("%w: its header makes no sense", contextmgr.ErrDamaged)
 	}
 	return h, nil
 }
@@ -137,9 +137,9 @@ func checkVersion(line string) error {
 		return fmt.Errorf("%w: the file has format version %d and this release reads up to %d: upgrade Winnow", contextmgr.ErrNewerFormat, version, fileVersion)
 	}
 	if ok && strings.HasSuffix(line, "\r\n") {
-		return fmt.Errorf("%w: its line endings were changed to CRLF", ErrDamaged)
+		return fmt.Errorf("%w: its line endings were changed to CRLF", contextmgr.ErrDamaged)
 	}
-	return fmt.Errorf("%w: it does not start with %q", ErrDamaged, magic+strconv.Itoa(fileVersion))
+	return fmt.Errorf("%w: it does not start with %q", contextmgr.ErrDamaged, magic+strconv.Itoa(fileVersion))
 }
 
 func parseInt(field []byte) (int64, error) { return strconv.ParseInt(string(field), 10, 64) }

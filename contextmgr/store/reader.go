@@ -26,7 +26,7 @@ func newLogReader(file io.ReaderAt, size int64) (logReader, error) {
 // reads only those batches and what follows the mark.
 func (r logReader) read(from int64) ([]contextmgr.Batch, position, error) {
 	if r.size < r.mark.offset {
-		return nil, position{}, fmt.Errorf("%w: it was cut to %d bytes from at least %d", ErrDamaged, r.size, r.mark.offset)
+		return nil, position{}, fmt.Errorf("%w: it was cut to %d bytes from at least %d", contextmgr.ErrDamaged, r.size, r.mark.offset)
 	}
 	at, err := r.seek(from)
 	if err != nil {
@@ -44,14 +44,14 @@ func (r logReader) read(from int64) ([]contextmgr.Batch, position, error) {
 			break
 		}
 		if !ok || batch.Seq != at.seq {
-			return nil, at, fmt.Errorf("%w: batch %d, at byte %d, is altered or missing", ErrDamaged, at.seq, at.offset)
+			return nil, at, fmt.Errorf("%w: batch %d, at byte %d, is altered or missing", contextmgr.ErrDamaged, at.seq, at.offset)
 		}
 		if batch.Seq >= from {
 			batches = append(batches, batch)
 		}
 		at = position{at.offset + int64(len(line)), at.seq + 1}
 		if (at.seq == r.mark.seq) != (at.offset == r.mark.offset) {
-			return nil, at, fmt.Errorf("%w: batch %d does not end where the header says", ErrDamaged, batch.Seq)
+			return nil, at, fmt.Errorf("%w: batch %d does not end where the header says", contextmgr.ErrDamaged, batch.Seq)
 		}
 	}
 	return batches, at, nil

@@ -29,7 +29,7 @@ func TestACutFileIsTornOnlyWithinTheLastWrite(t *testing.T) {
 	for size := range len(content) {
 		got, err := decode(content[:size], 1)
 		if size < lastWrite {
-			require.ErrorIs(t, err, ErrDamaged, "cut to %d bytes", size)
+			require.ErrorIs(t, err, contextmgr.ErrDamaged, "cut to %d bytes", size)
 			continue
 		}
 		require.NoError(t, err, "cut to %d bytes", size)
@@ -89,7 +89,7 @@ func TestDamageIsReportedAndLeftAsItIs(t *testing.T) {
 			damaged := tc.damage(readFile(t, path))
 			writeFile(t, path, damaged)
 			_, err := s.Load(t.Context(), testKey, 1)
-			require.ErrorIs(t, err, ErrDamaged)
+			require.ErrorIs(t, err, contextmgr.ErrDamaged)
 			assert.ErrorContains(t, err, path)
 			assert.ErrorContains(t, err, tc.want)
 			assert.Error(t, s.Append(t.Context(), testKey, numbered(1, 0)))
@@ -103,7 +103,7 @@ func TestANewerFileIsRefused(t *testing.T) {
 	writeFile(t, path, []byte("winnow-log 2\nsomething new"))
 	_, err := s.Load(t.Context(), testKey, 1)
 	require.ErrorContains(t, err, "format version 2")
-	require.NotErrorIs(t, err, ErrDamaged)
+	require.NotErrorIs(t, err, contextmgr.ErrDamaged)
 	require.ErrorContains(t, s.Append(t.Context(), testKey, numbered(1, 0)), "upgrade")
 }
 

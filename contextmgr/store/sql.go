@@ -23,7 +23,7 @@ const (
 	createBatches = `CREATE TABLE IF NOT EXISTS winnow_v1_batches (
 		id TEXT NOT NULL, seq BIGINT NOT NULL, snapshot BOOLEAN NOT NULL,
 		checksum BIGINT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (id, seq))`
-	probeTables = `SELECT COUNT(*) FROM winnow_v1_logs, winnow_v1_batches WHERE 1 = 0`
+	countLogs = `SELECT COUNT(*) FROM winnow_v1_logs, winnow_v1_batches WHERE 1 = 0`
 
 	// One statement, so that it sees the log and its batches at one instant.
 	selectBatches = `SELECT COALESCE(l.origin, 0), COALESCE(l.first_seq, 1), COALESCE(l.last_seq, 0),
@@ -80,12 +80,12 @@ func OpenSQL(ctx context.Context, db *sql.DB) (*SQL, error) {
 		return nil, errors.New("store: the database is nil")
 	}
 	s := &SQL{db: db}
-	if _, err := s.ensureTables(ctx, probeTables, createLogs, createBatches); err != nil {
+	if _, err := s.ensureTables(ctx, countLogs, createLogs, createBatches); err != nil {
 		return nil, fmt.Errorf("store: creating the tables: %w", err)
 	}
 	if err := s.migrate(ctx); err != nil {
 		// A refusal differs from an outage in that the database still answers.
-		if contended(err) || s.probe(ctx, probeTables) != nil {
+		if contended(err) || s.tryQuery(ctx, countLogs) != nil {
 			return nil, fmt.Errorf("store: creating the tables: %w", err)
 		}
 		s.unmigrated = fmt.Errorf("store: %w without winnow_v1_writes and winnow_v1_damaged: %w", errors.ErrUnsupported, err)
@@ -93,10 +93,10 @@ func OpenSQL(ctx context.Context, db *sql.DB) (*SQL, error) {
 	return s, nil
 }
 
-func (s *SQL) ensureTables(ctx context.Context, probe string, statements ...string) (created bool, err error) {
+func (s *SQL) ensureTables(ctx context.Context, query string, statements ...string) (created bool, err error) {
 	err = retry(ctx, lostRaceToCreate, func() error {
 		// Looking first lets in a role that may not create tables.
-		if s.probe(ctx, probe) == nil {
+		if s.tryQuery(ctx, query) == nil {
 			return nil
 		}
 		created = true
@@ -105,17 +105,17 @@ func (s *SQL) ensureTables(ctx context.Context, probe string, statements ...stri
 				return err
 			}
 		}
-		return s.probe(ctx, probe)
+		return s.tryQuery(ctx, query)
 	})
 	return created, err
 }
 
-func (s *SQL) probe(ctx context.Context, query string) error {
+func (s *SQL) tryQuery(ctx context.Context, query string) error {
 	return retry(ctx, contended, func() error { return s.db.QueryRowContext(ctx, query).Scan(new(int)) })
 }
 
 // Load returns the key's batches from a Seq on. A missing or altered row among
-// them is [ErrDamaged].
+// them is [contextmgr.ErrDamaged].
 func (s *SQL) Load(ctx context.Context, key string, from int64) ([]contextmgr.Batch, error) {
 	var batches []contextmgr.Batch
 	err := retry(ctx, contended, func() (err error) {
@@ -145,13 +145,13 @@ func loadRows(ctx context.Context, db querier, id string, from int64) ([]context
 		var sum int64
 		if err := rows.Scan(&batch.Origin, &first, &last, &seq, &batch.Snapshot, &sum, &batch.Data); err != nil {
 			// SQLite lets any column hold a value of the wrong type.
-			return nil, cmp.Or(ctx.Err(), rows.Err(), fmt.Errorf("%w: %w", ErrDamaged, err))
+			return nil, cmp.Or(ctx.Err(), rows.Err(), fmt.Errorf("%w: %w", contextmgr.ErrDamaged, err))
 		}
 		if !seq.Valid {
 			continue
 		}
 		if batch.Seq = seq.Int64; batch.Seq != next() || batch.Seq > last || sum != int64(checksum(batch.Data)) {
-			return nil, fmt.Errorf("%w: batch %d is altered, missing or out of place", ErrDamaged, next())
+			return nil, fmt.Errorf("%w: batch %d is altered, missing or out of place", contextmgr.ErrDamaged, next())
 		}
 		batches = append(batches, batch)
 	}
@@ -159,7 +159,7 @@ func loadRows(ctx context.Context, db querier, id string, from int64) ([]context
 		return nil, err
 	}
 	if next() <= last {
-		return nil, fmt.Errorf("%w: batch %d is missing", ErrDamaged, next())
+		return nil, fmt.Errorf("%w: batch %d is missing", contextmgr.ErrDamaged, next())
 	}
 	return batches, nil
 }
@@ -233,7 +233,7 @@ func (s *SQL) listKeys(ctx context.Context, query string) (map[string]time.Time,
 	for _, log := range logs {
 		switch key, intact := log.key(); {
 		case !intact:
-			faults = append(faults, fmt.Errorf("store: %w: its name is %.80q", ErrDamaged, log.name))
+			faults = append(faults, fmt.Errorf("store: %w: its name is %.80q", contextmgr.ErrDamaged, log.name))
 		case log.written == 0:
 			times[key] = time.Time{}
 		default:

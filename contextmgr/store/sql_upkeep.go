@@ -21,7 +21,7 @@ const (
 	createDamaged = `CREATE TABLE IF NOT EXISTS winnow_v1_damaged (
 		id TEXT NOT NULL, set_aside_at BIGINT NOT NULL, seq BIGINT NOT NULL,
 		snapshot BOOLEAN NOT NULL, checksum BIGINT NOT NULL, data TEXT NOT NULL)`
-	probeUpkeep = `SELECT COUNT(*) FROM winnow_v1_writes, winnow_v1_damaged WHERE 1 = 0`
+	countUpkeep = `SELECT COUNT(*) FROM winnow_v1_writes, winnow_v1_damaged WHERE 1 = 0`
 
 	orReplaceWrite = ` ON CONFLICT (id) DO UPDATE SET origin = excluded.origin, seq = excluded.seq,
 		written_at = excluded.written_at, idle_since = excluded.idle_since`
@@ -56,7 +56,7 @@ const (
 
 // migrate adds the tables for upkeep. The logs already there are idle from now.
 func (s *SQL) migrate(ctx context.Context) error {
-	created, err := s.ensureTables(ctx, probeUpkeep, createWrites, createDamaged)
+	created, err := s.ensureTables(ctx, countUpkeep, createWrites, createDamaged)
 	if err != nil || !created {
 		return err
 	}

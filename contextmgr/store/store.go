@@ -3,7 +3,8 @@
 //
 // [OpenFiles] needs only a folder. [OpenSQL] takes SQLite or PostgreSQL through
 // the caller's own driver. Both give a [contextmgr.Store] for
-// [contextmgr.NewChannels], and package storetest checks any other.
+// [contextmgr.NewChannels], and package storetest checks any other. Neither skips
+// or overwrites anything damaged.
 package store
 
 import (
@@ -17,21 +18,12 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// ErrDamaged is [contextmgr.ErrDamaged]. Nothing damaged is skipped or
-// overwritten.
-var ErrDamaged = contextmgr.ErrDamaged
-
 // mustMove reports whether SetAside has work to do, given all that a Load found.
 func mustMove(batches []contextmgr.Batch, loadErr error, damaged func([]contextmgr.Batch) bool) (bool, error) {
-	if errors.Is(loadErr, ErrDamaged) {
+	if errors.Is(loadErr, contextmgr.ErrDamaged) {
 		return true, nil
 	}
 	return loadErr == nil && len(batches) > 0 && damaged(batches), loadErr
-}
-
-// unreadable reports whether err is about one log, not the whole store.
-func unreadable(err error) bool {
-	return errors.Is(err, ErrDamaged) || errors.Is(err, contextmgr.ErrNewerFormat)
 }
 
 // keyID gives any key a name that is safe in a path and short enough to index.

@@ -69,7 +69,7 @@ func TestDamagedRowsAreReportedAndCanBeDeleted(t *testing.T) {
 			_, err := db.ExecContext(t.Context(), damage)
 			require.NoError(t, err)
 			_, err = s.Load(t.Context(), "key", 1)
-			require.ErrorIs(t, err, store.ErrDamaged, damage)
+			require.ErrorIs(t, err, contextmgr.ErrDamaged, damage)
 
 			require.NoError(t, s.Delete(t.Context(), "key"))
 			var rows int

@@ -15,10 +15,7 @@ func Text(s string, keep int, marker Marker) string {
 	if len(s) <= keep {
 		return s
 	}
-	head, tail := len(Head(s, keep-keep/3)), len(s)-keep/3
-	for tail < len(s) && !utf8.RuneStart(s[tail]) {
-		tail++
-	}
+	head, tail := len(Head(s, keep-keep/3)), len(s)-len(Tail(s, keep/3))
 	// Where it costs little, whole lines are kept: half of one may mean the opposite.
 	if i := strings.LastIndexByte(s[:head], '\n'); i >= 0 && head-i <= keep/8 {
 		head = i + 1
@@ -37,8 +34,19 @@ func Head(s string, n int) string {
 	if n >= len(s) {
 		return s
 	}
-	for n > 0 && !utf8.RuneStart(s[n]) {
-		n--
+	for end := n; end >= 0 && end > n-utf8.UTFMax; end-- {
+		if utf8.RuneStart(s[end]) {
+			return s[:end]
+		}
 	}
-	return s[:n]
+	return s[:n] // It is not UTF-8 here.
+}
+
+// Tail returns at most the last n bytes of s, and splits no rune.
+func Tail(s string, n int) string {
+	s = s[max(0, len(s)-n):]
+	for skipped := 1; skipped < utf8.UTFMax && s != "" && !utf8.RuneStart(s[0]); skipped++ {
+		s = s[1:]
+	}
+	return s
 }

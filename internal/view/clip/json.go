@@ -7,7 +7,7 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// JSON is Text for what may be JSON, which then stays valid and keeps its shape.
+// JSON is Text for what may be JSON, which then stays valid and keeps its structure.
 // Long strings lose their middle, and long lists and objects their end.
 func JSON(s string, keep int, marker Marker) string {
 	if len(s) <= keep {
