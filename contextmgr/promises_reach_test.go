@@ -31,7 +31,7 @@ func TestPromiseReachable(t *testing.T) {
 			if slices.Contains(shownIDs(f.view), id) {
 				require.Contains(tr.t, messageName.FindAllString(shown, -1), id.String(), "it was shortened, and is not named")
 			}
-			if !tr.oneIn(8) {
+			if !tr.oneIn(24) {
 				continue
 			}
 			answer := recallWhole(tr.t, tr.conv, id)

@@ -105,7 +105,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		strings.Repeat("[", 1<<20):             "damaged",
 		document(hello):                        "end with a status",
 		document(hello, hello, status):         "out of order",
-		document(`{"new":1}`, status):          "record 1",
+		document(`{"new":1}`, status):          "change 1",
 		document(hello, `{"status":{}}`):       "last ID",
 		document(strings.Replace(hello, "user", "robot", 1), status):     `unknown role "robot"`,
 		document(strings.Replace(hello, `"text"`, `"media"`, 1), status): "no Media",
