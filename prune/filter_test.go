@@ -76,6 +76,9 @@ var stripped = map[string]struct{ reply, want string }{
 	"inner brackets wrong":        {"Hello. [msg:007)(tokens:114}[tally:2310】", "Hello."},
 	"first bracket wrong":         {"<msg:007][tokens:114][tally:2310] Hello.", "Hello."},
 	"round brackets":              {"(msg:007)(tokens:114)(tally:2310)\nHello.", "Hello."},
+	"wide brackets":               {"【msg:007】【tokens:114】【tally:2310】\n你好。", "你好。"},
+	"wide brackets in a sentence": {"はい。 ［msg:007］（tokens:114）【tally:2310】 そうです。", "はい。 そうです。"},
+	"wide brackets, cut off":      {"你好。【msg:007】【tokens:114】【tal", "你好。"},
 	"bracket missing":             {"[msg:007[tokens:114] [tally:2310]\nHello.", "Hello."},
 	"tag after a code block":      {"```\na\n```\n" + echoedTag, "```\na\n```"},
 	"tag inside a tag":            {"a [" + echoedTag + "msg:1][tokens:2]", "a [ msg:1][tokens:2]"},
@@ -92,7 +95,7 @@ var untouched = []string{
 	"<prune_tree> and <prune_suggestions_v2>",
 	"Tags look like `" + echoedTag + "`.",
 	"You said so in [msg:007], and in [msg:009]",
-	"log [msg: hello]",
+	"log [msg: hello]", "【注意】见【msg:007】（上文）", "ends in 【", "see [msg:007]【",
 	"[msg:42] is the one that failed.", "(msg:007) has it, as has f(msg:7", "log.Print({msg:1})",
 	"```go\n" + echoedTag + "\nx := 1 // " + echoedTag + "\n```", `want := "` + echoedTag + `"`,
 	"<context_summary>Asked for by the user.</context_summary>\n<suggestion id=\"1\">Rest.</suggestion>",
@@ -188,7 +191,7 @@ func TestFilterHoldsLittleBack(t *testing.T) {
 var fragments = []string{
 	directive, echoedTag, "<prune_suggestions>", "</prune_suggestions>", "<prune_suggestions/>", "<prune_suggestions",
 	"<prune_", "suggestions>", "<suggestion id=", "/>", "</context_summary>", "[msg:", "[msg:7]", "[tokens:1]", "[tally:2]",
-	"(msg:", "(tally:3", ")", "(", "[msg:007]", "[t", "7]", "[", "<", ">", "`", "``", "```", "```xml", " ", "\n", "\n\n", "\"", "a", "x=", "é",
+	"(msg:", "【msg:", "【tokens:1】", "【", "】", "(tally:3", ")", "(", "[msg:007]", "[t", "7]", "[", "<", ">", "`", "``", "```", "```xml", " ", "\n", "\n\n", "\"", "a", "x=", "é",
 	"<context_summary>", "<suggestion", ` id="msg:`, "</prune", "<prune-suggestion", "[tokens:", "~", strings.Repeat("a", 630),
 	strings.Repeat(" ", 127), strings.Repeat("`", 15),
 }

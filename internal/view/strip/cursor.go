@@ -1,6 +1,9 @@
 package strip
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // cursor reads text that may stop in the middle of what it is looking for.
 type cursor struct {
@@ -30,6 +33,9 @@ func (c *cursor) take(word string) bool {
 	}
 	return true
 }
+
+// takeAny moves past whichever of the words comes next.
+func (c *cursor) takeAny(words []string) bool { return slices.ContainsFunc(words, c.take) }
 
 // follow is like take, but on a mismatch it stays at the byte that differs.
 func (c *cursor) follow(word string) bool {

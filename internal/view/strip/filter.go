@@ -124,12 +124,16 @@ func (f *Filter) readOutside(c *cursor, out *strings.Builder, last bool) bool {
 	return true
 }
 
+// startsMarkup holds the backtick, and the first byte of each of the openers.
+var startsMarkup = [256]bool{'`': true, '[': true, '(': true, '{': true, '<': true, 0xe3: true, 0xef: true}
+
 // plainLength measures the text up to the last word before possible markup.
 func plainLength(text string) int {
-	if end := strings.IndexAny(text, "`[<({"); end >= 0 {
-		text = text[:end]
+	end := 0
+	for end < len(text) && !startsMarkup[text[end]] {
+		end++
 	}
-	return len(strings.TrimRight(text, " \n\t\r"))
+	return len(strings.TrimRight(text[:end], " \n\t\r"))
 }
 
 // readSpace holds white space, and lets it go each time that maxSpace is held.

@@ -12,6 +12,7 @@ func TestWhatKeysHashNeverChanges(t *testing.T) {
 		"```\nx\n[msg:907][tokens:1][tally:2]\n```": "```\nx\n```",
 		`a "[msg:907][tokens:1][tally:2]"`:          `a " "`,
 		"[msg:007][tokens:1][tally:2) Hello.":       ") Hello.",
+		"【msg:007】【tokens:1】 Hello. ":               "【msg:007】【tokens:1】 Hello. ",
 		"(msg:007)(tokens:1) Hello.":                "(msg:007)(tokens:1) Hello.",
 	} {
 		assert.Equal(t, want, ForKey(reply))

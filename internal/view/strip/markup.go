@@ -1,6 +1,9 @@
 package strip
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// A reply that stops after one of these stopped in the middle of markup.
@@ -19,12 +22,8 @@ const (
 
 // mayHoldMarkup is the quick test that spares most replies the full scan.
 func mayHoldMarkup(text string) bool {
-	for _, word := range [...]string{tagStart, "(msg:", "{msg:", "<msg:", "<prune", "</prune", ownSuggestion} {
-		if containsFold(text, word) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(openers, func(opener string) bool { return containsFold(text, opener+"msg:") }) ||
+		containsFold(text, "<prune") || containsFold(text, "</prune") || containsFold(text, ownSuggestion)
 }
 
 // containsFold needs a word that starts with punctuation.

@@ -1,17 +1,23 @@
 package strip
 
-import "strings"
-
 // idWidth is the fewest digits that a tag of ours has in its ID.
 const idWidth = 3
 
 var sizeFields = [...]string{"tokens:", "tally:"}
 
-func isOpener(b byte) bool { return b == '[' || b == '(' || b == '{' || b == '<' }
+// A model may echo a tag in any brackets, the wide ones of Chinese and Japanese too.
+var (
+	openers = []string{"[", "(", "{", "<", "【", "［", "（"}
+	closers = []string{"]", ")", "}", ">", "】", "］", "）"}
+)
 
 // mayOpenTag leaves any other '<' to be read as the start of a block.
 func mayOpenTag(text string) bool {
-	return isOpener(text[0]) && (text[0] != '<' || len(text) > 1 && lower(text[1]) == 'm')
+	if text[0] == '<' {
+		return len(text) > 1 && lower(text[1]) == 'm'
+	}
+	c := cursor{text: text}
+	return c.takeAny(openers) || c.short
 }
 
 // readTag judges the text at a bracket. The user's own words stay, and so does
@@ -37,14 +43,16 @@ func (f *Filter) readTag(c *cursor) verdict {
 // An ID alone is a citation, unless the reply starts with it, written as we do.
 func readLikeTag(c *cursor, at place) verdict {
 	start, square := c.pos, c.peek() == '['
-	if c.pos++; !c.take("msg:") {
+	if !c.takeAny(openers) || !c.take("msg:") {
+		c.pos = start + 1
 		return prose
 	}
+	afterName := c.pos
 	id := c.span(isDigit, maxWord)
-	takeCloser(c)
+	c.takeAny(closers)
 	named := square && c.text[c.pos-1] == ']'
 	if id == "" {
-		c.pos = start + len(tagStart)
+		c.pos = afterName
 	}
 	sure := named && len(id) >= idWidth && !at.started
 	for _, field := range sizeFields {
@@ -52,13 +60,14 @@ func readLikeTag(c *cursor, at place) verdict {
 		if sure {
 			c.take(" ")
 		}
-		if id != "" && c.span(isOpener, 1) != "" && c.follow(field) && readSize(c) {
-			takeCloser(c)
+		opens := id != "" && c.takeAny(openers)
+		if opened := c.pos; opens && c.follow(field) && readSize(c) {
+			c.takeAny(closers)
 			sure = true
-		} else if c.short && (sure || square && (!named && c.pos == before || c.pos > before+1)) {
+		} else if c.short && (sure || square && (!named && c.pos == before || c.pos > opened)) {
 			c.pos = len(c.text) // The reply stops within the tag.
 			return markup
-		} else if !sure && square && c.pos > before+1 {
+		} else if !sure && square && c.pos > opened {
 			return nearMiss(c)
 		} else {
 			c.pos = before
@@ -72,14 +81,6 @@ func readLikeTag(c *cursor, at place) verdict {
 	}
 	c.pos = start + 1
 	return prose
-}
-
-func takeCloser(c *cursor) {
-	for closer := range strings.FieldsSeq("] ) } > 】 ］") {
-		if c.take(closer) {
-			return
-		}
-	}
 }
 
 // readSize allows for a size written loosely, as in " ~2,310".
