@@ -12,7 +12,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
-	"github.com/winnow/winnow/contextmgr/wire"
+	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
@@ -68,7 +68,7 @@ func TestARefusalSaysThatTheLimitIsTheBudget(t *testing.T) {
 		_, err := r.agent(api, false).Say(t.Context(), prose(1, 3000))
 		require.ErrorContains(t, err, "the budget set in Winnow", api)
 		assert.NotRegexp(t, "model|context (length|size|window)", err.Error())
-		overflow, ok := wire.ParseOverflow(http.StatusBadRequest, []byte(err.Error()[strings.Index(err.Error(), "{"):]))
+		overflow, ok := provider.ParseOverflow(http.StatusBadRequest, err.Error()[strings.Index(err.Error(), "{"):])
 		assert.True(t, ok, err)
 		assert.Equal(t, 1000, overflow.Limit, err)
 	}

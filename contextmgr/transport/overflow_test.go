@@ -12,6 +12,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/contextmgr/wire"
+	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/testkit/agenttest"
 	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/tokenizer"
@@ -128,7 +129,7 @@ func TestWhatCannotFitIsTheProvidersOwn400(t *testing.T) {
 		require.ErrorAs(t, err, &refusal)
 		assert.Equal(t, http.StatusBadRequest, refusal.Status)
 		assert.Contains(t, refusal.Body, "system prompt")
-		overflow, _ := wire.ParseOverflow(refusal.Status, []byte(refusal.Body))
+		overflow, _ := provider.ParseOverflow(refusal.Status, refusal.Body)
 		assert.Equal(t, 500, overflow.Limit)
 		assert.Greater(t, overflow.InputTokens, 500)
 		assert.Empty(t, r.provider.Requests())

@@ -46,25 +46,3 @@ func ParseReply(api API, body []byte) (Reply, error) {
 	}
 	return Reply(reply), nil
 }
-
-// Overflow is a provider's report that a request was too long for the model.
-// Its numbers are in the provider's tokens, and zero where it did not say.
-type Overflow struct {
-	// InputTokens is the size of the prompt, fit for
-	// [contextmgr.Conversation.Calibrate].
-	InputTokens int
-
-	// Limit is the most that the model takes.
-	Limit int
-
-	// Shared says that the request's output limit counts against Limit too.
-	Shared bool
-}
-
-// ParseOverflow reports whether an error says that the request was too long for
-// the model. A rate limit is not an overflow, nor is a limit on bytes. For an
-// error that arrives within a stream, pass status 200 and the event's data.
-func ParseOverflow(status int, body []byte) (Overflow, bool) {
-	overflow, ok := provider.ParseOverflow(status, string(body))
-	return Overflow(overflow), ok
-}

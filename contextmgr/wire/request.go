@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -30,9 +29,6 @@ type Request struct {
 	// Window is the size of context that the request asks for, as Ollama's
 	// options.num_ctx does, or zero.
 	Window int
-
-	// Stream is set if the body asks for a stream. Gemini and Converse ask in the URL.
-	Stream bool
 
 	// Plain is set if the reply cannot carry prune suggestions: JSON mode, a
 	// response schema, a forced tool, a prefill, several candidates, log
@@ -72,19 +68,9 @@ func ParseRequest(api API, body []byte) (*Request, error) {
 		return nil, fmt.Errorf("wire: %s request: %w", api, err)
 	}
 	return &Request{
-		API: api, Model: r.Model, Messages: r.Messages, MaxOutput: r.MaxOutput, Window: r.Window, Stream: r.Stream,
+		API: api, Model: r.Model, Messages: r.Messages, MaxOutput: r.MaxOutput, Window: r.Window,
 		Plain: r.Plain, Partial: r.Partial, HiddenSize: r.HiddenSize, parsed: *r,
 	}, nil
-}
-
-// Field returns a copy of a top-level field, such as "tools", or nil if there is
-// none. A Gemini field is also found under its snake_case name, and Converse's
-// tools within toolConfig.
-func (r *Request) Field(name string) json.RawMessage {
-	if r.parsed.Provider == nil || r.parsed.Field(name).Raw() == "" {
-		return nil
-	}
-	return json.RawMessage(r.parsed.Field(name).Raw())
 }
 
 // Size is what a provider counts in a request, and what an edit to it forfeits.

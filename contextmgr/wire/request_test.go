@@ -233,7 +233,7 @@ func TestRequestSettings(t *testing.T) {
 	} {
 		r := parseBody(t, c.api, `{"messages":[],"input":[],"contents":[],`+c.fields+`}`)
 		got := fmt.Sprint(r.MaxOutput)
-		for i, on := range []bool{r.Stream, r.Plain, r.Partial, r.HiddenSize} {
+		for i, on := range []bool{r.Parsed().Stream, r.Plain, r.Partial, r.HiddenSize} {
 			if on {
 				got += []string{" stream", " plain", " partial", " hidden"}[i]
 			}
@@ -243,9 +243,9 @@ func TestRequestSettings(t *testing.T) {
 }
 
 func TestRequestField(t *testing.T) {
-	r := parseBody(t, wire.Gemini, `{"contents":[],"tool_config": { "a": 1 }}`)
-	assert.Equal(t, `{ "a": 1 }`, string(r.Field("toolConfig")))
-	assert.Nil(t, r.Field("tools"))
+	r := parseBody(t, wire.Gemini, `{"contents":[],"tool_config": { "a": 1 }}`).Parsed()
+	assert.Equal(t, `{ "a": 1 }`, r.Field("toolConfig").Raw())
+	assert.Empty(t, r.Field("tools").Raw())
 }
 
 func TestParseRequestNamesTheFault(t *testing.T) {

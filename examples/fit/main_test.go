@@ -151,9 +151,9 @@ func TestReadsFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestKeepsTheShapeOfTheInput(t *testing.T) {
 	for api, model := range models {
-		request, err := wire.ParseRequest(api, []byte(sampleRequest(t, api)))
-		require.NoError(t, err)
-		array := request.Field(api.HistoryField())
+		var request map[string]json.RawMessage
+		require.NoError(t, json.Unmarshal([]byte(sampleRequest(t, api)), &request))
+		array := request[api.HistoryField()]
 		var messages []json.RawMessage
 		require.NoError(t, json.Unmarshal(array, &messages))
 		var lines strings.Builder
@@ -164,7 +164,7 @@ func TestKeepsTheShapeOfTheInput(t *testing.T) {
 		fromArray, stderr, status := runFit(t, string(array), "-model", model, "-budget", "500")
 		require.Zero(t, status, stderr)
 		assert.Contains(t, stderr, string(api)+",")
-		assert.NoError(t, strict.Validate(string(api), fmt.Appendf(nil, `{"model":"m","max_tokens":1,"toolConfig":%s,%q:%s}`, cmp.Or(string(request.Field("toolConfig")), "null"), api.HistoryField(), fromArray)))
+		assert.NoError(t, strict.Validate(string(api), fmt.Appendf(nil, `{"model":"m","max_tokens":1,"toolConfig":%s,%q:%s}`, cmp.Or(string(request["toolConfig"]), "null"), api.HistoryField(), fromArray)))
 		fromLines, _, _ := runFit(t, lines.String(), "-model", model, "-budget", "500")
 		assert.Equal(t, fromArray, "["+strings.ReplaceAll(strings.TrimSpace(fromLines), "\r\n", ",")+"]\n")
 		args := []string{"-model", model}

@@ -11,10 +11,11 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// Overflow is a report that a request was too long. Package wire documents its fields.
+// Overflow is a report that a request was too long. Its numbers are in the
+// provider's tokens, and zero where it did not say.
 type Overflow struct {
 	InputTokens, Limit int
-	Shared             bool
+	Shared             bool // the request's output limit counts against Limit too
 }
 
 // overflowCodes stand in an error's code or type.

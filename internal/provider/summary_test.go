@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/contextmgr/wire"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/openaichat"
 	"github.com/winnow/winnow/internal/testkit/agenttest"
@@ -24,13 +23,13 @@ func TestSummaryBodyIsValidAndSaysOnlyWhatWasAsked(t *testing.T) {
 		require.NoError(t, err)
 		body := like.SummaryRequest(ask.System, ask.Prompt, ask.MaxTokens, provider.SummaryForm{}).Body()
 		require.NoError(t, strict.Validate(api, body))
-		got, err := wire.ParseRequest(wire.API(api), body)
+		got, err := provider.ParseRequest(like.Provider, string(body))
 		require.NoError(t, err)
 		require.Len(t, got.Messages, 2)
 		assert.Equal(t, ask, summarize.Request{System: got.Messages[0].Text(), Prompt: got.Messages[1].Text(), MaxTokens: got.MaxOutput})
 		assert.False(t, got.Stream)
-		assert.Nil(t, got.Field("tools"))
-		assert.Equal(t, `"u1"`, string(got.Field("user")))
+		assert.Empty(t, got.Field("tools").Raw())
+		assert.Equal(t, `"u1"`, got.Field("user").Raw())
 	}
 }
 
