@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,16 +18,19 @@ func Blank(text string) bool { return strings.TrimSpace(text) == "" }
 // Sorted is a message with no Native, by what its parts become. Reasoning is
 // left out, since no API takes it without the provider's signature.
 type Sorted struct {
+	Role           contextmgr.Role
+	Speaker        string
 	Texts, Images  []string
 	Calls, Results []contextmgr.Part
 }
 
-func SortParts(m contextmgr.Message) (Sorted, error) {
-	var s Sorted
+// compose writes a message that has no Native. earlier is the view up to it.
+func (e *Encoder) compose(drafts []Draft, m contextmgr.Message, earlier []contextmgr.Message) ([]Draft, error) {
+	s := Sorted{Role: m.Role, Speaker: m.Speaker}
 	switch m.Role {
 	case contextmgr.RoleSystem, contextmgr.RoleDeveloper, contextmgr.RoleUser, contextmgr.RoleAssistant, contextmgr.RoleTool:
 	default:
-		return s, fmt.Errorf("unknown role %q", m.Role)
+		return nil, fmt.Errorf("unknown role %q", m.Role)
 	}
 	for _, p := range m.Parts {
 		switch {
@@ -37,17 +41,27 @@ func SortParts(m contextmgr.Message) (Sorted, error) {
 		case p.Kind == contextmgr.PartToolCall:
 			if Blank(p.Text) {
 				p.Text = "{}"
+			} else if e.traits.ObjectArguments {
+				if err := checkArguments(p.Text); err != nil {
+					return nil, err
+				}
+				p.Text = strings.TrimSpace(p.Text)
 			}
 			s.Calls = append(s.Calls, p)
 		case p.Kind == contextmgr.PartToolResult:
+			p.Name = cmp.Or(p.Name, calledName(p.CallID, earlier))
 			s.Results = append(s.Results, p)
 		case p.Kind == contextmgr.PartMedia && m.Role == contextmgr.RoleUser && linkedImage(p.Media):
 			s.Images = append(s.Images, p.Media.Ref)
 		case p.Kind != contextmgr.PartReasoning:
-			return s, fmt.Errorf("a part of kind %q needs Native, unless it is a user's image whose Ref is a web address", p.Kind)
+			return nil, fmt.Errorf("a part of kind %q needs Native, unless it is a user's image whose Ref is a web address", p.Kind)
 		}
 	}
-	return s, nil
+	raws, err := e.Provider.Compose(s)
+	for _, raw := range raws {
+		drafts = append(drafts, Draft{Raw: raw})
+	}
+	return drafts, err
 }
 
 func linkedImage(m *contextmgr.Media) bool {
@@ -73,7 +87,7 @@ func Speaker(role contextmgr.Role) contextmgr.Role {
 	return role
 }
 
-func CheckArguments(text string) error {
+func checkArguments(text string) error {
 	v, err := rawjson.Parse(text)
 	if err != nil {
 		return fmt.Errorf("a call's arguments are not JSON: %w", err)
@@ -84,8 +98,8 @@ func CheckArguments(text string) error {
 	return nil
 }
 
-// CalledName returns the name of the tool in the latest call with an ID, or "".
-func CalledName(callID string, earlier []contextmgr.Message) string {
+// calledName returns the name of the tool in the latest call with an ID, or "".
+func calledName(callID string, earlier []contextmgr.Message) string {
 	for _, m := range slices.Backward(earlier) {
 		for _, p := range m.Parts {
 			if p.Kind == contextmgr.PartToolCall && p.CallID == callID {
@@ -94,4 +108,16 @@ func CalledName(callID string, earlier []contextmgr.Message) string {
 		}
 	}
 	return ""
+}
+
+// MadeUpID parts a tool's name from its number in the ID of a call that has none.
+// A name cannot contain it.
+const MadeUpID = "#"
+
+// SentID quotes the ID of a call or a result, unless it was made up when the call was read.
+func SentID(p contextmgr.Part) string {
+	if p.CallID == "" || strings.HasPrefix(p.CallID, p.Name+MadeUpID) {
+		return ""
+	}
+	return rawjson.Quote(p.CallID)
 }

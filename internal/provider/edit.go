@@ -44,7 +44,7 @@ func (e *Encoder) edit(out []Draft, src *Source, m *contextmgr.Message) ([]Draft
 		kept := len(slots) == 0 || slices.ContainsFunc(wanted, func(w Wanted) bool { return w.Kept })
 		if i == len(src.Items)-1 && len(added) > 0 && e.addText(item, m.Role, added, slots, wanted) {
 			added, kept = nil, true
-		} else {
+		} else if slices.ContainsFunc(wanted, func(w Wanted) bool { return !w.Kept }) {
 			e.Provider.AfterEdit(e, m.Role, item, slots, wanted)
 		}
 		previous = rawjson.Value{}
@@ -56,8 +56,7 @@ func (e *Encoder) edit(out []Draft, src *Source, m *contextmgr.Message) ([]Draft
 		return out, nil
 	}
 	part := contextmgr.Part{Kind: contextmgr.PartText, Text: strings.Join(added, ParagraphBreak)}
-	extra, err := e.Provider.Compose(contextmgr.Message{Role: m.Role, Parts: []contextmgr.Part{part}}, nil)
-	return appendDrafts(out, extra), err
+	return e.compose(out, contextmgr.Message{Role: m.Role, Parts: []contextmgr.Part{part}}, nil)
 }
 
 // match fills e.wanted, and returns the texts that have no slot.
@@ -109,7 +108,7 @@ func (e *Encoder) setText(s *Slot, text string) error {
 	case FormText, FormArguments:
 		e.setString(s.Value, s.Text, text)
 	case FormObject:
-		if err := CheckArguments(text); err != nil {
+		if err := checkArguments(text); err != nil {
 			return err
 		}
 		e.Patch.Replace(s.Value, text)

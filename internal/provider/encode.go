@@ -121,9 +121,7 @@ func (e *Encoder) write(earlier []contextmgr.Message, m *contextmgr.Message, ori
 		e.moreSystem = append(e.moreSystem, contextmgr.Part{Kind: contextmgr.PartText, Text: m.Text()})
 		return nil
 	case src == nil:
-		var raws []string
-		raws, err = e.Provider.Compose(*m, earlier)
-		drafts = appendDrafts(drafts, raws)
+		drafts, err = e.compose(drafts, *m, earlier)
 	case m.Edited:
 		drafts, err = e.edit(drafts, src, m)
 	default:
@@ -154,7 +152,7 @@ func (e *Encoder) sourceOf(m *contextmgr.Message, origin int) (*Source, error) {
 	}
 	native, err := rawjson.Parse(m.Native)
 	if err == nil {
-		rd := newReader(&Request{}, 1)
+		rd := newReader(&Request{Provider: e.Provider}, 1)
 		if e.Provider.ReadNative(rd, m.Role, native); rd.err == nil && len(rd.Sources) > 0 {
 			return &rd.Sources[0], nil
 		}

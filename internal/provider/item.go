@@ -2,6 +2,7 @@ package provider
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -47,13 +48,6 @@ type Draft struct {
 	Raw   string
 	Value rawjson.Value
 	Patch rawjson.Patch
-}
-
-func appendDrafts(drafts []Draft, raws []string) []Draft {
-	for _, raw := range raws {
-		drafts = append(drafts, Draft{Raw: raw})
-	}
-	return drafts
 }
 
 func (d *Draft) Text() string { return d.Raw + d.Patch.Apply(d.Value) }
@@ -121,4 +115,15 @@ func (e *Encoder) AsBlocks(content []rawjson.Value) string {
 		}
 	}
 	return rawjson.NewArray(blocks)
+}
+
+// AsText writes content as one string if it can, since strict templates often take no other.
+func (e *Encoder) AsText(content []rawjson.Value) string {
+	texts := make([]string, len(content))
+	for i, piece := range content {
+		if texts[i] = piece.Str(); piece.Kind() != rawjson.String {
+			return e.AsBlocks(content)
+		}
+	}
+	return rawjson.Quote(strings.Join(texts, ParagraphBreak))
 }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -8,20 +9,6 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
-
-// ToolHost is a [Provider] in whose requests Winnow can offer a tool of its own. Its
-// Translator keeps the calls of [Cleaner.OwnTool] from the client.
-type ToolHost interface {
-	// Declare returns the client's list of tools and the tool as an element of it.
-	// The list is empty if r can take no tool of ours.
-	Declare(r *Request, tool contextmgr.Tool) (list rawjson.Value, definition string)
-
-	// HideCalls takes every trace of a tool out of a reply.
-	HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string)
-
-	// Prepend puts the content of an earlier reply in front of root's.
-	Prepend(patch *rawjson.Patch, root, earlier rawjson.Value)
-}
 
 // Offer is a tool of ours in the terms of one request. Its zero value is none.
 type Offer struct {
@@ -33,14 +20,10 @@ type Offer struct {
 // Offer returns the tool under a name that the client does not use, if r has tools
 // of its own for it to stand beside.
 func (r *Request) Offer(tool contextmgr.Tool) Offer {
-	host, ok := r.Provider.(ToolHost)
-	if !ok {
-		return Offer{}
-	}
 	for namesTool(r.Field("tools"), tool.Name) {
 		tool.Name = "winnow_" + tool.Name
 	}
-	list, definition := host.Declare(r, tool)
+	list, definition := r.Provider.Declare(r, tool)
 	if list.Kind() != rawjson.Array || list.Len() == 0 {
 		return Offer{}
 	}
@@ -75,13 +58,51 @@ func Definition(tool contextmgr.Tool, schemaKey string, more ...string) string {
 	return rawjson.NewObject(append(more, "name", rawjson.Quote(tool.Name), "description", rawjson.Quote(tool.Description), schemaKey, string(tool.Parameters))...)
 }
 
+// CallHider tells the calls of our tool from the client's, in one reply.
+type CallHider struct {
+	Tool          string
+	Hidden, Shown int    // the calls so far
+	signature     string // of the first hidden call that had one
+}
+
+// Hides counts a call of the named tool, and reports whether that is ours.
+func (h *CallHider) Hides(name string) bool {
+	if h.Tool != "" && name == h.Tool {
+		h.Hidden++
+		return true
+	}
+	h.Shown++
+	return false
+}
+
+// Remove is Hides, and takes such a call out. Gemini wants a signature on a reply's
+// first call, so the first that stays inherits one, under key.
+func (h *CallHider) Remove(patch *rawjson.Patch, call rawjson.Value, name, key string, signature rawjson.Value) bool {
+	hides := h.Hides(name)
+	if hides {
+		patch.Remove(call)
+		h.signature = cmp.Or(h.signature, signature.Raw())
+	} else if h.Shown == 1 && h.signature != "" && !signature.Present() {
+		patch.Set(call, key, h.signature)
+	}
+	return hides
+}
+
+// EndTurn keeps a client from waiting for calls that it was not given. calls is the
+// API's reason for stopping at them, and ended the one for an ordinary end.
+func (h *CallHider) EndTurn(patch *rawjson.Patch, reason rawjson.Value, calls, ended string) {
+	if h.Hidden > 0 && h.Shown == 0 && reason.Str() == calls {
+		SetText(patch, reason, ended)
+	}
+}
+
 // WithoutOwnCalls returns a whole reply with no trace of c.OwnTool.
 func (c Cleaner) WithoutOwnCalls(body string) string {
 	if c.OwnTool == "" {
 		return body
 	}
 	return patched(body, func(patch *rawjson.Patch, root rawjson.Value) {
-		c.Request.Provider.(ToolHost).HideCalls(patch, root, c.OwnTool)
+		c.Request.Provider.HideCalls(&CallHider{Tool: c.OwnTool}, patch, root)
 	})
 }
 
@@ -92,7 +113,7 @@ func Join(p Provider, earlier, later string) string {
 		return later
 	}
 	return patched(later, func(patch *rawjson.Patch, root rawjson.Value) {
-		p.(ToolHost).Prepend(patch, root, rawjson.Of(earlier))
+		p.Prepend(patch, root, rawjson.Of(earlier))
 	})
 }
 

@@ -46,13 +46,13 @@ type Provider interface {
 	ContentKey(item rawjson.Value) string
 	Markable(role contextmgr.Role, item rawjson.Value) rawjson.Value
 
-	// Compose writes a message that has no Native. earlier is the view up to it.
-	Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]string, error)
+	// Compose writes a message that has no Native.
+	Compose(m Sorted) ([]string, error)
 	ComposeSystem(text string) string
 	TextBlock(role contextmgr.Role, quoted string) string
 
 	// BeforeEdit may keep a part that would go, given the item kept before this
-	// one. SetText writes a part of [FormOwn]. AfterEdit tidies the item.
+	// one. SetText writes a part of [FormOwn]. AfterEdit tidies an item that lost a part.
 	BeforeEdit(previous rawjson.Value, slots []Slot, wanted []Wanted)
 	SetText(e *Encoder, s *Slot, text string)
 	AfterEdit(e *Encoder, role contextmgr.Role, item rawjson.Value, slots []Slot, wanted []Wanted)
@@ -71,7 +71,7 @@ type Provider interface {
 	AskToDrop(r *Request, body []byte, header http.Header) ([]byte, bool)
 	BlamesReasoning(failure string, askedToDrop bool) bool
 
-	// AskForSummary turns a copy of the client's request into one for a summary.
+	// AskForSummary changes the settings of a request for a summary, which begin as the client's.
 	AskForSummary(d *SummaryDraft)
 
 	// ReadReply also returns the reply as a history, or "" if root is no reply.
@@ -80,10 +80,22 @@ type Provider interface {
 	CleanReply(c Cleaner, patch *rawjson.Patch, root rawjson.Value)
 	StopReason(root rawjson.Value) string
 
+	// CacheUse returns the input tokens that were read from the prompt cache, and written to it.
+	CacheUse(root rawjson.Value) (read, written int)
+
+	// Declare returns the client's list of tools, and a tool of ours as an element of it.
+	// The list is empty if r can take none. HideCalls takes every trace of ours out of a
+	// reply, and Prepend puts the content of an earlier reply in front of root's.
+	Declare(r *Request, tool contextmgr.Tool) (list rawjson.Value, definition string)
+	HideCalls(own *CallHider, patch *rawjson.Patch, root rawjson.Value)
+	Prepend(patch *rawjson.Patch, root, earlier rawjson.Value)
+
 	// NewTranslator follows the first reply of a stream.
 	NewTranslator(s *Stream) Translator
 
-	// These write an error of our own, whole or within a stream.
+	// These write an error of our own, whole or within a stream. LabelRefusal is
+	// for clients that learn its kind from a header.
+	LabelRefusal(r *Refusal, header http.Header)
 	RefusalBody(r *Refusal) string
 	RefusalEvent(r *Refusal) Event
 }
@@ -112,6 +124,7 @@ type Traits struct {
 	ResultsFromUser   bool // results go in a user's message
 	BlocksOnly        bool // content is never a string
 	NoBlankBlocks     bool // a text block must not be blank
+	ObjectArguments   bool // a call's arguments are an object, not a string
 	HidesCut          bool // some servers call a reply complete when it hit the limit
 }
 
@@ -142,8 +155,18 @@ func (Defaults) AfterEdit(*Encoder, contextmgr.Role, rawjson.Value, []Slot, []Wa
 func (Defaults) BindsReasoning(modelname.Name) bool                                   { return false }
 func (Defaults) AskToDrop(*Request, []byte, http.Header) ([]byte, bool)               { return nil, false }
 func (Defaults) BlamesReasoning(string, bool) bool                                    { return false }
+func (Defaults) LabelRefusal(*Refusal, http.Header)                                   {}
 func (Defaults) ContentKey(rawjson.Value) string                                      { return "content" }
 
 func (Defaults) TextBlock(_ contextmgr.Role, quoted string) string {
 	return rawjson.NewObject("type", `"text"`, "text", quoted)
+}
+
+// ReadNative takes an object for a history of one item, and all else for the system field.
+func (Defaults) ReadNative(rd *Reader, _ contextmgr.Role, native rawjson.Value) {
+	if native.Kind() == rawjson.Object || rd.Provider.SystemKey(rd.Root) == "" {
+		rd.Provider.ReadHistory(rd, rawjson.Of("["+native.Raw()+"]"))
+	} else {
+		rd.System(native)
+	}
 }

@@ -177,9 +177,9 @@ func (rd *Reader) FinishRun() {
 	}
 }
 
-// FinishSystem makes a message of a system field, unless that is empty.
-func (rd *Reader) FinishSystem(system rawjson.Value) {
-	if len(rd.Parts) > 0 {
+// System makes a message of a system field, unless that is empty.
+func (rd *Reader) System(system rawjson.Value) {
+	if rd.Provider.ReadSystem(rd, system); len(rd.Parts) > 0 {
 		rd.EndItem(system)
 		rd.Finish(contextmgr.RoleSystem)
 		rd.Sources[0].Outside = true

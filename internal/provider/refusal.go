@@ -43,15 +43,8 @@ func (r *Refusal) Type() string {
 // Header returns the headers that go with the refusal's body.
 func (r *Refusal) Header(p Provider) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
-	if labeller, ok := p.(RefusalLabeller); ok {
-		labeller.LabelRefusal(r, header)
-	}
+	p.LabelRefusal(r, header)
 	return header
-}
-
-// RefusalLabeller is a [Provider] whose clients learn the kind of an error from a header.
-type RefusalLabeller interface {
-	LabelRefusal(r *Refusal, header http.Header)
 }
 
 // Response returns the refusal as the answer to req, marked not to be retried.

@@ -53,18 +53,10 @@ func EndedNormally(p Provider, body string) bool {
 	return slices.Contains(normal, strings.ToLower(p.StopReason(rawjson.Of(body))))
 }
 
-// CacheReporter is a [Provider] whose replies say how the prompt cache was used.
-type CacheReporter interface {
-	// CacheUse returns the input tokens that were read from it, and written to it.
-	CacheUse(root rawjson.Value) (read, written int)
-}
-
 // CacheUse returns how many of a reply's input tokens were read from the prompt
 // cache, and how many written to it.
 func CacheUse(p Provider, body string, inputTokens int) (read, written int) {
-	if reporter, ok := p.(CacheReporter); ok {
-		read, written = reporter.CacheUse(rawjson.Of(body))
-	}
+	read, written = p.CacheUse(rawjson.Of(body))
 	read = max(0, min(read, inputTokens))
 	return read, max(0, min(written, inputTokens-read))
 }

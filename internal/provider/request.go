@@ -55,8 +55,7 @@ func ParseRequest(p Provider, body string) (*Request, error) {
 	}
 	p.ReadSettings(r)
 	if system := root.Get(systemKey); systemKey != "" && system.Present() {
-		p.ReadSystem(rd, system)
-		rd.FinishSystem(system)
+		rd.System(system)
 	}
 	if history.Present() {
 		p.ReadHistory(rd, history)

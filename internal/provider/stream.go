@@ -34,13 +34,6 @@ type Sequel struct {
 	Cleaner Cleaner
 }
 
-// Unfinisher is a [Translator] whose API may end a reply in an event with content.
-type Unfinisher interface {
-	// Unfinish returns a held event as it would be in the middle of a reply, and
-	// whether the client needs it.
-	Unfinish(e Event) (Event, bool)
-}
-
 // EndFunc is called when a stream ends, before the client sees that it has.
 // It is not called for one that is cut off. A [*Refusal] reaches the client as
 // an error event, and any other error as the error of Read.
@@ -59,9 +52,18 @@ type Translator interface {
 	// Sending sees each event as it leaves, and may change it.
 	Sending(e Event) Event
 
+	// Unfinish returns a held event as it would be in the middle of a reply, and whether
+	// the client needs it. Some APIs end a reply in an event with content.
+	Unfinish(e Event) (Event, bool)
+
 	// Sequel returns the Translator of a reply that takes this one's place.
 	Sequel() Translator
 }
+
+// These serve a Translator that embeds its Stream and needs no rule of its own.
+
+func (*Stream) Sending(e Event) Event          { return e }
+func (*Stream) Unfinish(e Event) (Event, bool) { return e, false }
 
 // Stream is the body of a streamed reply, without its markup. It does its work
 // within Read. Events that say nothing yet wait for the first that does, so that
@@ -82,6 +84,9 @@ type Stream struct {
 	Finished, ended bool
 	sequel          bool
 	failure         string
+	Text            TextRun // the open run
+	Own             CallHider
+	Continues       bool // the client has seen an earlier reply begin
 
 	// Started says that the client has had some of this reply or one before it, and
 	// Answered that it has had text or a call of this one.
@@ -111,6 +116,7 @@ func (s *Stream) follow(next Sequel) {
 		s.err = http.ErrBodyReadAfterClose
 	}
 	s.Cleaner, s.source = next.Cleaner, bufio.NewReader(next.Body)
+	s.Text, s.Own, s.Continues = s.Cleaner.NewRun(), CallHider{Tool: s.Cleaner.OwnTool}, s.Started
 	s.opening, s.held, s.Finished, s.Answered, s.ended, s.failure = nil, nil, false, false, false, ""
 }
 
@@ -200,14 +206,10 @@ func (s *Stream) breakOff(err error) {
 
 // showHeldContent saves what would be lost with the events that end a reply.
 func (s *Stream) showHeldContent() {
-	unfinisher, ok := s.translator.(Unfinisher)
-	if !ok {
-		return
-	}
 	held := s.held
 	s.held = nil
 	for _, e := range held {
-		if e, needed := unfinisher.Unfinish(e); needed {
+		if e, needed := s.translator.Unfinish(e); needed {
 			s.Show(e)
 		}
 	}
@@ -225,11 +227,13 @@ func (s *Stream) passKeepAlive(e Event) {
 
 // Open holds an event that announces the reply and has none of its content.
 func (s *Stream) Open(e Event) {
-	if len(s.held) > 0 {
+	switch {
+	case s.Continues: // The client has had its like.
+	case len(s.held) > 0:
 		s.Hold(e)
-		return
+	default:
+		s.opening = append(s.opening, e)
 	}
-	s.opening = append(s.opening, e)
 }
 
 func (s *Stream) releaseOpening() {
@@ -264,9 +268,9 @@ func (s *Stream) Answer(e Event) {
 	s.Answered = true
 }
 
-// SendText holds text only while the run that it belongs to is blank.
-func (s *Stream) SendText(e Event, run *TextRun) {
-	if run.Visible {
+// SendText holds text only while the open run is blank.
+func (s *Stream) SendText(e Event) {
+	if s.Text.Visible {
 		s.Answer(e)
 		return
 	}

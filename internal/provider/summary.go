@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -45,8 +46,25 @@ func (r *Request) SummaryRequest(system, prompt string, maxTokens int, form Summ
 		d.Drop("stream", "stream_options")
 	}
 	d.Drop(slices.DeleteFunc(slices.Clone(form.Without), d.binding)...)
+	d.setText()
 	r.Provider.AskForSummary(d)
 	return d
+}
+
+// setText puts the instructions and the prompt in place of the client's.
+func (d *SummaryDraft) setText() {
+	p := d.Like.Provider
+	var history []string
+	switch key := p.SystemKey(rawjson.Value{}); {
+	case key != "":
+		if d.Drop(key); d.System != "" {
+			d.Set(key, p.ComposeSystem(d.System))
+		}
+	case d.System != "":
+		history, _ = p.Compose(Sorted{Role: contextmgr.RoleSystem, Texts: []string{d.System}})
+	}
+	prompt, _ := p.Compose(Sorted{Role: contextmgr.RoleUser, Texts: []string{d.Prompt}}) // Text never fails.
+	d.Set(p.Traits().HistoryKey, rawjson.NewArray(append(history, prompt...)))
 }
 
 // Body returns the request as it stands.

@@ -20,7 +20,7 @@ type API struct{ claude.Common }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "anthropic", HistoryKey: "messages", Stream: sse.Format{}, TextBesideResults: true, ResultsFromUser: true, NoBlankBlocks: true,
+		Name: "anthropic", HistoryKey: "messages", Stream: sse.Format{}, TextBesideResults: true, ResultsFromUser: true, NoBlankBlocks: true, ObjectArguments: true,
 		TooLong: "prompt is too long: %d %[3]s > %[2]d maximum.",
 	}
 }
@@ -60,11 +60,8 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 }
 
 func (API) AskForSummary(d *provider.SummaryDraft) {
-	d.Drop("system", "stop_sequences", "output_format", "output_config.format", "output_config.task_budget",
+	d.Drop("stop_sequences", "output_format", "output_config.format", "output_config.task_budget",
 		"mcp_servers", "container", "context_management", "compaction", "thread", "resumption", "cache_control")
-	if d.System != "" {
-		d.Set("system", rawjson.Quote(d.System))
-	}
 	d.Set("messages", `[{"role":"user","content":`+rawjson.Quote(d.Prompt)+`}]`)
 	d.SetLimit("max_tokens", d.Get("thinking.budget_tokens").Int())
 }

@@ -12,29 +12,17 @@ func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, st
 	return r.Field("tools"), provider.Definition(tool, "input_schema")
 }
 
-func calls(block rawjson.Value, tool string) bool {
-	return tool != "" && block.Get("type").Str() == "tool_use" && block.Get("name").Str() == tool
+func hides(own *provider.CallHider, block rawjson.Value) bool {
+	return block.Get("type").Str() == "tool_use" && own.Hides(block.Get("name").Str())
 }
 
-func (API) HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string) {
-	others := false
+func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, root rawjson.Value) {
 	for _, block := range root.Get("content").Elements() {
-		if calls(block, tool) {
+		if hides(own, block) {
 			patch.Remove(block)
-		} else {
-			others = others || block.Get("type").Str() == "tool_use"
 		}
 	}
-	if !others && !patch.Empty() {
-		endTurn(patch, root.Get("stop_reason"))
-	}
-}
-
-// endTurn keeps a client from waiting for calls that it was not given.
-func endTurn(patch *rawjson.Patch, reason rawjson.Value) {
-	if reason.Str() == "tool_use" {
-		patch.Replace(reason, `"end_turn"`)
-	}
+	own.EndTurn(patch, root.Get("stop_reason"), "tool_use", "end_turn")
 }
 
 func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
@@ -45,10 +33,8 @@ func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
 // first reply began with.
 func (a *translator) closing(e provider.Event) provider.Event {
 	var patch rawjson.Patch
-	if a.hid && !a.called {
-		endTurn(&patch, e.Data.Get("delta", "stop_reason"))
-	}
-	if usage := e.Data.Get("usage"); a.sequel {
+	a.Own.EndTurn(&patch, e.Data.Get("delta", "stop_reason"), "tool_use", "end_turn")
+	if usage := e.Data.Get("usage"); a.Continues {
 		latest := rawjson.Of(a.wholeUsage())
 		for _, key := range []string{"input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"} {
 			if latest.Has("input_tokens") && !usage.Has(key) && latest.Get(key).Int() != a.begun.Get(key).Int() {

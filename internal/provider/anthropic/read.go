@@ -50,15 +50,6 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 	}
 }
 
-func (d API) ReadNative(rd *provider.Reader, _ contextmgr.Role, native rawjson.Value) {
-	if native.Kind() == rawjson.Object {
-		d.readMessage(rd, native)
-		return
-	}
-	d.ReadSystem(rd, native)
-	rd.FinishSystem(native)
-}
-
 func (API) readMessage(rd *provider.Reader, message rawjson.Value) {
 	role := contextmgr.Role(message.Get("role").Str())
 	if role != contextmgr.RoleUser && role != contextmgr.RoleAssistant && role != contextmgr.RoleSystem {

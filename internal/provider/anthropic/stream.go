@@ -13,17 +13,13 @@ import (
 
 type translator struct {
 	*provider.Stream
-	sequel bool
-	begun  rawjson.Value // the usage in the client's message_start
-	sent   int           // blocks that the client has had
-	shift  int           // from the provider's index of a block to the client's
+	begun rawjson.Value // the usage in the client's message_start
+	sent  int           // blocks that the client has had
+	shift int           // from the provider's index of a block to the client's
 
-	// hiding says that the open block calls our tool, hid that any has, and called
-	// that any has called the client's.
-	hiding, hid, called bool
+	hiding bool // the open block calls our tool
 
 	// The open text block.
-	text       provider.TextRun
 	inText     bool
 	textIndex  int
 	heldBefore int
@@ -36,14 +32,11 @@ type translator struct {
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, text: s.Cleaner.NewRun(), numbering: newNumbering(s.Cleaner)}
+	return &translator{Stream: s, numbering: newNumbering(s.Cleaner)}
 }
 
 func (a *translator) Sequel() provider.Translator {
-	return &translator{
-		Stream: a.Stream, text: a.Cleaner.NewRun(), numbering: newNumbering(a.Cleaner),
-		sequel: a.Started, begun: a.begun, shift: a.sent, sent: a.sent,
-	}
+	return &translator{Stream: a.Stream, numbering: newNumbering(a.Cleaner), begun: a.begun, shift: a.sent, sent: a.sent}
 }
 
 func (a *translator) Sending(e provider.Event) provider.Event {
@@ -64,7 +57,7 @@ func (a *translator) Translate(e provider.Event) {
 	switch e = e.Patched(&patch); e.Data.Get("type").Str() {
 	case "message_start":
 		a.recordUsage(e.Data.Get("message", "usage"))
-		if !a.sequel {
+		if !a.Continues {
 			a.begun = e.Data.Get("message", "usage")
 			a.Open(e)
 		}
@@ -94,15 +87,13 @@ func (a *translator) startBlock(e provider.Event) {
 	a.content = append(a.content, &streamedBlock{start: block, fields: map[string][]byte{}})
 	kind := block.Get("type").Str()
 	a.inText = kind == "text"
-	if a.hiding = calls(block, a.Cleaner.OwnTool); a.hiding {
-		a.hid = true
+	if a.hiding = hides(&a.Own, block); a.hiding {
 		return
 	}
-	a.called = a.called || kind == "tool_use"
 	switch kind {
 	case "text":
-		a.text, a.textIndex, a.heldBefore = a.Cleaner.NewRun(), e.Data.Get("index").Int(), a.Held()
-		a.SendText(e.WithText(a.text.Write(block.Get("text").Str()), "content_block", "text"), &a.text)
+		a.Text, a.textIndex, a.heldBefore = a.Cleaner.NewRun(), e.Data.Get("index").Int(), a.Held()
+		a.SendText(e.WithText(a.Text.Write(block.Get("text").Str()), "content_block", "text"))
 	case "thinking", "redacted_thinking":
 		a.Show(e)
 	default:
@@ -128,8 +119,8 @@ func (a *translator) addToBlock(e provider.Event) {
 		return
 	}
 	chunk := delta.Get("text").Str()
-	if shown := a.text.Write(chunk); shown != "" || chunk == "" {
-		a.SendText(e.WithText(shown, "delta", "text"), &a.text)
+	if shown := a.Text.Write(chunk); shown != "" || chunk == "" {
+		a.SendText(e.WithText(shown, "delta", "text"))
 	}
 }
 
@@ -138,7 +129,7 @@ func (a *translator) stopBlock(e provider.Event) {
 	switch {
 	case a.hiding:
 		a.shift--
-	case a.inText && a.text.Emptied():
+	case a.inText && a.Text.Emptied():
 		a.DropHeld(a.heldBefore)
 		a.shift--
 	default:
@@ -148,10 +139,10 @@ func (a *translator) stopBlock(e provider.Event) {
 }
 
 func (a *translator) Flush() {
-	if rest := a.text.Flush(); rest != "" {
+	if rest := a.Text.Flush(); rest != "" {
 		a.SendText(sse.New("content_block_delta", fmt.Sprintf(
 			`{"type":"content_block_delta","index":%d,"delta":{"type":"text_delta","text":%s}}`,
-			a.textIndex, rawjson.Quote(rest))), &a.text)
+			a.textIndex, rawjson.Quote(rest))))
 	}
 }
 

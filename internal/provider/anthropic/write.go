@@ -1,18 +1,11 @@
 package anthropic
 
 import (
-	"strings"
-
-	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, error) {
-	s, err := provider.SortParts(m)
-	if err != nil {
-		return nil, err
-	}
+func (d API) Compose(s provider.Sorted) ([]string, error) {
 	var blocks []string
 	for _, p := range s.Results {
 		failed := ""
@@ -25,14 +18,11 @@ func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, er
 		return rawjson.NewObject("type", `"image"`, "source", rawjson.NewObject("type", `"url"`, "url", url))
 	})...)
 	for _, p := range s.Calls {
-		if err := provider.CheckArguments(p.Text); err != nil {
-			return nil, err
-		}
 		blocks = append(blocks, rawjson.NewObject("type", `"tool_use"`, "id", rawjson.Quote(p.CallID),
-			"name", rawjson.Quote(p.Name), "input", strings.TrimSpace(p.Text)))
+			"name", rawjson.Quote(p.Name), "input", p.Text))
 	}
 	if len(blocks) == 0 {
 		return nil, nil
 	}
-	return []string{rawjson.NewObject("role", rawjson.Quote(string(provider.Speaker(m.Role))), "content", rawjson.NewArray(blocks))}, nil
+	return []string{rawjson.NewObject("role", rawjson.Quote(string(provider.Speaker(s.Role))), "content", rawjson.NewArray(blocks))}, nil
 }

@@ -24,7 +24,7 @@ const modelFields = "additionalModelRequestFields"
 // Traits does not claim that text may stand beside results, which only some models allow.
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "bedrock-converse", HistoryKey: "messages", Stream: eventstream.Format{}, ResultsFromUser: true, BlocksOnly: true, NoBlankBlocks: true,
+		Name: "bedrock-converse", HistoryKey: "messages", Stream: eventstream.Format{}, ResultsFromUser: true, BlocksOnly: true, NoBlankBlocks: true, ObjectArguments: true,
 		OverBudget: provider.OverBudget,
 		TooLong:    "Input is too long for requested model. The prompt is too long: %d %[3]s > %[2]d maximum.",
 	}
@@ -107,14 +107,10 @@ func (API) AskToDrop(r *provider.Request, body []byte, _ http.Header) ([]byte, b
 }
 
 // AskForSummary can do without toolConfig, as the steps are quoted in text.
-func (a API) AskForSummary(d *provider.SummaryDraft) {
-	d.Drop("system", "toolConfig", "outputConfig.textFormat", "inferenceConfig.stopSequences", "inferenceConfig.maxTokens", "additionalModelResponseFieldPaths")
+func (API) AskForSummary(d *provider.SummaryDraft) {
+	d.Drop("toolConfig", "outputConfig.textFormat", "inferenceConfig.stopSequences", "inferenceConfig.maxTokens", "additionalModelResponseFieldPaths")
 	for _, name := range []string{"tools", "tool_choice", "max_tokens", "stop_sequences", "response_format", "output_format", "output_config.format", "context_management"} {
 		d.Drop(modelFields + "." + name)
 	}
-	if d.System != "" {
-		d.Set("system", a.ComposeSystem(d.System))
-	}
-	d.Set("messages", "["+textMessage("user", d.Prompt)+"]")
 	d.SetLimit("inferenceConfig.maxTokens", max(d.Get(modelFields+".thinking.budget_tokens").Int(), d.Get(modelFields+".reasoning_config.budget_tokens").Int()))
 }

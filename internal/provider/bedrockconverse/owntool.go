@@ -11,34 +11,18 @@ func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, st
 	return r.Root.Get("toolConfig", "tools"), rawjson.NewObject("toolSpec", provider.Definition(tool, "inputSchema"))
 }
 
-// callHider tells a tool's calls from the other blocks of one reply.
-type callHider struct {
-	tool        string
-	hid, called bool
-}
-
-func (h *callHider) hides(block rawjson.Value) bool {
+func hides(own *provider.CallHider, block rawjson.Value) bool {
 	call := block.Get("toolUse")
-	own := h.tool != "" && call.Get("name").Str() == h.tool
-	h.hid, h.called = h.hid || own, h.called || !own && call.Present() && call.Get("type").Str() != serverTool
-	return own
+	return call.Present() && call.Get("type").Str() != serverTool && own.Hides(call.Get("name").Str())
 }
 
-// endTurn keeps a client from waiting for calls that it was not given.
-func (h *callHider) endTurn(patch *rawjson.Patch, root rawjson.Value) {
-	if reason := root.Get("stopReason"); h.hid && !h.called && reason.Str() == "tool_use" {
-		patch.Replace(reason, `"end_turn"`)
-	}
-}
-
-func (API) HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string) {
-	hider := callHider{tool: tool}
+func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, root rawjson.Value) {
 	for _, block := range replyContent(root).Elements() {
-		if hider.hides(block) {
+		if hides(own, block) {
 			patch.Remove(block)
 		}
 	}
-	hider.endTurn(patch, root)
+	own.EndTurn(patch, root.Get("stopReason"), "tool_use", "end_turn")
 }
 
 func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {

@@ -27,15 +27,6 @@ func (API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 	rd.EachMessage(history, func(message rawjson.Value) { readMessage(rd, message) })
 }
 
-func (a API) ReadNative(rd *provider.Reader, _ contextmgr.Role, native rawjson.Value) {
-	if native.Kind() == rawjson.Object {
-		readMessage(rd, native)
-		return
-	}
-	a.ReadSystem(rd, native)
-	rd.FinishSystem(native)
-}
-
 func readMessage(rd *provider.Reader, message rawjson.Value) {
 	role := contextmgr.Role(message.Get("role").Str())
 	if role != contextmgr.RoleUser && role != contextmgr.RoleAssistant && role != contextmgr.RoleSystem {

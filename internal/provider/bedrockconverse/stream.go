@@ -14,8 +14,6 @@ const indexKey = "contentBlockIndex"
 
 type translator struct {
 	*provider.Stream
-	sequel bool
-	own    callHider
 
 	numbering *claude.Numbering
 
@@ -28,7 +26,6 @@ type translator struct {
 
 	// The open text block. Its events wait in blank for as long as its text is blank.
 	open  *streamedBlock
-	text  provider.TextRun
 	blank []provider.Event
 
 	stopReason, usage string
@@ -40,10 +37,7 @@ func (API) NewTranslator(s *provider.Stream) provider.Translator { return newTra
 func (t *translator) Sequel() provider.Translator { return newTranslator(t.Stream, t.next) }
 
 func newTranslator(s *provider.Stream, sent int) *translator {
-	return &translator{
-		Stream: s, sequel: s.Started, own: callHider{tool: s.Cleaner.OwnTool}, numbering: newNumbering(s.Cleaner),
-		shift: sent, next: sent, blockAt: map[int]*streamedBlock{},
-	}
+	return &translator{Stream: s, numbering: newNumbering(s.Cleaner), shift: sent, next: sent, blockAt: map[int]*streamedBlock{}}
 }
 
 // Sending numbers the blocks that the client gets, with no gap for those that it does not.
@@ -63,9 +57,7 @@ func (t *translator) Sending(e provider.Event) provider.Event {
 func (t *translator) Translate(e provider.Event) {
 	switch eventstream.Type(e) {
 	case "messageStart":
-		if !t.sequel {
-			t.Open(e)
-		}
+		t.Open(e)
 	case "contentBlockStart", "contentBlockDelta":
 		var patch rawjson.Patch
 		renumber(t.numbering, &patch, e.Data.Get("delta", "citation"))
@@ -78,7 +70,7 @@ func (t *translator) Translate(e provider.Event) {
 		}
 	case "messageStop":
 		var patch rawjson.Patch
-		t.own.endTurn(&patch, e.Data)
+		t.Own.EndTurn(&patch, e.Data.Get("stopReason"), "tool_use", "end_turn")
 		t.stopReason, t.stopped = e.Data.Get("stopReason").Str(), true
 		t.closing(e.Patched(&patch))
 	case "metadata":
@@ -131,7 +123,7 @@ func (t *translator) addToBlock(e provider.Event) {
 		t.Flush()
 	}
 	b.add(start, delta)
-	if t.own.hides(start) {
+	if hides(&t.Own, start) {
 		t.hide(b)
 	}
 	switch {
@@ -154,15 +146,15 @@ func (t *translator) hide(b *streamedBlock) {
 
 func (t *translator) addText(b *streamedBlock, e provider.Event, chunk string) {
 	if t.open == nil {
-		t.open, t.text = b, t.Cleaner.NewRun()
+		t.open, t.Text = b, t.Cleaner.NewRun()
 	}
-	if shown := t.text.Write(chunk); shown != "" || chunk == "" {
+	if shown := t.Text.Write(chunk); shown != "" || chunk == "" {
 		t.sendText(e.WithText(shown, "delta", "text"))
 	}
 }
 
 func (t *translator) sendText(e provider.Event) {
-	if t.blank = append(t.blank, e); t.text.Visible {
+	if t.blank = append(t.blank, e); t.Text.Visible {
 		t.open.hidden = false
 		for _, e := range t.blank {
 			t.Answer(e)
@@ -176,10 +168,10 @@ func (t *translator) Flush() {
 	if t.open == nil {
 		return
 	}
-	if rest := t.text.Flush(); rest != "" {
+	if rest := t.Text.Flush(); rest != "" {
 		t.sendText(eventstream.New("contentBlockDelta", fmt.Sprintf(`{%q:%d,"delta":%s}`, indexKey, t.open.index, textBlock(rest))))
 	}
-	if t.text.Emptied() {
+	if t.Text.Emptied() {
 		t.hide(t.open)
 	} else {
 		for _, e := range t.blank {

@@ -2,7 +2,6 @@ package bedrockconverse
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -30,11 +29,7 @@ func (API) Markable(_ contextmgr.Role, message rawjson.Value) rawjson.Value {
 
 func takesMarker(block rawjson.Value) bool { return block.Present() && !block.Has("reasoningContent") }
 
-func (a API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, error) {
-	s, err := provider.SortParts(m)
-	if err != nil {
-		return nil, err
-	}
+func (a API) Compose(s provider.Sorted) ([]string, error) {
 	if len(s.Images) > 0 {
 		return nil, errors.New("an image needs Native, since Bedrock does not fetch one by its web address")
 	}
@@ -52,14 +47,11 @@ func (a API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, er
 	}
 	blocks = append(blocks, s.Blocks(a, nil)...)
 	for _, p := range s.Calls {
-		if err := provider.CheckArguments(p.Text); err != nil {
-			return nil, err
-		}
-		call := rawjson.NewObject("toolUseId", rawjson.Quote(p.CallID), "name", rawjson.Quote(p.Name), "input", strings.TrimSpace(p.Text))
+		call := rawjson.NewObject("toolUseId", rawjson.Quote(p.CallID), "name", rawjson.Quote(p.Name), "input", p.Text)
 		blocks = append(blocks, rawjson.NewObject("toolUse", call))
 	}
 	if len(blocks) == 0 {
 		return nil, nil
 	}
-	return []string{rawjson.NewObject("role", rawjson.Quote(string(provider.Speaker(m.Role))), "content", rawjson.NewArray(blocks))}, nil
+	return []string{rawjson.NewObject("role", rawjson.Quote(string(provider.Speaker(s.Role))), "content", rawjson.NewArray(blocks))}, nil
 }

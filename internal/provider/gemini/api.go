@@ -17,7 +17,7 @@ type API struct{ provider.Defaults }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "gemini", HistoryKey: "contents", Stream: sse.Format{}, BlocksOnly: true, ResultsFromUser: true,
+		Name: "gemini", HistoryKey: "contents", Stream: sse.Format{}, BlocksOnly: true, ResultsFromUser: true, ObjectArguments: true,
 		TooLong: "The input token count (%d) exceeds the maximum number of %[3]s allowed (%[2]d).",
 	}
 }
@@ -46,16 +46,12 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 }
 
 func (API) AskForSummary(d *provider.SummaryDraft) {
-	d.Drop("systemInstruction", "toolConfig", "continuationToken")
+	d.Drop("toolConfig", "continuationToken")
 	for _, name := range []string{
 		"stopSequences", "candidateCount", "responseMimeType", "responseSchema", "responseJsonSchema", "responseFormat",
 		"responseModalities", "responseLogprobs", "logprobs", "speechConfig", "imageConfig", "maxOutputTokens",
 	} {
 		d.Drop("generationConfig." + name)
 	}
-	if d.System != "" {
-		d.Set("systemInstruction", `{"parts":[{"text":`+rawjson.Quote(d.System)+`}]}`)
-	}
-	d.Set("contents", `[{"role":"user","parts":[{"text":`+rawjson.Quote(d.Prompt)+`}]}]`)
 	d.SetLimit("generationConfig.maxOutputTokens", d.Get("generationConfig.thinkingConfig.thinkingBudget").Int())
 }

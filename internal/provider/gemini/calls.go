@@ -18,10 +18,6 @@ const (
 
 	// errorKey is where a function that failed says why.
 	errorKey = "error"
-
-	// madeUpID parts a function's name from its number in the ID of a call that
-	// has none. A name cannot contain it.
-	madeUpID = "#"
 )
 
 func (d API) readResponse(rd *provider.Reader, part, response rawjson.Value, signed bool, calls *callIDs) {
@@ -101,7 +97,7 @@ func (c *callIDs) open(id, name string) string {
 		c.ids, c.waiting = map[string]bool{}, map[string][]string{}
 	}
 	if id == "" {
-		id = name + madeUpID + strconv.Itoa(len(c.waiting[name])+1)
+		id = name + provider.MadeUpID + strconv.Itoa(len(c.waiting[name])+1)
 	}
 	c.ids[id], c.waiting[name] = true, append(c.waiting[name], id)
 	return id
@@ -110,18 +106,10 @@ func (c *callIDs) open(id, name string) string {
 func (c *callIDs) answer(id, name string) string {
 	waiting := c.waiting[name]
 	if len(waiting) == 0 {
-		return cmp.Or(id, name+madeUpID+"1")
+		return cmp.Or(id, name+provider.MadeUpID+"1")
 	}
 	if c.waiting[name] = waiting[1:]; c.ids[id] {
 		return id
 	}
 	return waiting[0]
-}
-
-// sentID leaves out an ID that was made up when the call was read.
-func sentID(id, name string) string {
-	if id == "" || strings.HasPrefix(id, name+madeUpID) {
-		return ""
-	}
-	return rawjson.Quote(id)
 }

@@ -19,34 +19,16 @@ func (API) Declare(r *provider.Request, tool contextmgr.Tool) (list rawjson.Valu
 	return list, provider.Definition(tool, "parameters")
 }
 
-// callHider takes a tool's calls out of one reply. The first call that stays
-// inherits their signature, which a reply's first call must have.
-type callHider struct {
-	tool, signature string
-	called          bool
+func hide(own *provider.CallHider, patch *rawjson.Patch, part rawjson.Value) bool {
+	call := field(part, "functionCall")
+	return call.Present() && own.Remove(patch, part, call.Get("name").Str(), "thoughtSignature", field(part, "thoughtSignature"))
 }
 
-func (h *callHider) hides(patch *rawjson.Patch, part rawjson.Value) bool {
-	call, signature := field(part, "functionCall"), field(part, "thoughtSignature")
-	switch {
-	case !call.Present() || h.tool == "":
-		return false
-	case call.Get("name").Str() == h.tool:
-		patch.Remove(part)
-		h.signature = cmp.Or(h.signature, signature.Raw())
-		return true
-	case !h.called && h.signature != "" && !signature.Present():
-		patch.Set(part, "thoughtSignature", h.signature)
-	}
-	h.called = true
-	return false
-}
-
-func (API) HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string) {
-	hider, candidate := callHider{tool: tool}, root.Get("candidates").Index(0)
+func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, root rawjson.Value) {
+	candidate := root.Get("candidates").Index(0)
 	var removed []int
 	for i, part := range candidate.Get("content", "parts").Elements() {
-		if hider.hides(patch, part) {
+		if hide(own, patch, part) {
 			removed = append(removed, i)
 		}
 	}
@@ -103,9 +85,6 @@ func orderResponses(items []provider.Item) {
 
 // AfterEdit hands the signature of a call that has gone to the first that stays.
 func (API) AfterEdit(e *provider.Encoder, _ contextmgr.Role, _ rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
-	if !slices.ContainsFunc(wanted, func(w provider.Wanted) bool { return !w.Kept }) {
-		return
-	}
 	var lost string
 	for i, slot := range slots {
 		if !field(slot.Block, "functionCall").Present() {

@@ -96,8 +96,7 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 
 func (d API) ReadNative(rd *provider.Reader, role contextmgr.Role, native rawjson.Value) {
 	if role == contextmgr.RoleSystem {
-		d.ReadSystem(rd, native)
-		rd.FinishSystem(native)
+		rd.System(native)
 	} else {
 		d.ReadHistory(rd, native)
 	}

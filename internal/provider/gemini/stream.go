@@ -12,8 +12,6 @@ import (
 
 type translator struct {
 	*provider.Stream
-	text provider.TextRun
-	own  callHider
 
 	// written is this reply's text, markup and all. start counts the bytes of text that
 	// the client has had of earlier replies, and sent those of all.
@@ -27,11 +25,11 @@ type translator struct {
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, text: s.Cleaner.NewRun(), own: callHider{tool: s.Cleaner.OwnTool}}
+	return &translator{Stream: s}
 }
 
 func (g *translator) Sequel() provider.Translator {
-	return &translator{Stream: g.Stream, text: g.Cleaner.NewRun(), own: callHider{tool: g.Cleaner.OwnTool}, start: g.sent, sent: g.sent}
+	return &translator{Stream: g.Stream, start: g.sent, sent: g.sent}
 }
 
 func (g *translator) Sending(e provider.Event) provider.Event {
@@ -87,11 +85,11 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 				thinks = true
 				continue
 			}
-			rest := g.text.Flush()
+			rest := g.Text.Flush()
 			if rest != "" {
 				patch.InsertBefore(part, textPart(rest))
 			}
-			if !g.own.hides(&patch, part) || rest != "" {
+			if !hide(&g.Own, &patch, part) || rest != "" {
 				answers = true
 			} else if kept--; kept == 0 && reason != "" {
 				patch.InsertBefore(part, textPart(""))
@@ -99,11 +97,11 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 			continue
 		}
 		chunk := part.Get("text").Str()
-		shown := g.text.Write(chunk)
+		shown := g.Text.Write(chunk)
 		if reason != "" && i == count-1 {
-			shown += g.text.Flush()
+			shown += g.Text.Flush()
 		}
-		answers = answers || shown != "" && g.text.Visible
+		answers = answers || shown != "" && g.Text.Visible
 		// Gemini's own last chunk may hold one empty text, and SDKs discard
 		// a turn whose last chunk holds no part at all.
 		if shown == "" && chunk != "" && part.Len() == 1 && (reason == "" || kept > 1) {
@@ -135,7 +133,7 @@ func (g *translator) record(part rawjson.Value) {
 	if isAnswerText(part) {
 		g.run.WriteString(part.Get("text").Str())
 		g.written.WriteString(part.Get("text").Str())
-		if part.Has("thoughtSignature") && g.run.Len() > 0 && g.own.tool != "" { // This form may be the one that goes back.
+		if part.Has("thoughtSignature") && g.run.Len() > 0 && g.Own.Tool != "" { // This form may be the one that goes back.
 			g.parts = append(g.parts, rawjson.NewObject("text", rawjson.Quote(g.run.String()), "thoughtSignature", part.Get("thoughtSignature").Raw()))
 			g.run.Reset()
 		}
@@ -153,8 +151,8 @@ func (g *translator) endRun() {
 }
 
 func (g *translator) Flush() {
-	if rest := g.text.Flush(); rest != "" {
-		g.SendText(sse.New("", `{"candidates":[{"content":{"role":"model","parts":[`+textPart(rest)+`]},"index":0}]}`), &g.text)
+	if rest := g.Text.Flush(); rest != "" {
+		g.SendText(sse.New("", `{"candidates":[{"content":{"role":"model","parts":[`+textPart(rest)+`]},"index":0}]}`))
 	}
 }
 

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -15,25 +14,18 @@ func (API) TextBlock(_ contextmgr.Role, quoted string) string {
 	return rawjson.NewObject("text", quoted)
 }
 
-func (d API) Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]string, error) {
-	s, err := provider.SortParts(m)
-	if err != nil {
-		return nil, err
-	}
+func (d API) Compose(s provider.Sorted) ([]string, error) {
 	var items, responses []string
 	for _, p := range s.Results {
-		name, key := p.Name, outputKey
-		if name == "" {
-			name = provider.CalledName(p.CallID, earlier)
-		}
+		key := outputKey
 		if p.Failed {
 			key = errorKey
 		}
-		if name == "" {
+		if p.Name == "" {
 			return nil, fmt.Errorf("the result for %q has no Name and follows no call", p.CallID)
 		}
-		responses = append(responses, rawjson.NewObject("functionResponse", rawjson.NewObject("id", sentID(p.CallID, name),
-			"name", rawjson.Quote(name), "response", rawjson.NewObject(key, rawjson.Quote(p.Text)))))
+		responses = append(responses, rawjson.NewObject("functionResponse", rawjson.NewObject("id", provider.SentID(p),
+			"name", rawjson.Quote(p.Name), "response", rawjson.NewObject(key, rawjson.Quote(p.Text)))))
 	}
 	if len(responses) > 0 {
 		items = append(items, rawjson.NewObject("role", `"user"`, "parts", rawjson.NewArray(responses)))
@@ -43,14 +35,11 @@ func (d API) Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]stri
 	// a call that it did not make.
 	signature := `"skip_thought_signature_validator"`
 	for _, p := range s.Calls {
-		if err := provider.CheckArguments(p.Text); err != nil {
-			return nil, err
-		}
-		call := rawjson.NewObject("id", sentID(p.CallID, p.Name), "name", rawjson.Quote(p.Name), "args", strings.TrimSpace(p.Text))
+		call := rawjson.NewObject("id", provider.SentID(p), "name", rawjson.Quote(p.Name), "args", p.Text)
 		parts, signature = append(parts, rawjson.NewObject("functionCall", call, "thoughtSignature", signature)), ""
 	}
 	if role := `"user"`; len(parts) > 0 {
-		if m.Role == contextmgr.RoleAssistant {
+		if s.Role == contextmgr.RoleAssistant {
 			role = `"model"`
 		}
 		items = append(items, rawjson.NewObject("role", role, "parts", rawjson.NewArray(parts)))

@@ -21,7 +21,7 @@ const cutSwitch = "truncate"
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "ollama", HistoryKey: "messages", Stream: ndjson.Format{}, SystemInHistory: true, CutSwitch: cutSwitch,
+		Name: "ollama", HistoryKey: "messages", Stream: ndjson.Format{}, SystemInHistory: true, CutSwitch: cutSwitch, ObjectArguments: true,
 		OverBudget: provider.OverBudget,
 		TooLong:    "the input length exceeds the context length: request (%d %[3]s) exceeds the available context size (%[2]d %[3]s).",
 	}
@@ -57,11 +57,6 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 // AskForSummary keeps the other options, since a change in num_ctx reloads the model.
 func (API) AskForSummary(d *provider.SummaryDraft) {
 	d.Drop("format", "logprobs", "top_logprobs", "_debug_render_only", "options.stop", "options.num_predict")
-	messages := []string{message("user", d.Prompt)}
-	if d.System != "" {
-		messages = []string{message("system", d.System), messages[0]}
-	}
-	d.Set("messages", rawjson.NewArray(messages))
 	if !d.Streams() {
 		d.Set("stream", "false")
 	}

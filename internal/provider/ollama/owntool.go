@@ -12,35 +12,19 @@ func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, st
 	return r.Field("tools"), rawjson.NewObject("type", `"function"`, "function", provider.Definition(tool, "parameters"))
 }
 
-// callHider takes a tool's calls out of one reply, and closes the gaps in the
-// numbers of the others.
-type callHider struct {
-	tool   string
-	hidden int
-}
-
-// hide reports whether the message has calls of other tools.
-func (h *callHider) hide(patch *rawjson.Patch, message rawjson.Value) (others bool) {
-	calls := message.Get("tool_calls")
+// HideCalls closes the gaps in the numbers of the others. It serves for a line of a stream too.
+func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, root rawjson.Value) {
+	calls, shown := root.Get("message", "tool_calls"), own.Shown
 	for _, call := range calls.Elements() {
-		if h.tool != "" && call.Get("function", "name").Str() == h.tool {
+		if own.Hides(call.Get("function", "name").Str()) {
 			patch.Remove(call)
-			h.hidden++
-			continue
-		}
-		others = true
-		if index := call.Get("function", "index"); h.hidden > 0 {
-			patch.Replace(index, strconv.Itoa(max(0, index.Int()-h.hidden)))
+		} else if index := call.Get("function", "index"); own.Hidden > 0 {
+			patch.Replace(index, strconv.Itoa(max(0, index.Int()-own.Hidden)))
 		}
 	}
-	if !others && calls.Len() > 0 {
+	if own.Shown == shown && calls.Len() > 0 {
 		patch.Remove(calls)
 	}
-	return others
-}
-
-func (API) HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string) {
-	(&callHider{tool: tool}).hide(patch, root.Get("message"))
 }
 
 func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
@@ -55,5 +39,5 @@ func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
 // Unfinish keeps the text that came in the last line.
 func (t *translator) Unfinish(e provider.Event) (provider.Event, bool) {
 	message := e.Data.Get("message")
-	return unfinished(e, message.Raw()), t.text.Visible && message.Get("content").Str() != ""
+	return unfinished(e, message.Raw()), t.Text.Visible && message.Get("content").Str() != ""
 }

@@ -26,10 +26,6 @@ func (API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 	rd.EachMessage(history, func(message rawjson.Value) { readMessage(rd, message, &waiting) })
 }
 
-func (API) ReadNative(rd *provider.Reader, _ contextmgr.Role, message rawjson.Value) {
-	readMessage(rd, message, new(unanswered))
-}
-
 func readMessage(rd *provider.Reader, message rawjson.Value, waiting *unanswered) {
 	role, content := contextmgr.Role(strings.ToLower(message.Get("role").Str())), message.Get("content")
 	if content.Present() {
@@ -88,15 +84,12 @@ func readCalls(rd *provider.Reader, calls rawjson.Value, waiting *unanswered) {
 				seen = map[string]int{}
 			}
 			seen[name]++
-			id = name + madeUpID + strconv.Itoa(seen[name])
+			id = name + provider.MadeUpID + strconv.Itoa(seen[name])
 		}
 		*waiting = append(*waiting, openCall{id, name})
 		rd.Call(contextmgr.Part{CallID: id, Name: name}, call, call.Get("function", "arguments"))
 	}
 }
-
-// madeUpID parts a tool's name from its number in the ID of a call that has none.
-const madeUpID = "#"
 
 type openCall struct{ id, name string }
 
@@ -107,7 +100,7 @@ type unanswered []openCall
 // the ID nor the name, and then the order decides.
 func (u *unanswered) answer(id, name string) string {
 	if len(*u) == 0 {
-		return cmp.Or(id, name+madeUpID+"1")
+		return cmp.Or(id, name+provider.MadeUpID+"1")
 	}
 	// Results come nearly in order, and a bound keeps a hostile history from taking long.
 	const farthest = 256

@@ -11,9 +11,7 @@ import (
 
 type translator struct {
 	*provider.Stream
-	text   provider.TextRun
 	joiner provider.Joiner
-	own    callHider
 	last   provider.Event // the latest line, to copy for held text
 
 	content, thinking strings.Builder
@@ -21,17 +19,11 @@ type translator struct {
 	done              rawjson.Value // the last line, as it came
 }
 
-func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return newTranslator(s, provider.Joiner{})
+func (API) NewTranslator(s *provider.Stream) provider.Translator { return &translator{Stream: s} }
+
+func (t *translator) Sequel() provider.Translator {
+	return &translator{Stream: t.Stream, joiner: t.joiner.Next()}
 }
-
-func newTranslator(s *provider.Stream, joiner provider.Joiner) *translator {
-	return &translator{Stream: s, text: s.Cleaner.NewRun(), joiner: joiner, own: callHider{tool: s.Cleaner.OwnTool}}
-}
-
-func (t *translator) Sequel() provider.Translator { return newTranslator(t.Stream, t.joiner.Next()) }
-
-func (*translator) Sending(e provider.Event) provider.Event { return e }
 
 func (t *translator) Translate(e provider.Event) {
 	message, done := e.Data.Get("message"), e.Data.Get("done").Bool()
@@ -52,16 +44,17 @@ func (t *translator) Translate(e provider.Event) {
 	}
 
 	var patch rawjson.Patch
-	answers, shown := t.own.hide(&patch, message), ""
+	called, shown := t.Own.Shown, ""
+	API{}.HideCalls(&t.Own, &patch, e.Data)
 	// Text may go on after a call, in the same string, so only the end of the reply ends it.
 	if content.Str() != "" {
-		if shown = t.text.Write(content.Str()); done {
-			shown += t.text.Flush()
+		if shown = t.Text.Write(content.Str()); done {
+			shown += t.Text.Flush()
 		}
-		shown = t.joiner.Continue(shown, &t.text)
+		shown = t.joiner.Continue(shown, &t.Text)
 		provider.SetText(&patch, content, shown)
 	}
-	answers = answers || shown != "" && t.text.Visible
+	answers := t.Own.Shown > called || shown != "" && t.Text.Visible
 	switch out := e.Patched(&patch); {
 	case done:
 		t.done, t.Answered = e.Data, t.Answered || answers
@@ -76,8 +69,8 @@ func (t *translator) Translate(e provider.Event) {
 }
 
 func (t *translator) Flush() {
-	if rest := t.joiner.Continue(t.text.Flush(), &t.text); rest != "" {
-		t.SendText(unfinished(t.last, message(contextmgr.RoleAssistant, rest)), &t.text)
+	if rest := t.joiner.Continue(t.Text.Flush(), &t.Text); rest != "" {
+		t.SendText(unfinished(t.last, message(contextmgr.RoleAssistant, rest)))
 	}
 }
 

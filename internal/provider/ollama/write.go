@@ -25,30 +25,19 @@ func message(role contextmgr.Role, text string, more ...string) string {
 	return rawjson.NewObject(append([]string{"role", rawjson.Quote(string(role)), "content", rawjson.Quote(text)}, more...)...)
 }
 
-func (API) Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]string, error) {
-	s, err := provider.SortParts(m)
-	if err != nil {
-		return nil, err
-	}
+func (API) Compose(s provider.Sorted) ([]string, error) {
 	if len(s.Images) > 0 {
 		return nil, errors.New("an image needs Native, since Ollama does not fetch one by its address")
 	}
 	var messages, calls []string
 	for _, p := range s.Results {
-		name := p.Name
-		if name == "" {
-			name = provider.CalledName(p.CallID, earlier)
-		}
-		messages = append(messages, message(contextmgr.RoleTool, p.Text, "tool_name", rawjson.Quote(name), "tool_call_id", sentID(p.CallID, name)))
+		messages = append(messages, message(contextmgr.RoleTool, p.Text, "tool_name", rawjson.Quote(p.Name), "tool_call_id", provider.SentID(p)))
 	}
 	for _, p := range s.Calls {
-		if err := provider.CheckArguments(p.Text); err != nil {
-			return nil, err
-		}
-		function := rawjson.NewObject("name", rawjson.Quote(p.Name), "arguments", strings.TrimSpace(p.Text))
-		calls = append(calls, rawjson.NewObject("id", sentID(p.CallID, p.Name), "function", function))
+		function := rawjson.NewObject("name", rawjson.Quote(p.Name), "arguments", p.Text)
+		calls = append(calls, rawjson.NewObject("id", provider.SentID(p), "function", function))
 	}
-	role, text := provider.Speaker(m.Role), strings.Join(s.Texts, provider.ParagraphBreak)
+	role, text := provider.Speaker(s.Role), strings.Join(s.Texts, provider.ParagraphBreak)
 	if role == contextmgr.RoleDeveloper {
 		role = contextmgr.RoleSystem // Most templates leave out a role that they do not know.
 	}
@@ -60,19 +49,8 @@ func (API) Compose(m contextmgr.Message, earlier []contextmgr.Message) ([]string
 	return messages, nil
 }
 
-// sentID leaves out an ID that was made up when the call was read.
-func sentID(id, name string) string {
-	if id == "" || strings.HasPrefix(id, name+madeUpID) {
-		return ""
-	}
-	return rawjson.Quote(id)
-}
-
 // AfterEdit leaves a message as Ollama's own client would write it.
 func (API) AfterEdit(e *provider.Encoder, role contextmgr.Role, message rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
-	if !slices.ContainsFunc(wanted, func(w provider.Wanted) bool { return !w.Kept }) {
-		return
-	}
 	for _, key := range []string{"tool_calls", "images"} {
 		if list := message.Get(key); !provider.AnyKeptIn(list, slots, wanted) {
 			e.Patch.Remove(list)
@@ -92,13 +70,7 @@ func (API) Arrange(e *provider.Encoder) {
 	order.NotesToRequest(e.Items)
 	// A joined message keeps the images of only one.
 	joinable := func(t *provider.Item) bool { return !t.Results && !t.Parse().Has("images") }
-	e.JoinUserItems(func(before, t *provider.Item) bool { return joinable(before) && joinable(t) }, func(content []rawjson.Value) string {
-		texts := make([]string, len(content))
-		for i, piece := range content {
-			texts[i] = piece.Str()
-		}
-		return rawjson.Quote(strings.Join(texts, provider.ParagraphBreak))
-	})
+	e.JoinUserItems(func(before, t *provider.Item) bool { return joinable(before) && joinable(t) }, e.AsText)
 }
 
 // spareModelPrompt gives to the user a system message that the client did not send. At

@@ -52,11 +52,6 @@ func (API) AskForSummary(d *provider.SummaryDraft) {
 	d.Drop("functions", "function_call", "response_format", "stop", "n", "logprobs", "top_logprobs", "logit_bias", "prediction",
 		"modalities", "audio", "web_search_options", "max_tokens", "max_completion_tokens", "continue_final_message", "add_generation_prompt",
 		"grammar", "json_schema", "structured_outputs", "guided_json", "guided_regex", "guided_choice", "guided_grammar")
-	messages := `{"role":"user","content":` + rawjson.Quote(d.Prompt) + `}`
-	if d.System != "" {
-		messages = `{"role":"system","content":` + rawjson.Quote(d.System) + `},` + messages
-	}
-	d.Set("messages", "["+messages+"]")
 	names := limitFields(d.Like)
 	if d.Refused(names[0]) {
 		names[0] = names[1]

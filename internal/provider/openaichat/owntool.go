@@ -18,31 +18,18 @@ func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, st
 	return r.Field("tools"), rawjson.NewObject("type", `"function"`, "function", provider.Definition(tool, "parameters"))
 }
 
-func (API) HideCalls(patch *rawjson.Patch, root rawjson.Value, tool string) {
+func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, root rawjson.Value) {
 	choice := root.Get("choices").Index(0)
 	calls := choice.Get("message", "tool_calls")
-	kept, signature := 0, ""
 	for _, call := range calls.Elements() {
-		if call.Get("function", "name").Str() == tool {
-			patch.Remove(call)
-			signature = cmp.Or(signature, call.Get(signatureKey).Raw())
-		} else if kept++; kept == 1 && signature != "" && !call.Has(signatureKey) {
-			patch.Set(call, signatureKey, signature)
-		}
+		own.Remove(patch, call, call.Get("function", "name").Str(), signatureKey, call.Get(signatureKey))
 	}
-	if kept == 0 && calls.Len() > 0 {
+	own.EndTurn(patch, choice.Get("finish_reason"), "tool_calls", "stop")
+	if own.Shown == 0 && calls.Len() > 0 {
 		patch.Remove(calls)
-		stop(patch, choice)
 		if message := choice.Get("message"); !message.Has("content") {
 			patch.Set(message, "content", `""`)
 		}
-	}
-}
-
-// stop keeps a client from waiting for calls that it was not given.
-func stop(patch *rawjson.Patch, choice rawjson.Value) {
-	if reason := choice.Get("finish_reason"); reason.Str() == "tool_calls" {
-		patch.Replace(reason, `"stop"`)
 	}
 }
 
@@ -83,31 +70,28 @@ func (a API) blocks(content rawjson.Value) (blocks []string) {
 func (c *translator) hideCalls(patch *rawjson.Patch, choice rawjson.Value, owners []*streamedCall) (others bool) {
 	pieces := choice.Get("delta", "tool_calls")
 	for i, piece := range pieces.Elements() {
-		if owners[i].own {
+		if c.Own.Hides(owners[i].name) {
 			patch.Remove(piece)
 			continue
 		}
 		others = true
 		index, signature := owners[i].index, ""
 		for _, call := range c.calls {
-			if call.own && call.index < owners[i].index {
+			if call.name != "" && call.name == c.Own.Tool && call.index < owners[i].index {
 				index, signature = index-1, cmp.Or(signature, call.signature)
 			}
 		}
 		if index != owners[i].index {
 			patch.Replace(piece.Get("index"), strconv.Itoa(max(0, index)))
 		}
-		if !c.called && signature != "" && !piece.Has(signatureKey) {
+		if c.Own.Shown == 1 && signature != "" && !piece.Has(signatureKey) {
 			patch.Set(piece, signatureKey, signature)
 		}
-		c.called = true
 	}
 	if !others && pieces.Len() > 0 {
 		patch.Remove(pieces)
 	}
-	if len(c.calls) > 0 && !c.called {
-		stop(patch, choice)
-	}
+	c.Own.EndTurn(patch, choice.Get("finish_reason"), "tool_calls", "stop")
 	return others
 }
 
@@ -117,5 +101,5 @@ func (c *translator) Unfinish(e provider.Event) (provider.Event, bool) {
 	var patch rawjson.Patch
 	patch.Replace(choice.Get("finish_reason"), "null")
 	patch.Delete(e.Data, "usage")
-	return e.Patched(&patch), c.text.Visible && len(answerTexts(choice.Get("delta", "content")))+choice.Get("delta", "annotations").Len() > 0
+	return e.Patched(&patch), c.Text.Visible && len(answerTexts(choice.Get("delta", "content")))+choice.Get("delta", "annotations").Len() > 0
 }

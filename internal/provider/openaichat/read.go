@@ -46,10 +46,10 @@ func constrains(key string, value rawjson.Value) bool {
 }
 
 func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
-	rd.EachMessage(history, func(message rawjson.Value) { d.ReadNative(rd, "", message) })
+	rd.EachMessage(history, func(message rawjson.Value) { d.readMessage(rd, message) })
 }
 
-func (d API) ReadNative(rd *provider.Reader, _ contextmgr.Role, message rawjson.Value) {
+func (d API) readMessage(rd *provider.Reader, message rawjson.Value) {
 	role := contextmgr.Role(message.Get("role").Str())
 	switch role {
 	case contextmgr.RoleSystem, contextmgr.RoleDeveloper, contextmgr.RoleUser:

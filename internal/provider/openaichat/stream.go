@@ -13,13 +13,10 @@ import (
 
 type translator struct {
 	*provider.Stream
-	sequel bool
-	id     string // of the reply that the client has begun
-	text   provider.TextRun
-	last   provider.Event // the latest chunk with text, to copy for held text
+	id   string         // of the reply that the client has begun
+	last provider.Event // the latest chunk with text, to copy for held text
 
 	joiner provider.Joiner
-	called bool // the client has had a call
 
 	details          []string // of reasoning, which must go back as they came
 	content, refusal strings.Builder
@@ -33,14 +30,12 @@ type translator struct {
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, text: s.Cleaner.NewRun(), callAt: map[callKey]*streamedCall{}}
+	return &translator{Stream: s, callAt: map[callKey]*streamedCall{}}
 }
 
 func (c *translator) Sequel() provider.Translator {
-	return &translator{Stream: c.Stream, text: c.Cleaner.NewRun(), sequel: c.Started, id: c.id, joiner: c.joiner.Next(), callAt: map[callKey]*streamedCall{}}
+	return &translator{Stream: c.Stream, id: c.id, joiner: c.joiner.Next(), callAt: map[callKey]*streamedCall{}}
 }
-
-func (*translator) Sending(e provider.Event) provider.Event { return e }
 
 // callKey has the ID because some servers number every call 0. With no ID it
 // stands for the latest call of that number.
@@ -54,7 +49,6 @@ type streamedCall struct {
 	arguments strings.Builder
 	signature string
 	index     int
-	own       bool // it calls our tool
 }
 
 func (c *translator) Translate(e provider.Event) {
@@ -95,7 +89,7 @@ func saysNothing(choice rawjson.Value) bool {
 // asOneReply makes a sequel's chunks continue the first reply, since SDKs
 // ignore a chunk with another ID and join repeated roles.
 func (c *translator) asOneReply(e provider.Event) provider.Event {
-	if !c.sequel {
+	if !c.Continues {
 		c.id = e.Data.Get("id").Str()
 		return e
 	}
@@ -116,11 +110,11 @@ func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
 	if texts := answerTexts(delta.Get("content")); len(texts) > 0 {
 		c.last = e
 		for i, text := range texts {
-			piece := c.text.Write(text.Str())
+			piece := c.Text.Write(text.Str())
 			if textEnds && i == len(texts)-1 {
-				piece += c.text.Flush()
+				piece += c.Text.Flush()
 			}
-			piece = c.joiner.Continue(piece, &c.text)
+			piece = c.joiner.Continue(piece, &c.Text)
 			provider.SetText(&patch, text, piece)
 			shown += piece
 		}
@@ -129,7 +123,7 @@ func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
 	}
 	openai.MoveAnnotations(c.Cleaner, &patch, delta.Get("annotations"), c.content.String(), c.joiner.Start)
 	e = e.Patched(&patch)
-	answers = answers || shown != "" && c.text.Visible
+	answers = answers || shown != "" && c.Text.Visible
 	switch {
 	case reason != "":
 		c.Answered = c.Answered || answers
@@ -228,18 +222,17 @@ func (c *translator) recordCall(piece rawjson.Value) *streamedCall {
 	call.name = cmp.Or(call.name, piece.Get("function", "name").Str())
 	call.arguments.WriteString(piece.Get("function", "arguments").Str())
 	call.signature = cmp.Or(call.signature, piece.Get(signatureKey).Raw())
-	call.own = call.name != "" && call.name == c.Cleaner.OwnTool
 	return call
 }
 
 func (c *translator) Flush() {
-	rest := c.joiner.Continue(c.text.Flush(), &c.text)
+	rest := c.joiner.Continue(c.Text.Flush(), &c.Text)
 	if rest == "" {
 		return
 	}
 	var patch rawjson.Patch
 	patch.Replace(c.last.Data.Get("choices"), `[{"index":0,"delta":{"content":`+rawjson.Quote(rest)+`},"finish_reason":null}]`)
-	c.SendText(c.last.Patched(&patch), &c.text)
+	c.SendText(c.last.Patched(&patch))
 }
 
 func (c *translator) Whole() string {

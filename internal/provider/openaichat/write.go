@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -22,11 +21,7 @@ func (API) ContentKey(message rawjson.Value) string {
 	return "content"
 }
 
-func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, error) {
-	s, err := provider.SortParts(m)
-	if err != nil {
-		return nil, err
-	}
+func (d API) Compose(s provider.Sorted) ([]string, error) {
 	var messages, calls []string
 	for _, p := range s.Results {
 		messages = append(messages, rawjson.NewObject("role", `"tool"`, "tool_call_id", rawjson.Quote(p.CallID), "content", rawjson.Quote(p.Text)))
@@ -35,14 +30,14 @@ func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, er
 		function := rawjson.NewObject("name", rawjson.Quote(p.Name), "arguments", rawjson.Quote(p.Text))
 		calls = append(calls, rawjson.NewObject("id", rawjson.Quote(p.CallID), "type", `"function"`, "function", function))
 	}
-	role := rawjson.Quote(string(provider.Speaker(m.Role)))
+	role := rawjson.Quote(string(provider.Speaker(s.Role)))
 	content := openai.Content(s, d, func(url string) string {
 		return rawjson.NewObject("type", `"image_url"`, "image_url", rawjson.NewObject("url", url))
 	})
 	if len(calls) > 0 {
-		messages = append(messages, rawjson.NewObject("role", role, "name", name(m), "content", cmp.Or(content, "null"), "tool_calls", rawjson.NewArray(calls)))
+		messages = append(messages, rawjson.NewObject("role", role, "name", name(s), "content", cmp.Or(content, "null"), "tool_calls", rawjson.NewArray(calls)))
 	} else if content != "" {
-		messages = append(messages, rawjson.NewObject("role", role, "name", name(m), "content", content))
+		messages = append(messages, rawjson.NewObject("role", role, "name", name(s), "content", content))
 	}
 	return messages, nil
 }
@@ -54,9 +49,9 @@ func speaks(role contextmgr.Role) bool {
 // name returns the speaker as Chat allows it, quoted, or "" for none: at most 64
 // ASCII letters, digits, hyphens and underscores. A name that loses more than its
 // spaces ends in a checksum, so that two speakers do not become one.
-func name(m contextmgr.Message) string {
+func name(s provider.Sorted) string {
 	const longest, checksum = 64, len("-00000000")
-	if m.Speaker == "" || !speaks(m.Role) {
+	if s.Speaker == "" || !speaks(s.Role) {
 		return ""
 	}
 	allowed := strings.Map(func(r rune) rune {
@@ -64,16 +59,16 @@ func name(m contextmgr.Message) string {
 			return r
 		}
 		return '_'
-	}, m.Speaker)
-	if len(allowed) > longest || allowed != strings.ReplaceAll(m.Speaker, " ", "_") {
-		allowed = fmt.Sprintf("%.*s-%08x", longest-checksum, allowed, crc32.ChecksumIEEE([]byte(m.Speaker)))
+	}, s.Speaker)
+	if len(allowed) > longest || allowed != strings.ReplaceAll(s.Speaker, " ", "_") {
+		allowed = fmt.Sprintf("%.*s-%08x", longest-checksum, allowed, crc32.ChecksumIEEE([]byte(s.Speaker)))
 	}
 	return rawjson.Quote(allowed)
 }
 
 // AfterEdit leaves no empty list in an assistant message, which Chat rejects.
 func (API) AfterEdit(e *provider.Encoder, role contextmgr.Role, message rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
-	if role != contextmgr.RoleAssistant || !slices.ContainsFunc(wanted, func(w provider.Wanted) bool { return !w.Kept }) {
+	if role != contextmgr.RoleAssistant {
 		return
 	}
 	calls, nothing := message.Get("tool_calls"), "null"
@@ -92,13 +87,5 @@ func (API) Arrange(e *provider.Encoder) {
 		return
 	}
 	order.NotesToRequest(e.Items)
-	e.JoinUserItems(func(before, t *provider.Item) bool { return !before.Results && !t.Results }, func(content []rawjson.Value) string {
-		texts := make([]string, len(content))
-		for i, piece := range content {
-			if texts[i] = piece.Str(); piece.Kind() != rawjson.String {
-				return e.AsBlocks(content)
-			}
-		}
-		return rawjson.Quote(strings.Join(texts, provider.ParagraphBreak)) // Strict templates often take only strings.
-	})
+	e.JoinUserItems(func(before, t *provider.Item) bool { return !before.Results && !t.Results }, e.AsText)
 }

@@ -53,11 +53,7 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 }
 
 func (API) AskForSummary(d *provider.SummaryDraft) {
-	d.Drop("instructions", "text.format", "include", "top_logprobs", "max_tool_calls", "background", "prompt", "context_management", "max_output_tokens")
-	if d.System != "" {
-		d.Set("instructions", rawjson.Quote(d.System))
-	}
-	d.Set("input", `[{"type":"message","role":"user","content":`+rawjson.Quote(d.Prompt)+`}]`)
+	d.Drop("text.format", "include", "top_logprobs", "max_tool_calls", "background", "prompt", "context_management", "max_output_tokens")
 	d.Set("store", "false") // nothing will refer to it
 	d.SetLimit("max_output_tokens", 0)
 }

@@ -25,11 +25,11 @@ func calls(item rawjson.Value, tool string) bool {
 
 // HideCalls also takes reasoning that led to nothing but those calls, which the
 // API would not take back alone.
-func (API) HideCalls(patch *rawjson.Patch, response rawjson.Value, tool string) {
+func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, response rawjson.Value) {
 	var reasoning []rawjson.Value
 	for _, item := range response.Get("output").Elements() {
 		switch {
-		case calls(item, tool):
+		case calls(item, own.Tool):
 			patch.Remove(item)
 		case item.Get("type").Str() == "reasoning":
 			reasoning = append(reasoning, item)
@@ -42,7 +42,7 @@ func (API) HideCalls(patch *rawjson.Patch, response rawjson.Value, tool string) 
 			patch.Remove(item)
 		}
 	}
-	hideDefinition(patch, response, tool)
+	hideDefinition(patch, response, own.Tool)
 }
 
 // hideDefinition is needed because a reply echoes the request's tools.

@@ -10,7 +10,6 @@ import (
 
 type translator struct {
 	*provider.Stream
-	sequel bool
 
 	// The items that the client has had, and the number that it expects next.
 	sent, sequence int
@@ -19,7 +18,6 @@ type translator struct {
 	// From the provider's indexes to the client's.
 	itemShift, partShift int
 
-	text    provider.TextRun
 	written strings.Builder // the open part's text, markup and all
 	last    provider.Event  // the latest text delta, to copy for held text
 
@@ -47,13 +45,13 @@ type translator struct {
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, text: s.Cleaner.NewRun(), own: map[int]bool{}}
+	return &translator{Stream: s, own: map[int]bool{}}
 }
 
 func (r *translator) Sequel() provider.Translator {
 	return &translator{
-		Stream: r.Stream, text: r.Cleaner.NewRun(), own: map[int]bool{}, id: r.id, shown: r.shown,
-		sequel: r.Started, renumber: r.Started, itemShift: r.sent, sent: r.sent, sequence: r.sequence,
+		Stream: r.Stream, own: map[int]bool{}, id: r.id, shown: r.shown,
+		renumber: r.Started, itemShift: r.sent, sent: r.sent, sequence: r.sequence,
 	}
 }
 
@@ -75,7 +73,7 @@ func (r *translator) Sending(e provider.Event) provider.Event {
 			r.shown = append(r.shown, item.Raw())
 		}
 	case "response.completed", "response.incomplete", "response.failed":
-		if r.sequel || len(r.own) > 0 {
+		if r.Continues || len(r.own) > 0 {
 			return r.asOneResponse(e)
 		}
 	}
@@ -94,15 +92,13 @@ func (r *translator) Translate(e provider.Event) {
 	e = e.Shifted("output_index", r.itemShift).Shifted("content_index", r.partShift)
 	switch e.Data.Get("type").Str() {
 	case "response.created", "response.queued", "response.in_progress":
-		if !r.sequel {
-			r.Open(r.cleanSnapshot(e))
-		}
+		r.Open(r.cleanSnapshot(e))
 	case "response.output_item.added":
 		r.startItem(e)
 	case "response.content_part.added":
 		r.Flush()
 		r.written.Reset()
-		r.text, r.heldBeforePart = r.Cleaner.NewRun(), r.Held()
+		r.Text, r.heldBeforePart = r.Cleaner.NewRun(), r.Held()
 		if e.Data.Get("part", "type").Str() == "output_text" {
 			r.Hold(e)
 		} else {
@@ -153,7 +149,7 @@ func (r *translator) startItem(e provider.Event) {
 	kind := e.Data.Get("item", "type").Str()
 	if kind == "message" {
 		r.written.Reset()
-		r.text, r.heldBeforeItem, r.partShift = r.Cleaner.NewRun(), r.Held(), 0
+		r.Text, r.heldBeforeItem, r.partShift = r.Cleaner.NewRun(), r.Held(), 0
 		r.Hold(e)
 		return
 	}
@@ -165,7 +161,7 @@ func (r *translator) addText(e provider.Event) {
 	r.last = e
 	chunk := e.Data.Get("delta").Str()
 	r.written.WriteString(chunk)
-	if shown := r.text.Write(chunk); r.Cleaner.Request.Partial {
+	if shown := r.Text.Write(chunk); r.Cleaner.Request.Partial {
 		r.waiting = append(r.waiting, e)
 		r.sendWaiting(shown, false)
 	} else if shown != "" || chunk == "" {
@@ -197,14 +193,14 @@ func (r *translator) sendWaiting(shown string, ended bool) {
 }
 
 func (r *translator) sendDelta(text string) {
-	if r.text.Visible {
+	if r.Text.Visible {
 		r.heldBeforeItem, r.heldBeforePart = -1, -1
 	}
-	r.SendText(r.last.WithText(text, "delta"), &r.text)
+	r.SendText(r.last.WithText(text, "delta"))
 }
 
 func (r *translator) Flush() {
-	rest := r.text.Flush()
+	rest := r.Text.Flush()
 	r.renumber = r.renumber || rest != "" && len(r.waiting) == 0
 	r.sendWaiting(rest, true)
 }

@@ -21,11 +21,7 @@ func (API) TextBlock(role contextmgr.Role, quoted string) string {
 	return rawjson.NewObject("type", `"input_text"`, "text", quoted)
 }
 
-func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, error) {
-	s, err := provider.SortParts(m)
-	if err != nil {
-		return nil, err
-	}
+func (d API) Compose(s provider.Sorted) ([]string, error) {
 	var items []string
 	for _, p := range s.Results {
 		items = append(items, rawjson.NewObject("type", `"function_call_output"`, "call_id", rawjson.Quote(p.CallID), "output", rawjson.Quote(p.Text)))
@@ -34,7 +30,7 @@ func (d API) Compose(m contextmgr.Message, _ []contextmgr.Message) ([]string, er
 		return rawjson.NewObject("type", `"input_image"`, "image_url", url, "detail", `"auto"`)
 	})
 	if content != "" {
-		items = append(items, newMessage(provider.Speaker(m.Role), content))
+		items = append(items, newMessage(provider.Speaker(s.Role), content))
 	}
 	for _, p := range s.Calls {
 		items = append(items, rawjson.NewObject("type", `"function_call"`, "call_id", rawjson.Quote(p.CallID),

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 
@@ -45,7 +44,7 @@ func (Format) Read(source *bufio.Reader) (provider.Event, error) {
 		return provider.Event{}, errDamaged
 	}
 	if size > provider.MaxBody {
-		return provider.Event{}, fmt.Errorf("an event of the stream is over %d MB", provider.MaxBody>>20)
+		return provider.Event{}, provider.ErrLongEvent
 	}
 	frame := bytes.NewBuffer(prelude) // It grows with what comes, not with what is claimed.
 	if _, err := io.CopyN(frame, source, size-preludeSize); errors.Is(err, io.EOF) {

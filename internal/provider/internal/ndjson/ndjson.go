@@ -4,7 +4,6 @@ package ndjson
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -23,25 +22,16 @@ func (Format) Matches(mediaType string, asked bool) bool {
 
 // Read returns what it read even with an error, as the last line may have no end.
 func (Format) Read(source *bufio.Reader) (provider.Event, error) {
-	var raw []byte
-	for {
-		piece, err := source.ReadSlice('\n')
-		if raw = append(raw, piece...); len(raw) > provider.MaxBody {
-			return provider.Event{}, fmt.Errorf("a line of the stream is over %d MB", provider.MaxBody>>20)
-		}
-		if errors.Is(err, bufio.ErrBufferFull) {
-			continue
-		}
-		e := parseLine(string(raw))
-		switch {
-		case !errors.Is(err, io.EOF) || e.Readable || e.Text == "":
-			return e, err
-		case strings.HasPrefix(e.Text, "{"):
-			// Half a line is not passed on, and without it the reply would seem to have ended well.
-			return e, io.ErrUnexpectedEOF
-		}
-		return e, nil // It is no part of a stream, and goes on like the lines before it.
+	raw, err := provider.AppendLine(nil, source)
+	e := parseLine(string(raw))
+	switch {
+	case !errors.Is(err, io.EOF) || e.Readable || e.Text == "":
+		return e, err
+	case strings.HasPrefix(e.Text, "{"):
+		// Half a line is not passed on, and without it the reply would seem to have ended well.
+		return e, io.ErrUnexpectedEOF
 	}
+	return e, nil // It is no part of a stream, and goes on like the lines before it.
 }
 
 func parseLine(raw string) provider.Event {

@@ -4,8 +4,6 @@ package sse
 import (
 	"bufio"
 	"bytes"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
@@ -27,19 +25,12 @@ const Done = "[DONE]"
 // without a blank line.
 func (Format) Read(source *bufio.Reader) (provider.Event, error) {
 	var raw []byte
-	for start := 0; ; {
-		piece, err := source.ReadSlice('\n')
-		raw = append(raw, piece...)
-		if len(raw) > provider.MaxBody {
-			return provider.Event{}, fmt.Errorf("an event of the stream is over %d MB", provider.MaxBody>>20)
-		}
-		if errors.Is(err, bufio.ErrBufferFull) {
-			continue
-		}
-		if err != nil || len(bytes.TrimRight(raw[start:], "\r\n")) == 0 {
+	for {
+		start := len(raw)
+		var err error
+		if raw, err = provider.AppendLine(raw, source); err != nil || len(bytes.TrimRight(raw[start:], "\r\n")) == 0 {
 			return parseEvent(string(raw)), err
 		}
-		start = len(raw)
 	}
 }
 
