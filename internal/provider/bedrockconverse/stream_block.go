@@ -84,9 +84,6 @@ func (b *streamedBlock) reasoning() string {
 	if len(b.redacted) > 0 {
 		return rawjson.NewObject("redactedContent", rawjson.Quote(base64.StdEncoding.EncodeToString(b.redacted)))
 	}
-	signature := ""
-	if b.signature.Len() > 0 {
-		signature = rawjson.Quote(b.signature.String())
-	}
+	signature := rawjson.QuoteIfAny(b.signature.String())
 	return rawjson.NewObject("reasoningText", rawjson.NewObject("text", rawjson.Quote(b.text.String()), "signature", signature))
 }

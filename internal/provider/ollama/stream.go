@@ -83,13 +83,7 @@ func (t *translator) Whole() string {
 	if !t.done.Present() {
 		return ""
 	}
-	var thinking, calls string
-	if t.thinking.Len() > 0 {
-		thinking = rawjson.Quote(t.thinking.String())
-	}
-	if len(t.calls) > 0 {
-		calls = rawjson.NewArray(t.calls)
-	}
+	thinking, calls := rawjson.QuoteIfAny(t.thinking.String()), rawjson.ArrayIfAny(t.calls)
 	var patch rawjson.Patch
 	patch.Set(t.done, "message", message(contextmgr.RoleAssistant, t.content.String(), "thinking", thinking, "tool_calls", calls))
 	return patch.Apply(t.done)

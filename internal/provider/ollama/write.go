@@ -41,10 +41,8 @@ func (API) Compose(s provider.Sorted) ([]string, error) {
 	if role == contextmgr.RoleDeveloper {
 		role = contextmgr.RoleSystem // Most templates leave out a role that they do not know.
 	}
-	if len(calls) > 0 {
-		messages = append(messages, message(role, text, "tool_calls", rawjson.NewArray(calls)))
-	} else if text != "" {
-		messages = append(messages, message(role, text))
+	if len(calls) > 0 || text != "" {
+		messages = append(messages, message(role, text, "tool_calls", rawjson.ArrayIfAny(calls)))
 	}
 	return messages, nil
 }
@@ -91,31 +89,20 @@ func orderResults(items []provider.Item) {
 		if items[i-1].Role() != contextmgr.RoleAssistant || !items[i].Results || items[i].Message.Native != "" {
 			continue
 		}
-		end := i
-		for end < len(items) && items[end].Role() == contextmgr.RoleTool {
-			end++
+		ours, at, clients := items[i].Message, i, i
+		for clients < len(items) && items[clients].Message == ours {
+			clients++
 		}
-		ours := i
-		for ours < end && items[ours].Message == items[i].Message {
-			ours++
-		}
-		isOurs := func(call contextmgr.Part) bool {
-			return slices.ContainsFunc(items[ours-1].Message.Parts, func(p contextmgr.Part) bool { return p.CallID == call.CallID })
-		}
-		if ours == end {
-			continue
-		}
-		own, clients := items[i:ours], items[ours:end]
-		ordered := make([]provider.Item, 0, end-i)
-		for _, p := range items[i-1].Message.Parts {
-			switch {
-			case p.Kind != contextmgr.PartToolCall:
-			case isOurs(p) && len(own) > 0:
-				ordered, own = append(ordered, own[0]), own[1:]
-			case len(clients) > 0:
-				ordered, clients = append(ordered, clients[0]), clients[1:]
+		for _, call := range items[i-1].Message.Parts {
+			if call.Kind != contextmgr.PartToolCall || at == clients {
+				continue
+			}
+			if slices.ContainsFunc(ours.Parts, func(p contextmgr.Part) bool { return p.CallID == call.CallID }) {
+				at++
+			} else if clients < len(items) && items[clients].Role() == contextmgr.RoleTool {
+				provider.MoveBack(items, clients, at)
+				at, clients = at+1, clients+1
 			}
 		}
-		copy(items[i:], slices.Concat(ordered, own, clients))
 	}
 }

@@ -94,7 +94,7 @@ func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {
 		}
 		signed := call.Get("extra_content", "google", "thought_signature").Present()
 		part := contextmgr.Part{CallID: call.Get("id").Str(), Name: tool.Get("name").Str(), Sealed: signed}
-		rd.Call(part, call, cmp.Or(tool.Get("arguments"), tool.Get("input")))
+		rd.Call(part, call, tool.First("arguments", "input"))
 		rd.Bind(len(rd.Parts)-1, call, false) // Compatible servers add fields that bind nothing.
 	}
 	if call := message.Get("function_call"); !unset(call) {

@@ -239,24 +239,14 @@ func (c *translator) Whole() string {
 	if c.finishReason == "" && !c.done {
 		return ""
 	}
-	message := `"role":"assistant","content":` + rawjson.Quote(c.content.String())
-	if c.refusal.Len() > 0 {
-		message += `,"refusal":` + rawjson.Quote(c.refusal.String())
+	calls := make([]string, len(c.calls))
+	for i, call := range c.calls {
+		calls[i] = rawjson.NewObject("id", rawjson.Quote(call.id), "type", `"function"`,
+			"function", rawjson.NewObject("name", rawjson.Quote(call.name), "arguments", rawjson.Quote(call.arguments.String())), signatureKey, call.signature)
 	}
-	if c.reasoning.Len() > 0 {
-		message += `,"` + c.reasoningKey + `":` + rawjson.Quote(c.reasoning.String())
-	}
-	if len(c.details) > 0 {
-		message += `,"reasoning_details":` + rawjson.NewArray(c.details)
-	}
-	if len(c.calls) > 0 {
-		calls := make([]string, len(c.calls))
-		for i, call := range c.calls {
-			calls[i] = rawjson.NewObject("id", rawjson.Quote(call.id), "type", `"function"`,
-				"function", rawjson.NewObject("name", rawjson.Quote(call.name), "arguments", rawjson.Quote(call.arguments.String())), signatureKey, call.signature)
-		}
-		message += `,"tool_calls":[` + strings.Join(calls, ",") + `]`
-	}
-	return fmt.Sprintf(`{"choices":[{"message":{%s},"finish_reason":%s}],"usage":%s}`,
+	message := rawjson.NewObject("role", `"assistant"`, "content", rawjson.Quote(c.content.String()),
+		"refusal", rawjson.QuoteIfAny(c.refusal.String()), c.reasoningKey, rawjson.QuoteIfAny(c.reasoning.String()),
+		"reasoning_details", rawjson.ArrayIfAny(c.details), "tool_calls", rawjson.ArrayIfAny(calls))
+	return fmt.Sprintf(`{"choices":[{"message":%s,"finish_reason":%s}],"usage":%s}`,
 		message, rawjson.Quote(c.finishReason), cmp.Or(c.usage, "null"))
 }

@@ -34,10 +34,8 @@ func (d API) Compose(s provider.Sorted) ([]string, error) {
 	content := openai.Content(s, d, func(url string) string {
 		return rawjson.NewObject("type", `"image_url"`, "image_url", rawjson.NewObject("url", url))
 	})
-	if len(calls) > 0 {
-		messages = append(messages, rawjson.NewObject("role", role, "name", name(s), "content", cmp.Or(content, "null"), "tool_calls", rawjson.NewArray(calls)))
-	} else if content != "" {
-		messages = append(messages, rawjson.NewObject("role", role, "name", name(s), "content", content))
+	if len(calls) > 0 || content != "" {
+		messages = append(messages, rawjson.NewObject("role", role, "name", name(s), "content", cmp.Or(content, "null"), "tool_calls", rawjson.ArrayIfAny(calls)))
 	}
 	return messages, nil
 }

@@ -3,6 +3,7 @@ package openairesponses
 import (
 	"cmp"
 	"strings"
+	"sync"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/content"
@@ -36,11 +37,11 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 		d.ReadNative(rd, contextmgr.RoleUser, history)
 		return
 	}
-	last := history.Index(history.Len() - 1)
+	last := sync.OnceValue(func() rawjson.Value { return history.Index(history.Len() - 1) })
 	var format rawjson.Value // the latest that the history sets
 	rd.EachMessage(history, func(item rawjson.Value) {
 		kind := itemKind(item)
-		if item == last && kind == "compaction_trigger" {
+		if kind == "compaction_trigger" && item == last() {
 			rd.Trailer = []string{item.Raw()}
 			return
 		}
@@ -119,11 +120,13 @@ func (d API) readItem(rd *provider.Reader, item rawjson.Value, kind string, role
 	case kind == "reasoning":
 		rd.Reasoning(item, cmp.Or(provider.JoinTexts(item.Get("content")), provider.JoinTexts(item.Get("summary"))))
 	case role == contextmgr.RoleTool:
-		part.CallID = cmp.Or(part.CallID, item.Get("approval_request_id").Str(), item.Get("id").Str())
+		if part.CallID == "" {
+			part.CallID = cmp.Or(item.Get("approval_request_id").Str(), item.Get("id").Str())
+		}
 		d.readOutput(rd, part, item, kind)
 	case kind == "function_call" || kind == "custom_tool_call":
 		part.Name, part.Open = item.Get("name").Str(), item.Get("async").Bool()
-		rd.Call(part, item, cmp.Or(item.Get("arguments"), item.Get("input")))
+		rd.Call(part, item, item.First("arguments", "input"))
 	case part.CallID != "" || kind == "mcp_approval_request":
 		part.Kind, part.Name, part.Text = contextmgr.PartToolCall, strings.TrimSuffix(kind, "_call"), provider.Legible(item)
 		part.CallID, part.Sealed, part.Open = cmp.Or(part.CallID, item.Get("id").Str()), true, item.Get("async").Bool()

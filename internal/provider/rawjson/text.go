@@ -13,6 +13,22 @@ func Quote(text string) string {
 	return string(append(appendEscaped(append(make([]byte, 0, len(text)+16), '"'), text), '"'))
 }
 
+// QuoteIfAny is [Quote] for a member that [NewObject] should skip if the text is empty.
+func QuoteIfAny(text string) string {
+	if text == "" {
+		return ""
+	}
+	return Quote(text)
+}
+
+// ArrayIfAny is the same for [NewArray].
+func ArrayIfAny(raws []string) string {
+	if len(raws) == 0 {
+		return ""
+	}
+	return NewArray(raws)
+}
+
 // NewArray writes an array of raw values.
 func NewArray(raws []string) string {
 	pieces := append(make([]string, 0, 16), "[")

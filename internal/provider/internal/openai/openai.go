@@ -68,8 +68,5 @@ func Content(s provider.Sorted, d provider.Provider, image func(quotedURL string
 	if len(s.Images) > 0 {
 		return rawjson.NewArray(s.Blocks(d, image))
 	}
-	if len(s.Texts) > 0 {
-		return rawjson.Quote(strings.Join(s.Texts, provider.ParagraphBreak))
-	}
-	return ""
+	return rawjson.QuoteIfAny(strings.Join(s.Texts, provider.ParagraphBreak))
 }
