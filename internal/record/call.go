@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,27 +34,27 @@ type call struct {
 	// label names it in the record, and files are those that it reads or writes.
 	label string
 	files []string
+
+	// command says that it is run by a shell, and search that it looks through files.
+	command, search bool
 }
 
-// source names where a text came from: a call, a file or a speaker.
-type source struct {
-	name         string
-	message      int
-	file, spoken bool
-
-	// asked says that it is a change to the file, which may not have been made.
-	asked bool
-
-	// arguments tell apart calls whose short names are the same.
-	arguments string
-}
-
-func (c *call) source(message int) source {
-	if len(c.files) == 1 && c.purpose != acts {
-		return source{name: c.files[0], message: message, file: true, asked: c.purpose == writes}
+// source describes the call's result, or returns nil if that is source code or a
+// search of it, whose names the agent can look up again.
+func (c *call) source(message int) *source {
+	from := &source{name: c.label, message: message, call: c.digest(), repeatable: c.command || c.files != nil}
+	if len(c.files) == 1 {
+		from.name = c.files[0]
 	}
-	return source{name: c.label, message: message, arguments: c.args.Raw()}
+	if c.purpose == writes || c.purpose == plans || c.search || c.files != nil && !dataFile.MatchString(from.name) {
+		return nil
+	}
+	return from
 }
+
+func (c *call) digest() digest { return sha256.Sum256([]byte(c.tool + c.args.Raw())) }
+
+var dataFile = regexp.MustCompile(`\.(?:[ct]sv|jsonl?|txt|log|xml|ya?ml|pdf|xlsx|docx|eml)$`)
 
 var patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
 
@@ -105,6 +106,8 @@ func (o Options) describe(t Text, message int) *call {
 	case path == "" && command.Present():
 		c.purpose, c.files = readCommand(commandText(command))
 	}
+	c.command = command.Present()
+	c.search = c.purpose == looks && c.files == nil && (c.command || path != "" || args.Has("pattern"))
 	return c
 }
 
@@ -161,7 +164,7 @@ func readCommand(command string) (purpose, []string) {
 			return runs, nil
 		}
 	}
-	return looks, slices.DeleteFunc(words, func(w string) bool { return classify(w) != path || !hasExtension(w) || plain(w) != w })
+	return looks, slices.DeleteFunc(words, func(w string) bool { return strings.ContainsAny(w, "*'|$=\\") || !hasExtension(w) || plain(w) != w })
 }
 
 // nameWords splits a tool's name, less the name of its server.
@@ -191,13 +194,16 @@ func namesAChange(tool string) bool {
 // Lengths in bytes.
 const longestCommand, longestArgument, longestLabel = 100, 40, 60
 
-// label names a call briefly: by its command, or else by the tool and the first
+// label names a call briefly: by its command or its pattern, or else by the tool and the first
 // short arguments.
 func label(tool, arguments string) string {
 	args, _ := rawjson.Parse(arguments)
 	if command := strings.TrimSpace(commandText(commandOf(tool, args))); command != "" && !argument(args, pathKeys).Present() {
 		command = commandTail.ReplaceAllString(labelLead.ReplaceAllString(clip.Head(command, 4*longestCommand), ""), "")
 		return "`" + excerpt(strings.ReplaceAll(command, "`", "'"), longestCommand) + "`"
+	}
+	if pattern := args.Get("pattern").Str(); pattern != "" && !namesAChange(tool) {
+		return plain(excerpt(tool, longestLabel)) + "(" + plain(excerpt(pattern, longestLabel)) + ")"
 	}
 	var shown []string
 	room := longestLabel

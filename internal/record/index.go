@@ -1,13 +1,12 @@
 // Package record writes what a colleague would want on taking over from hidden
 // messages: the plan, the changes asked for and their answers, what commands last said,
-// and the exact values that are likely to be wanted again.
+// and the values that came from data, each with its owner.
 package record
 
 import (
 	"cmp"
-	"hash/maphash"
+	"crypto/sha256"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -61,16 +60,18 @@ type Options struct {
 // Index holds what the record is written from.
 type Index struct {
 	Options
-	messages int32
+	messages int
 
 	// waiting holds the calls that have no result yet, by their ID.
 	waiting map[string][]*call
-	lastAsk int32 // the latest message that made calls
+	lastAsk int // the latest message that made calls
 
 	work
-	facts map[string]*fact // by their value, or by a hash of their place
-	seed  maphash.Seed
-	read  int32
+	facts map[identity]*fact
+	read  int
+
+	// used has every fact's value, with when the user or the agent last wrote it.
+	used map[string]int
 
 	// secrets are withheld even where they come up again with no label.
 	secrets []string
@@ -81,11 +82,11 @@ const mostSecrets, shortestSecret = 200, 8
 
 // NewIndex returns an empty Index.
 func NewIndex(o Options) *Index {
-	return &Index{Options: o, seed: maphash.MakeSeed(), facts: map[string]*fact{}, waiting: map[string][]*call{}, work: work{deeds: map[string]*deed{}}}
+	return &Index{Options: o, facts: map[identity]*fact{}, used: map[string]int{}, waiting: map[string][]*call{}, work: work{deeds: map[string]*deed{}}}
 }
 
 // Len returns the number of messages added.
-func (x *Index) Len() int { return int(x.messages) }
+func (x *Index) Len() int { return x.messages }
 
 // Finding values is slow, so it has two limits, in bytes. Of a text over longestText,
 // only the two ends are searched. Of messages that are added together, only each
@@ -114,28 +115,28 @@ func (x *Index) add(m Message, unread *[authors]int) {
 		recent := unread[t.Author] <= mostUnread
 		unread[t.Author] -= min(len(t.Body), longestText)
 		t.Body = x.learnSecrets(t.Body)
-		from := source{name: m.Speaker, message: m.ID, spoken: true}
+		from := &source{name: m.Speaker, message: m.ID, author: t.Author, repeatable: t.Author == Agent}
 		switch t.Author {
 		case Call:
 			c := x.describe(t, m.ID)
 			x.await(t.CallID, c)
-			if from = c.source(m.ID); !from.file {
-				from.name = "arguments of " + from.name
+			if from = nil; c.purpose == acts {
+				from = &source{name: "arguments of " + c.label, message: m.ID, author: Call, call: sha256.Sum256([]byte(t.Body)), repeatable: true}
 			}
 		case Tool:
 			c := x.answer(t, m.ID)
 			x.note(c, t, m.ID)
 			from = c.source(m.ID)
 		}
-		if recent {
-			x.collect(t, from)
+		if recent && from != nil {
+			x.collect(t.Body, from)
+		}
+		if recent && t.Author != Tool {
+			x.noteUses(t.Body)
 		}
 	}
-	if len(x.facts) > x.Capacity {
-		for _, f := range x.ranked()[x.Capacity/2:] {
-			f.order = 0
-		}
-		maps.DeleteFunc(x.facts, func(_ string, f *fact) bool { return f.order == 0 })
+	if max(len(x.facts), len(x.used)) > x.Capacity {
+		x.forget()
 	}
 }
 

@@ -9,45 +9,51 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// longestField is the most bytes in a field that is taken whole, and longestPath in
-// the path to one.
+// longestField is the most bytes in a field of words that is taken whole, and
+// longestPath in the path to one.
 const longestField, longestPath = 40, 160
 
-// fewRows is how many objects with no ID a list may hold before it is a table.
-const fewRows = 5
-
-// walk visits the scalars under v, which stands at o.
-func (x *extractor) walk(v rawjson.Value, o origin) {
+// walk visits the scalars under v, which is the given field of an owner.
+func (r *reader) walk(v rawjson.Value, at owner, field string) {
+	if len(at.object)+len(field) > longestPath {
+		return
+	}
+	inner := owner{source: at.source, object: join(at.path(), field)}
 	switch v.Kind() {
 	case rawjson.Object:
+		if at.row == "" {
+			at, field = inner, ""
+		}
 		for key, member := range v.Members() {
-			inner := o
-			switch {
-			case classify(key) == identifier && member.Kind() == rawjson.Object:
-				inner = x.enterRow(o, key)
-			case o.field != "" && o.row == "":
-				inner.object, inner.field = join(o.object, o.field), plain(key)
-			default:
-				inner.field = join(o.field, plain(key))
+			if isCode(key) && plain(key) == key && member.Kind() == rawjson.Object {
+				r.walk(member, r.enterRow(inner, key), "")
+			} else {
+				r.walk(member, at, join(field, plain(key)))
 			}
-			x.walk(member, inner)
 		}
 	case rawjson.Array:
-		table := o.listing || v.Index(fewRows).Present()
-		key, rows := rowKey(v, o.field), o
-		rows.field += " by " + plain(key)
+		key, rows := rowKey(v, field), inner
+		rows.object = strings.TrimSpace(rows.object + " by " + plain(key))
 		for i, element := range v.Elements() {
-			switch id := scalar(element.Get(key)); {
+			switch {
 			case key != "":
-				x.walk(element, x.enterRow(rows, id))
-			case element.Kind() == rawjson.String || element.Kind() == rawjson.Number:
-				x.field(element, o, true)
-			default:
-				x.walk(element, origin{source: o.source, object: o.path() + "[" + strconv.Itoa(i) + "]", listing: table})
+				r.walk(element, r.enterRow(rows, scalar(element.Get(key))), "")
+			case element.Kind() == rawjson.Object || element.Kind() == rawjson.Array:
+				r.item(element, inner.element(i))
+			case field == "" || element.Kind() == rawjson.String || isCode(element.Raw()) && !isAmount(element.Raw()):
+				r.field(element, at, field) // a part of a series of figures would mislead
 			}
 		}
-	case rawjson.String, rawjson.Number:
-		x.field(v, o, false)
+	default:
+		r.field(v, at, field)
+	}
+}
+
+// item visits an element of a list that has no IDs.
+func (r *reader) item(v rawjson.Value, at owner) {
+	before := len(r.found)
+	if r.walk(v, at, ""); len(r.found) > before && r.found[before].owner == at {
+		r.found[before].first = true
 	}
 }
 
@@ -58,84 +64,74 @@ func join(path, key string) string {
 	return path + "." + key
 }
 
-func (o origin) path() string {
-	if o.row != "" {
-		list, _, _ := strings.Cut(o.object, " by ")
-		return join(list+"["+o.row+"]", o.field)
+func (o owner) path() string {
+	if o.row == "" {
+		return o.object
 	}
-	return join(o.object, o.field)
+	list, _, _ := strings.Cut(" "+o.object, " by ")
+	return strings.TrimSpace(list) + "[" + o.row + "]"
 }
 
-// enterRow returns the place of one of the objects at o.
-func (x *extractor) enterRow(o origin, id string) origin {
-	row := origin{source: o.source, object: strings.TrimSpace(o.path()), row: id}
-	x.add(id, identifier, row)
-	return row
+func (o owner) element(i int) owner {
+	return owner{source: o.source, object: o.path() + "[" + strconv.Itoa(i) + "]"}
+}
+
+// enterRow returns the owner for one of the objects of a list.
+func (r *reader) enterRow(list owner, id string) owner {
+	list.row = id
+	r.found = append(r.found, &fact{owner: list, value: id, kind: key})
+	return list
 }
 
 func scalar(v rawjson.Value) string { return cmp.Or(v.Str(), strings.Trim(v.Raw(), `"`)) }
 
-// rowKey returns the field that tells the objects of a list apart, if one does. It
-// prefers one named for the list, as item_id is for items.
+// rowKey returns the field whose codes tell the objects of a list apart, if one does.
+// It prefers one named for the list, as item_id is for items, and then any ID.
 func rowKey(list rawjson.Value, name string) (best string) {
-	const mostTried = 4
-	tried := 0
-	for key := range list.Index(0).Members() {
-		lower := strings.ToLower(key)
-		if tried == mostTried || !namesAnID(key) && !strings.HasSuffix(lower, "number") && !strings.HasSuffix(lower, "code") && lower != "sku" {
+	const mostTried = 8
+	tried, bestRank := 0, 0
+	for key, first := range list.Index(0).Members() {
+		if tried == mostTried || !isCode(scalar(first)) {
 			continue
 		}
 		tried++
-		seen, distinct := map[string]bool{}, true
+		seen, distinct, rank := map[string]bool{}, true, 0
 		for _, row := range list.Elements() {
 			id := scalar(row.Get(key))
-			distinct, seen[id] = distinct && !seen[id] && classify(id) == identifier && plain(id) == id, true
+			distinct, seen[id] = distinct && !seen[id] && isCode(id) && !isAmount(id) && plain(id) == id, true
 		}
-		if distinct && (best == "" || name != "" && strings.HasPrefix(key, strings.TrimSuffix(name, "s"))) {
-			best = key
+		if idLabel.MatchString(key) {
+			rank += 2
+		} else if strings.ContainsFunc(first.Str(), unicode.IsLetter) && !strings.Contains(first.Str(), ":") {
+			rank++ // a date or a count names no row
+		}
+		if rank > 0 && name != "" && strings.HasPrefix(key, strings.TrimSuffix(name, "s")) {
+			rank += 2
+		}
+		if distinct && rank > bestRank {
+			best, bestRank = key, rank
 		}
 	}
 	return best
 }
 
-func (x *extractor) field(v rawjson.Value, o origin, inList bool) {
-	value := scalar(v)
-	k := none
-	if !strings.ContainsFunc(value, unicode.IsSpace) && !strings.ContainsAny(value, "|*(){}<>\"") {
-		k = classify(value)
-	}
+func (r *reader) field(v rawjson.Value, at owner, field string) {
+	f := &fact{owner: at, field: field, value: scalar(v), kind: detail}
 	switch {
-	case value == o.row || x.author == Call && v.Kind() == rawjson.Number && !namesAnID(o.field):
-	case k == none && (len(value) > longestField || x.source.file || strings.ContainsAny(value, "\r\n;|(){}<>")):
-		x.prose(value)
-	case k == name && len(value) >= shortestValue:
-		x.add(value, identifier, o) // capitals only, as in a booking's code
-	case k == path || k == identifier || k == symbol:
-		x.add(value, k, o)
-	// A column of figures or words means nothing without its rows.
-	case !inList && !o.listing && value != "" && x.author == Tool:
-		x.add(value, classifyField(value), o)
+	case f.value == "" || f.value == at.row || v.Raw() == "null":
+		return
+	case idLabel.MatchString(field) && len(f.value) <= longestCode:
+		f.kind = key
+	case isAmount(f.value):
+		f.kind = amount
+	case isCode(f.value) || isCapitals(f.value):
+		f.kind = code
+	case isAddress(f.value):
+	case len(f.value) > longestField || strings.ContainsAny(f.value, "\r\n"):
+		r.read(f.value, owner{source: at.source, object: join(at.path(), field)})
+		return
+	case unicode.IsUpper([]rune(f.value)[0]) || strings.Contains(f.value, ":"):
+		f.kind = name
 	}
-}
-
-func (x *extractor) add(value string, k kind, o origin) {
-	if o.trust, o.listing = inRecord, false; x.author == Call && k == symbol {
-		o.trust = unlisted // an option's name, or a search
-	} else if x.author == Call {
-		o.trust = inArguments
-	}
-	if len(o.object)+len(o.field) <= longestPath {
-		x.found = append(x.found, mention{value, k, o})
-	}
-}
-
-// classifyField returns the kind of a short field that is not a code.
-func classifyField(value string) kind {
-	switch {
-	case strings.Trim(value, "0123456789.-") == "":
-		return figure
-	case len(value) > 2 && !isLower(value[0]) && !isDigit(value[0]):
-		return name
-	}
-	return word
+	r.found = append(r.found, f)
 }

@@ -2,161 +2,195 @@ package record
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
+// However much room there is, the values of one text get so many tokens, and so do
+// all those that the agent can have again. Recall has the rest.
+const sourceTokens, repeatableTokens = 600, 120
+
 // mostMisses is how many facts may fail to fit before the list counts as full.
 const mostMisses = 20
 
-// place is where a fact is listed: on which line, in which object of a list of
-// them, and under which key.
-type place struct{ line, object, row, field string }
+// column is a field with one value, which several items may share.
+type column struct{ field, value string }
 
-func (f *fact) place() place {
-	at := " (" + markup.Name(f.message) + ")"
-	switch {
-	case f.isBare():
-		return place{line: "- " + f.name + at + " listed:"}
-	case f.phrase != "" && f.spoken:
-		return place{line: "- " + f.name + at + " said:"}
-	case f.phrase != "":
-		return place{line: "- " + f.name + at + " printed:"}
-	case f.kind == path && f.trust != inRecord:
-		return place{line: markup.PathsLine}
-	case f.asked && f.trust != inRecord:
-		return place{line: "- in a change asked of " + shortPath(f.name) + ":"}
-	case f.file && f.trust != inRecord:
-		return place{line: "- in " + shortPath(f.name) + ":"}
-	case f.trust == mentioned:
-		return place{line: markup.NamesLine}
-	}
-	return place{"- " + f.name + at + ":", f.object, f.row, f.field}
+type quotation struct {
+	owner
+	phrase string
 }
 
-// shortPath keeps a file's name and folder. The whole path is listed on its own merit.
-func shortPath(file string) string {
-	if parts := strings.Split(file, "/"); len(parts) > 2 && !strings.HasPrefix(file, `"`) {
-		return "…/" + strings.Join(parts[len(parts)-2:], "/")
-	}
-	return file
+func (o owner) list() owner { return owner{source: o.source, object: o.object} }
+
+// choice is the facts that are to be listed.
+type choice struct {
+	facts         map[*fact]bool
+	owners, lists map[owner]bool
+	phrases       map[quotation]bool
+	columns       map[column]bool
+	spent         map[*source]int
+
+	ofOwner  map[owner][]*fact
+	ofColumn map[column][]*fact
 }
 
-// chooseValues returns the best facts that the view lacks, for about room tokens.
-func (x *Index) chooseValues(v View, room int) (chosen []*fact) {
-	present, opened, misses := newHaystack(v.Text), map[place]bool{}, 0
-	for _, f := range x.ranked() {
-		if f.isNoise() || f.kind <= symbol && present.has(f.value) || !v.Cut(f.message) {
+// chooseValues returns the best facts of the messages that are cut, for about room tokens.
+func (x *Index) chooseValues(v View, room int) []*fact {
+	c := &choice{
+		facts: map[*fact]bool{}, owners: map[owner]bool{}, lists: map[owner]bool{}, phrases: map[quotation]bool{},
+		columns: map[column]bool{}, spent: map[*source]int{}, ofOwner: map[owner][]*fact{}, ofColumn: map[column][]*fact{},
+	}
+	facts := slices.DeleteFunc(slices.Collect(maps.Values(x.facts)), func(f *fact) bool {
+		// What a command printed is stale once it has run again.
+		run := x.deeds[f.name]
+		return !v.Cut(f.message) || run != nil && run.purpose == runs && run.answer != f.message
+	})
+	if len(facts) == 0 || room <= 0 {
+		return nil
+	}
+	said := map[string]bool{}
+	x.noteSaid(v.Text, said)
+	x.rank(facts, maps.Clone(said))
+	for _, f := range facts {
+		if at := (column{f.field, f.value}); f.field != "" {
+			c.ofOwner[f.owner], c.ofColumn[at] = append(c.ofOwner[f.owner], f), append(c.ofColumn[at], f)
+		}
+	}
+	repeatableRoom, misses := min(repeatableTokens, room/4), map[bool]int{}
+	for _, f := range facts {
+		if c.facts[f] || misses[f.repeatable] >= mostMisses || c.spent[f.source] >= sourceTokens || f.phrase != "" && !x.isNews(f, c, said) {
 			continue
 		}
-		p := f.place()
-		var addition strings.Builder
-		levels := []place{{line: p.line}, {line: p.line, object: p.object}, {p.line, p.object, p.row, ""}, p}
-		for i, text := range []string{"\n" + p.line, "; " + p.object + ":", ", " + p.row, " {" + p.field + ":"} {
-			if !opened[levels[i]] && (i == 0 || levels[i] != levels[i-1]) {
-				addition.WriteString(text)
-			}
-		}
-		if f.isListed() {
-			addition.WriteString(f.separator() + f.shown())
-		}
-		cost := v.Count(addition.String())
-		if cost > room {
-			if misses++; misses == mostMisses {
-				break
-			}
+		group := c.with(f)
+		text := c.addition(group)
+		cost := v.Count(text)
+		if cost > room || f.repeatable && cost > repeatableRoom {
+			misses[f.repeatable]++
 			continue
 		}
-		for _, level := range levels {
-			opened[level] = true
+		if room -= cost; f.repeatable {
+			repeatableRoom -= cost
 		}
-		room, chosen = room-cost, append(chosen, f)
-		present.add(addition.String() + "\n")
+		c.spent[f.source] += cost
+		x.noteSaid(text, said)
+		for _, g := range group {
+			c.facts[g], c.owners[g.owner], c.columns[column{g.field, g.value}] = true, true, true
+			c.lists[g.list()], c.phrases[quotation{g.owner, g.phrase}] = true, true
+		}
 	}
-	return withoutRepeats(chosen)
+	return slices.SortedFunc(maps.Keys(c.facts), func(a, b *fact) int { return a.order - b.order })
 }
 
-// isListed is false where the fact's place spells it out already.
-func (f *fact) isListed() bool { return f.value != f.row }
+// fewCodes is how many a command may print before they are a listing, as of dates and
+// hashes, in which only those stand out that somebody uses.
+const fewCodes = 3
+
+// isNews reports whether a phrase adds anything.
+func (x *Index) isNews(f *fact, c *choice, said map[string]bool) bool {
+	if f.repeatable {
+		return !said[f.value] && (f.size <= fewCodes || x.used[f.value] > f.age)
+	}
+	return !c.phrases[quotation{f.owner, f.phrase}] && (f.whole || !said[f.value])
+}
+
+func (x *Index) noteSaid(text string, said map[string]bool) {
+	for _, token := range tokens(text) {
+		if _, known := x.used[token]; known {
+			said[token] = true
+		}
+	}
+}
+
+// with returns f and the facts that must come with it. A field is listed for every
+// listed item that has it with that value, or the others would seem to differ.
+func (c *choice) with(f *fact) []*fact {
+	group := []*fact{f}
+	if !c.owners[f.owner] {
+		for _, g := range c.ofOwner[f.owner] {
+			if g != f && (g.first || c.columns[column{g.field, g.value}]) {
+				group = append(group, g)
+			}
+		}
+	}
+	if at := (column{f.field, f.value}); !c.columns[at] {
+		for _, g := range c.ofColumn[at] {
+			if g != f && c.owners[g.owner] {
+				group = append(group, g)
+			}
+		}
+	}
+	return group
+}
+
+// addition is about what a group of facts adds to the list.
+func (c *choice) addition(group []*fact) (text string) {
+	f := group[0]
+	if c.spent[f.source] == 0 {
+		text += "\n" + f.title()
+	}
+	if f.object != "" && !c.lists[f.list()] {
+		text += "; " + f.object + ":"
+	}
+	if f.row != "" && !c.owners[f.owner] {
+		text += ", " + f.row
+	}
+	for _, g := range group {
+		if g.value != g.row {
+			text += "; " + labelled(g.field, g.shown())
+		}
+	}
+	return text
+}
+
+func (f *fact) title() string {
+	title := "- " + f.name + " (" + markup.Name(f.message) + ")"
+	if f.author == User || f.author == Agent {
+		return title + " said:"
+	}
+	return title + ":"
+}
 
 func (f *fact) shown() string {
-	if f.phrase == "" || f.isBare() {
+	if f.phrase == "" {
 		return plain(f.value)
 	}
-	return `"` + strings.ReplaceAll(f.phrase, `"`, "'") + `"`
-}
-
-// isBare reports whether it is one code of many that nobody has used, and so not
-// worth the words around it.
-func (f *fact) isBare() bool { return f.listing && !f.isUsed() }
-
-func (f *fact) isUsed() bool { return f.seen[User].last+f.seen[Agent].last+f.seen[Call].last > 0 }
-
-// isNoise reports whether it is an unused number in a file or a listing, or an argument
-// that the call's name shows already.
-func (f *fact) isNoise() bool {
-	number := f.trust == inFile && isDigit(f.value[0]) || f.listing && !strings.ContainsFunc(f.value, unicode.IsLetter)
-	return f.trust == unlisted || number && !f.isUsed() || f.trust == inArguments && strings.HasSuffix(f.name, f.field+" "+f.value+")")
-}
-
-// Names in code need no commas, which would cost a fifth of the room.
-func (f *fact) separator() string {
-	if f.place().field == "" {
-		return " "
-	}
-	return ", "
-}
-
-// withoutRepeats leaves out the paths that a line or a longer path spells out.
-func withoutRepeats(facts []*fact) []*fact {
-	var longer []string
-	for _, f := range facts {
-		if longer = append(longer, f.place().line); f.kind == path {
-			longer = append(longer, f.value)
-		}
-	}
-	slices.Sort(longer)
-	longer = slices.Compact(longer)
-	return slices.DeleteFunc(facts, func(f *fact) bool {
-		return f.place().line == markup.PathsLine && slices.ContainsFunc(longer, func(l string) bool { return len(l) > len(f.value) && holds(l, f.value) })
-	})
+	return quoted(f.phrase)
 }
 
 // formatValues lists facts, one source a line, in the order that they came up:
 //
-//   - get_order(W100) (msg:012): status: sent; items: 7001 {price: 10.5}, 7002
-//   - in auth/token.go: refreshToken ErrExpired
+//   - get_order(W100) (msg:012): status: sent; items by id: 7001 {price: 10.5}, 7002
 func formatValues(facts []*fact) (lines []string) {
-	slices.SortFunc(facts, func(a, b *fact) int { return cmp.Compare(a.order, b.order) })
-	for _, ofLine := range groupBy(facts, func(p place) string { return p.line }) {
+	for _, ofSource := range groupBy(facts, func(f *fact) *source { return f.source }) {
 		var objects []string
-		for _, ofObject := range groupBy(ofLine, func(p place) string { return p.object }) {
+		for _, ofObject := range groupBy(ofSource, func(f *fact) string { return f.object }) {
 			var rows []string
-			for _, ofRow := range groupBy(ofObject, func(p place) string { return p.row }) {
-				p, fields := ofRow[0].place(), formatFields(ofRow)
-				if fields != "" && p.object+p.row != "" {
+			for _, ofRow := range groupBy(ofObject, func(f *fact) string { return f.row }) {
+				at, fields := ofRow[0].owner, formatFields(ofRow)
+				if fields != "" && at.object+at.row != "" {
 					fields = "{" + fields + "}"
 				}
-				rows = append(rows, strings.TrimSpace(p.row+" "+fields))
+				rows = append(rows, strings.TrimSpace(at.row+" "+fields))
 			}
-			objects = append(objects, labelled(ofObject[0].place().object, strings.Join(rows, ", ")))
+			objects = append(objects, labelled(ofObject[0].object, strings.Join(rows, ", ")))
 		}
-		lines = append(lines, strings.TrimSpace(ofLine[0].place().line+" "+strings.Join(objects, "; ")))
+		lines = append(lines, ofSource[0].title()+" "+strings.Join(objects, "; "))
 	}
 	return lines
 }
 
 func formatFields(facts []*fact) string {
 	var fields []string
-	for _, ofField := range groupBy(slices.DeleteFunc(slices.Clone(facts), func(f *fact) bool { return !f.isListed() }), func(p place) string { return p.field }) {
+	for _, ofField := range groupBy(slices.DeleteFunc(slices.Clone(facts), func(f *fact) bool { return f.value == f.row }), func(f *fact) string { return f.field }) {
 		values := make([]string, len(ofField))
 		for i, f := range ofField {
 			values[i] = f.shown()
 		}
-		fields = append(fields, labelled(ofField[0].place().field, strings.Join(values, ofField[0].separator())))
+		fields = append(fields, labelled(ofField[0].field, strings.Join(values, ", ")))
 	}
 	return strings.Join(fields, "; ")
 }
@@ -169,10 +203,10 @@ func labelled(label, text string) string {
 }
 
 // groupBy keeps the facts' order, within groups and between them.
-func groupBy(facts []*fact, key func(place) string) (groups [][]*fact) {
-	at := map[string]int{}
+func groupBy[K comparable](facts []*fact, key func(*fact) K) (groups [][]*fact) {
+	at := map[K]int{}
 	for _, f := range facts {
-		k := key(f.place())
+		k := key(f)
 		if at[k] = cmp.Or(at[k], len(groups)+1); at[k] > len(groups) {
 			groups = append(groups, nil)
 		}
