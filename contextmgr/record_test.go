@@ -39,7 +39,7 @@ func TestTheRecordFollowsEveryKindOfEdit(t *testing.T) {
 			_, text := r.sent()
 			assert.True(t, slices.ContainsFunc(r.Edits(), func(e cm.Edit) bool { return e.Kind == kind }), "%+v", r.Edits())
 			assert.NotContains(t, text, fact+strings.Repeat(" and so on", 20))
-			assert.Regexp(t, `(?s)\[Record of hidden steps.*\n- lookup\(\) \(msg:004\) printed: ".*`+fact, text)
+			assert.Regexp(t, `(?s)\[Record of hidden steps.*\n- lookup\(\) \(msg:004\): ".*`+fact, text)
 		})
 	}
 }

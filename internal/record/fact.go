@@ -21,8 +21,7 @@ type source struct {
 	// call tells apart calls whose short names are the same.
 	call digest
 
-	// repeatable says that the agent can have it again from a file or a command, or
-	// wrote it itself.
+	// repeatable says that the agent can have it again from a file or a command.
 	repeatable bool
 
 	// age is its place in the index, and size the number of its facts.

@@ -115,7 +115,7 @@ func (x *Index) add(m Message, unread *[authors]int) {
 		recent := unread[t.Author] <= mostUnread
 		unread[t.Author] -= min(len(t.Body), longestText)
 		t.Body = x.learnSecrets(t.Body)
-		from := &source{name: m.Speaker, message: m.ID, author: t.Author, repeatable: t.Author == Agent}
+		from := &source{name: m.Speaker, message: m.ID, author: t.Author}
 		switch t.Author {
 		case Call:
 			c := x.describe(t, m.ID)
