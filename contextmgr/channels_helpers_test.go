@@ -107,7 +107,7 @@ func outwardStateOf(c *contextmgr.Conversation) outwardState {
 	for i := range edits {
 		edits[i].Messages = append([]contextmgr.ID{}, edits[i].Messages...) // Empty or nil makes no odds.
 	}
-	return outwardState{view.Messages, view.LastEdit, edits, c.Archive(), c.Pending(), usage, c.Settings(), (*engine.Conversation)(c).Label("title")}
+	return outwardState{view.Messages, view.LastEdit, edits, c.Archive(), c.Pending(), usage, c.Settings(), (*engine.Conversation)(c).Transport().Model}
 }
 
 func readState(t testing.TB, s *contextmgr.Channels, key string) (state outwardState) {

@@ -8,6 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/winnow/winnow/internal/history"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -70,7 +72,7 @@ func TestClearErasesAllButThePromptSettingsAndLabels(t *testing.T) {
 	store := &memstore.Store{}
 	s, other := replicaOn(t, store), replicaOn(t, store)
 	require.NoError(t, s.Update(t.Context(), "a", func(c *contextmgr.Conversation) error {
-		(*engine.Conversation)(c).SetLabel("title", "Kept")
+		(*engine.Conversation)(c).UpdateTransport(func(kept *history.Transport) { kept.Model = "Kept" })
 		_, err := c.Add(contextmgr.System("Be brief."))
 		return errors.Join(err, c.SetSettings(contextmgr.Settings{Budget: 2100, ManualApproval: true}))
 	}))

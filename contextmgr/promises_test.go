@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/winnow/winnow/internal/history"
+
 	"github.com/stretchr/testify/require"
 
 	cm "github.com/winnow/winnow/contextmgr"
@@ -240,7 +242,7 @@ func TestPromiseQuiet(t *testing.T) {
 		goroutines := runtime.NumGoroutine()
 		tr.onCallback = func() {
 			require.LessOrEqual(tr.t, runtime.NumGoroutine(), goroutines)
-			(*engine.Conversation)(tr.conv).SetLabel("called back", "yes")
+			(*engine.Conversation)(tr.conv).UpdateTransport(func(kept *history.Transport) { kept.Model = "yes" })
 			tr.conv.Pending()
 		}
 	})

@@ -11,12 +11,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/winnow/winnow/internal/history"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/store"
-	"github.com/winnow/winnow/internal/engine"
 )
 
 // Every release must open these. They are never written again:
@@ -47,7 +48,7 @@ func fixturePicture() contextmgr.Message {
 // may word or count differently.
 func fixtureContent(c *contextmgr.Conversation) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "title %q\nsettings %v\nturns %d\n", (*engine.Conversation)(c).Label("title"), c.Settings().Budget, len(c.Usage().Turns))
+	fmt.Fprintf(&out, "title %q\nsettings %v\nturns %d\n", storedTitle(c), c.Settings().Budget, len(c.Usage().Turns))
 	for _, m := range c.Peek().Messages {
 		if original, ok := c.Message(m.ID); ok {
 			fmt.Fprintf(&out, "visible %v %s pinned=%t %.30q\n", m.ID, m.Role, original.Pinned, original.Text())
@@ -75,7 +76,7 @@ func checkFixture(t *testing.T, c *contextmgr.Conversation) {
 	want.ID, want.Pinned = 2, true
 	got, _ := c.Message(2)
 	assert.Equal(t, want, got)
-	assert.Equal(t, "Format 1", (*engine.Conversation)(c).Label("title"))
+	assert.Equal(t, "Format 1", storedTitle(c))
 	require.Len(t, c.Pending(), 1)
 	require.NoError(t, c.Approve(c.Pending()[0].Message))
 	for n := range 20 {
@@ -126,4 +127,14 @@ func TestTheFormat1StoreHoldsEveryKindOfRecord(t *testing.T) {
 	for _, word := range strings.Fields("prune mask summary drop clip recall restore undoes erased base64 calibration shelved pending") {
 		assert.True(t, strings.Contains(stored, `"`+word+`"`), word)
 	}
+}
+
+// storedTitle returns a label that the fixtures' releases let a caller set.
+func storedTitle(c *contextmgr.Conversation) string {
+	var doc history.Document
+	saved, _ := c.Save()
+	if json.Unmarshal(saved, &doc) != nil {
+		return ""
+	}
+	return doc.Changes[len(doc.Changes)-1].Status.Labels["title"]
 }

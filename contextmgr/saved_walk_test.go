@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/winnow/winnow/internal/history"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -57,7 +59,7 @@ func (w *restartWalk) turn(n int, state outwardState) []walkStep {
 	case 3:
 		settings := contextmgr.Settings{Budget: 1800 + w.IntN(600), ManualApproval: w.IntN(2) == 0}
 		plain("settings", func(c *contextmgr.Conversation) error {
-			(*engine.Conversation)(c).SetLabel("title", markOf(n))
+			(*engine.Conversation)(c).UpdateTransport(func(kept *history.Transport) { kept.Model = markOf(n) })
 			return c.SetSettings(settings)
 		})
 	case 4:

@@ -135,7 +135,7 @@ func (s *server) profile(ctx context.Context, w written, words []string) (p prof
 	}
 	strike(strings.ToLower(w.key))
 	err := s.source.Read(ctx, w.key, func(conv *contextmgr.Conversation) error {
-		strike(strings.ToLower(inner(conv).Label(modelLabel)))
+		strike(strings.ToLower(inner(conv).Transport().Model))
 		best, most := "", 0
 		conv.Find(func(m contextmgr.Message) bool {
 			if p.Request == "" && m.Role == contextmgr.RoleUser {

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	stored "github.com/winnow/winnow/internal/history"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -36,10 +38,10 @@ func (d *dated) Read(ctx context.Context, key string, look func(*contextmgr.Conv
 }
 
 // say makes the key the most recently used.
-func (d *dated) say(t *testing.T, key, text string, labels ...string) {
+func (d *dated) say(t *testing.T, key, text string, modelAndCurrency ...string) {
 	require.NoError(t, d.Update(t.Context(), key, func(conv *contextmgr.Conversation) error {
-		for i := 0; i < len(labels); i += 2 {
-			inner(conv).SetLabel(labels[i], labels[i+1])
+		if modelAndCurrency != nil {
+			inner(conv).UpdateTransport(func(kept *stored.Transport) { kept.Model, kept.Currency = modelAndCurrency[0], modelAndCurrency[1] })
 		}
 		if _, err := conv.Add(contextmgr.User(text)); err != nil {
 			return err
@@ -47,7 +49,7 @@ func (d *dated) say(t *testing.T, key, text string, labels ...string) {
 		_, err := conv.Fit(t.Context())
 		return err
 	}))
-	d.times[key] = time.Unix(int64(1e9+len(d.times)+len(labels)), 0)
+	d.times[key] = time.Unix(int64(1e9+len(d.times)+len(modelAndCurrency)), 0)
 }
 
 func newDated(t *testing.T, in *Inspector) (*dated, client) {
@@ -88,7 +90,7 @@ func TestTheOverviewKeepsCurrenciesApartAndSurvivesDamage(t *testing.T) {
 	d.say(t, "damaged", "Hello.")
 	d.say(t, "free", "Hello.")
 	d.say(t, "own", "Hello.")
-	d.say(t, "proxied", "Where is\n my parcel?", modelLabel, "small-1", currencyLabel, "USD")
+	d.say(t, "proxied", "Where is\n my parcel?", "small-1", "USD")
 	d.broken = "damaged"
 
 	got := get[overview](api, "overview")

@@ -11,12 +11,6 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// The transport keeps these labels.
-const (
-	modelLabel    = "transport/model"
-	currencyLabel = "transport/currency"
-)
-
 type savings struct {
 	Model       string  `json:"model"`
 	TokensSaved int     `json:"tokens_saved"`
@@ -29,8 +23,8 @@ type savings struct {
 
 func (s *server) savings(conv *contextmgr.Conversation, u contextmgr.Usage) savings {
 	return savings{
-		Model: inner(conv).Label(modelLabel), TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
-		Currency: cmp.Or(inner(conv).Label(currencyLabel), s.currency), Unpriced: u.MoneySaved == 0 && u.TokensSaved != 0,
+		Model: inner(conv).Transport().Model, TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
+		Currency: cmp.Or(inner(conv).Transport().Currency, s.currency), Unpriced: u.MoneySaved == 0 && u.TokensSaved != 0,
 	}
 }
 

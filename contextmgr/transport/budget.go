@@ -29,15 +29,3 @@ func (t *Transport) largestBudget() int {
 	}
 	return largest
 }
-
-// budget lowers a limit, or zero for none, to what is set for the request's model.
-func (c *call) budget(most int, learnt limit) int {
-	cfg := &c.transport.cfg
-	if own := cmp.Or(cfg.ModelBudgets[c.request.Model], cfg.ModelBudgets[c.model.Name], cfg.Budget); own < c.transport.largestBudget() {
-		most = least(most, own)
-	}
-	if share := cfg.WindowShare * float64(least(c.model.Window, c.request.Window, learnt.Stated)); share > 0 {
-		most = least(most, max(1, int(share)))
-	}
-	return most
-}

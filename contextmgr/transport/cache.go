@@ -3,33 +3,21 @@ package transport
 import (
 	"cmp"
 	"time"
-
-	"github.com/winnow/winnow/internal/engine"
 )
 
-const (
-	usualCacheLife = 5 * time.Minute
+const usualCacheLife = 5 * time.Minute
 
-	// lastRequestLabel is saved with the conversation, since another replica may
-	// have kept the cache warm.
-	lastRequestLabel = "transport/last-request"
-)
-
-// cacheExpired reports whether the provider has forgotten conv's last request.
-func (c *call) cacheExpired(conv *engine.Conversation) bool {
-	idle, known := c.sinceLastRequest(conv)
-	ttl := c.transport.cfg.CacheTTL
-	return known && ttl >= 0 && idle > cmp.Or(ttl, usualCacheLife) && (ttl > 0 || idle > c.request.CacheLife())
+// cacheExpired reports whether the provider has forgotten the conversation's last request.
+func (r *clientRequest) cacheExpired(last time.Time) bool {
+	idle, ttl := r.began.Sub(last), r.transport.cfg.CacheTTL
+	return !last.IsZero() && ttl >= 0 && idle > cmp.Or(ttl, usualCacheLife) && (ttl > 0 || idle > r.request.CacheLife())
 }
 
-// noteRequestTime spares the store a write for a request that is repeated at once.
-func (c *call) noteRequestTime(conv *engine.Conversation) {
-	if idle, known := c.sinceLastRequest(conv); c.transport.cfg.CacheTTL >= 0 && (!known || idle.Abs() >= min(time.Second, cmp.Or(c.transport.cfg.CacheTTL, usualCacheLife)/10)) {
-		conv.SetLabel(lastRequestLabel, c.began.UTC().Format(time.RFC3339Nano))
+// requestTime returns the time to keep. It spares the store a write for a request that
+// is repeated at once.
+func (r *clientRequest) requestTime(last time.Time) time.Time {
+	if ttl := r.transport.cfg.CacheTTL; ttl < 0 || r.began.Sub(last).Abs() < min(time.Second, cmp.Or(ttl, usualCacheLife)/10) {
+		return last
 	}
-}
-
-func (c *call) sinceLastRequest(conv *engine.Conversation) (time.Duration, bool) {
-	last, err := time.Parse(time.RFC3339Nano, conv.Label(lastRequestLabel))
-	return c.began.Sub(last), err == nil
+	return r.began.UTC()
 }

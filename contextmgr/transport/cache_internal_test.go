@@ -40,12 +40,12 @@ func TestARequestIsColdOnceTheCacheHasExpired(t *testing.T) {
 			route, _ := apis.Route(req.URL)
 			request, err := provider.ParseRequest(route.Provider, "{"+c.fields+"}")
 			require.NoError(t, err)
-			call := replica.newCall(req, nil, route, request)
-			call.locator = replica.newLocator(call.scope, "", request.Messages)
+			from := replica.newRequest(req, nil, route, request)
+			call := newCall(from, newRouter(from, ""))
 			_, err = call.prepare()
 			require.NoError(t, err)
-			require.NoError(t, call.settle(false))
-			return call.cold
+			require.NoError(t, call.router.settle(false))
+			return call.fitter.sent.cold
 		}
 		assert.False(t, coldAfter(0), name)
 		if c.life == 0 {

@@ -1,82 +1,42 @@
 package transport
 
 import (
-	"cmp"
-	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"mime"
 	"net/http"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/clock"
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/internal/provider/modelname"
-	"github.com/winnow/winnow/tokenizer"
 )
 
-// maxOverflows is how often a request is fitted again after an overflow.
-const maxOverflows = 2
-
-// call is one request of the client's, which may take several to the provider.
+// call is one request of the client's, which may take several to the provider. It runs
+// the loop; each of its parts owns the state of one decision.
 type call struct {
-	// A summary in the background reads these, so they never change.
-	transport *Transport
-	next      func(*http.Request) (*http.Response, error)
-	original  *http.Request
-	route     provider.Route
-	request   *provider.Request
-	scope     string
-	name      modelname.Name
-	model     tokenizer.Model
-	began     time.Time
-
-	summarySpending summarySpending
-
-	ctx     context.Context
-	locator *locator // nil if the request belongs to no conversation
-
-	sent  sending
-	meter meter
-	cold  bool // the provider's cache has expired
-
-	recall recalling
-
-	// What the attempts so far have shown.
-	attempts      int
-	overflows     int
-	overflow      *provider.Overflow // of the last attempt, until the next is fitted
-	guess         int                // an input limit to try, where the provider named none
-	tooBulky      bool               // the guess is about bytes or attachments, and says nothing of tokens
-	fallback      fallback
-	askedAgain    bool
-	stripThinking bool
+	*clientRequest
+	router  *router   // which conversation it belongs to; nil for none
+	limits  *limits   // how big a request may be
+	fitter  *fitter   // what is sent next
+	retries *retrier  // whether it is sent again
+	recalls *recaller // the rounds with the recall tool
+	replies *recorder // what is kept of a reply
+	meter   *meter    // what it all cost
 }
 
-func (t *Transport) newCall(req *http.Request, next func(*http.Request) (*http.Response, error),
-	route provider.Route, request *provider.Request) *call {
-	request.Model = cmp.Or(route.Model, request.Model)
-	c := &call{
-		transport: t, next: next, original: req, route: route, request: request,
-		scope: t.scope(req, route.Provider.Traits().Name), name: modelname.Parse(request.Model),
-		began: clock.Now(req.Context()),
-	}
-	c.ctx = context.WithValue(req.Context(), callKey{}, c)
-	var known bool
-	c.model, known = tokenizer.Lookup(request.Model, t.cfg.Models...)
-	// A local model's template may demand it, even if Models gives its limits.
-	request.Alternate = !known || c.name.Family == modelname.Unknown
-	c.meter.began = time.Now()
+func newCall(r *clientRequest, router *router) *call {
+	c := &call{clientRequest: r, router: router, limits: &limits{clientRequest: r}, recalls: &recaller{clientRequest: r}, meter: &meter{began: time.Now()}}
+	c.retries = &retrier{clientRequest: r, router: router, limits: c.limits}
+	c.fitter = &fitter{clientRequest: r, router: router, limits: c.limits, retries: c.retries, recalls: c.recalls}
+	c.replies = &recorder{fitter: c.fitter}
 	return c
 }
 
 // manage runs the call, and reports on it once the reply has ended.
 func (c *call) manage() (*http.Response, error) {
 	resp, err := c.run()
+	if refusal, ok := errors.AsType[*provider.Refusal](err); ok {
+		c.meter.failure = refusal
+		resp, err = refusal.Response(c.route.Provider, c.original), nil
+	}
 	switch {
 	case c.transport.cfg.OnRequest == nil:
 	case err != nil:
@@ -89,144 +49,82 @@ func (c *call) manage() (*http.Response, error) {
 	return resp, err
 }
 
+// run goes round until there is a reply for the client. A stream goes on in streamEnded.
 func (c *call) run() (*http.Response, error) {
-	for {
+	shown := "" // the recall rounds so far, as one clean reply
+	for round := 1; ; round++ {
 		resp, body, err := c.send()
 		switch {
-		case err != nil:
-			return c.fail(err)
+		case err != nil || resp.StatusCode != http.StatusOK:
+			return resp, err
 		case c.streams(resp):
-			resp.Body, resp.ContentLength = c.clientStream(resp.Body), -1
-			resp.Header.Del("Content-Length")
+			setStream(resp, c.clientStream(resp.Body))
 			return resp, nil
-		case resp.StatusCode != http.StatusOK || body == "":
+		case round > 1 && !json.Valid(readOnly(body)):
+			resp.Body.Close()
+			return nil, badGateway("Winnow asked the provider again, and the reply could not be read.")
+		case body == "":
 			return resp, nil
 		}
-		rounds := c.recall.rounds
-		again, err := c.record(body, false)
+		next, err := c.record(body, false)
 		if err != nil {
-			return c.fail(err)
+			return nil, err
 		}
-		if !again {
-			setReply(resp, c.withEarlierRounds(c.forClient(body)))
+		if next != askAgain {
+			cleaner := c.cleaner(c.fitter.sent)
+			shown = provider.Join(c.route.Provider, shown, cleaner.WithoutOwnCalls(cleaner.Clean(body)))
+		}
+		if next == done {
+			if rounds := c.meter.earlierRounds(); rounds != "" {
+				shown = provider.WithUsageNote(shown, earlierRoundsField, rounds)
+			}
+			setReply(resp, shown)
 			return resp, nil
 		}
-		if c.recall.rounds > rounds {
-			c.recall.shown = c.forClient(body)
-		}
 	}
 }
 
-// fail gives a refusal the provider's form.
-func (c *call) fail(err error) (*http.Response, error) {
-	refusal, ok := errors.AsType[*provider.Refusal](err)
-	if !ok {
-		return nil, err
-	}
-	c.meter.failure = refusal
-	return refusal.Response(c.route.Provider, c.original), nil
-}
-
-// send fits and sends the request, and again after each error that it can cure.
+// send fits and sends the request, and again after each error that the retrier can cure.
 // It also returns the body of the response, if it has read it.
 func (c *call) send() (resp *http.Response, body string, err error) {
 	for {
 		req, err := c.prepare()
 		if err != nil {
-			_ = c.settle(false) // The first error says more.
+			_ = c.router.settle(false) // The first error says more.
+			if errors.Is(err, errNothingElse) && resp != nil {
+				return resp, body, nil
+			}
+			return nil, "", err
 		}
-		if errors.Is(err, errNothingElse) && resp != nil {
-			return resp, body, nil
+		var read bool
+		if resp, err = c.retries.send(req, c.fitter.sent); err == nil {
+			body, read, err = c.read(resp)
+		}
+		unauthorised := err == nil && provider.Unauthorised(resp.StatusCode, body)
+		if failure := c.router.settle(unauthorised); failure != nil && err == nil {
+			resp.Body.Close()
+			err = failure
 		}
 		if err != nil {
 			return nil, "", err
 		}
-		var read bool
-		resp, body, read, err = c.attempt(req)
-		unauthorised := err == nil && provider.Unauthorised(resp.StatusCode, body)
-		if failure := c.settle(unauthorised); failure != nil && err == nil {
-			resp.Body.Close()
-			return nil, "", failure
-		}
-		if unauthorised || !read || !c.cures(resp.StatusCode, body) {
-			return resp, body, err
+		if unauthorised || !read || !c.retries.cures(c.fitter.sent, resp.StatusCode, body) {
+			return resp, body, nil
 		}
 	}
 }
 
-// attempt sends one request. It reads the response, unless that is to be passed on
-// as it comes.
-func (c *call) attempt(req *http.Request) (resp *http.Response, body string, read bool, err error) {
-	if c.attempts++; c.attempts > 1 {
-		dropIdempotencyKey(req.Header)
-	}
-	resp, err = c.roundTrip(req, func(why string) { c.retry(why) })
-	if err != nil {
-		return nil, "", false, err
-	}
-	if !provider.Decompress(resp) || c.streams(resp) || resp.StatusCode == http.StatusOK && c.route.Unreadable {
-		return resp, "", false, nil
-	}
-	body, err = provider.ReadBody(resp.Body, resp.ContentLength)
-	if err == nil && len(body) > provider.MaxBody {
-		resp.Body = rejoin(body, resp.Body)
-		return resp, "", false, nil
-	}
-	resp.Body.Close()
-	if err != nil {
-		return nil, "", false, fmt.Errorf("transport: reading the reply: %w", err)
-	}
-	resp.Body = io.NopCloser(strings.NewReader(body))
-	return resp, body, true, nil
+func (c *call) prepare() (*http.Request, error) {
+	defer c.meter.addTime(time.Now())
+	return c.fitter.prepare()
 }
 
-// streams reports whether the answer to the client's request holds events.
-func (c *call) streams(resp *http.Response) bool {
-	return c.holdsEvents(resp, c.request.Stream || c.route.Stream)
+func (c *call) record(body string, answered bool) (nextRound, error) {
+	defer c.meter.addTime(time.Now())
+	c.charge(body)
+	return c.replies.record(body, answered)
 }
 
-func (c *call) holdsEvents(resp *http.Response, asked bool) bool {
-	if resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Encoding") != "" {
-		return false
-	}
-	label, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	return c.route.Provider.Traits().Stream.Matches(label, asked)
-}
-
-func setReply(resp *http.Response, body string) {
-	resp.Body, resp.ContentLength, resp.TransferEncoding = io.NopCloser(strings.NewReader(body)), int64(len(body)), nil
-	if resp.Header != nil {
-		resp.Header.Set("Content-Length", strconv.Itoa(len(body)))
-	}
-}
-
-// cures reports whether body is a failure that the next attempt may avoid.
-func (c *call) cures(status int, body string) bool {
-	if overflow, ok := c.overflowIn(status, body); ok {
-		c.learn(overflow, c.locator.at.key)
-		if c.overflows++; c.overflows > maxOverflows {
-			return false
-		}
-		_, inTokens := provider.ParseOverflow(status, body)
-		c.overflow, c.tooBulky = &overflow, !inTokens && provider.TooBulky(status, body)
-		return c.retry("the request overflowed")
-	}
-	if !provider.Invalid(status, body) {
-		return false
-	}
-	if c.sent.managed && !c.sent.own && !c.stripThinking && c.route.Provider.BlamesReasoning(body, c.sent.askedToDrop) {
-		c.stripThinking = true
-		return c.retry("thinking from before an edit was refused")
-	}
-	return c.fallBack(status, body)
-}
-
-func (c *call) retry(why string) bool {
-	c.report(contextmgr.Event{Kind: EventRetried, Detail: why})
-	return true
-}
-
-func (c *call) report(event contextmgr.Event) {
-	event.Channel = c.locator.at.key
-	c.transport.report(event)
+func badGateway(message string) error {
+	return &provider.Refusal{Status: http.StatusBadGateway, Message: message}
 }

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"fmt"
 	"net/http"
 
 	"github.com/winnow/winnow/internal/provider"
@@ -19,42 +18,36 @@ func (t *Transport) chained(request *provider.Request) bool {
 
 // noteChainEnd remembers the last of a stream's replies by the IDs of the others. The
 // client knows the stream by one of those, whose copy ends in a recall with no result.
-func (c *call) noteChainEnd(ids []string) {
-	for i := 0; i < len(ids)-1 && c.route.Provider.Traits().ChainKey != ""; i++ {
-		c.transport.chainEnds.set(c.scope+"/"+ids[i], ids[len(ids)-1])
+func (r *clientRequest) noteChainEnd(ids []string) {
+	for i := 0; i < len(ids)-1 && r.route.Provider.Traits().ChainKey != ""; i++ {
+		r.transport.chainEnds.set(r.scope+"/"+ids[i], ids[len(ids)-1])
 	}
 }
 
 // followChain has send pass the request on, and cleans the reply.
-func (c *call) followChain(send func() (*http.Response, error)) (*http.Response, error) {
-	previous := c.request.Root.Get(c.route.Provider.Traits().ChainKey)
-	if end, ok := c.transport.chainEnds.get(c.scope + "/" + previous.Str()); ok {
+func (r *clientRequest) followChain(send func() (*http.Response, error)) (*http.Response, error) {
+	previous := r.request.Root.Get(r.route.Provider.Traits().ChainKey)
+	if end := r.transport.chainEnds.get(r.scope + "/" + previous.Str()); end != "" {
 		from, to := previous.Span()
-		setBody(c.original, []byte(c.request.Body[:from]+rawjson.Quote(end)+c.request.Body[to:]))
+		setBody(r.original, []byte(r.request.Body[:from]+rawjson.Quote(end)+r.request.Body[to:]))
 	}
-	if c.sent.pruner = c.transport.conversationConfig(c.scope).Pruner; c.sent.pruner == nil || c.request.Plain {
+	pruner := r.transport.conversationConfig(r.scope).Pruner
+	if pruner == nil || r.request.Plain {
 		return send()
 	}
-	c.original.Header.Del("Accept-Encoding") // so that the reply can be read
+	r.original.Header.Del("Accept-Encoding") // so that the reply can be read
 	resp, err := send()
-	if err != nil || resp.StatusCode != http.StatusOK || !provider.Decompress(resp) {
+	if err != nil || resp.StatusCode != http.StatusOK {
 		return resp, err
 	}
-	if c.streams(resp) {
-		resp.Body = provider.NewStream(resp.Body, c.cleaner(), func(provider.Ending) (*provider.Sequel, error) { return nil, nil })
-		resp.ContentLength = -1
-		resp.Header.Del("Content-Length")
-		return resp, nil
+	cleaner := r.cleaner(attempt{pruner: pruner})
+	switch body, read, err := r.read(resp); {
+	case err != nil:
+		return nil, err
+	case read:
+		setReply(resp, cleaner.Clean(body))
+	case r.streams(resp):
+		setStream(resp, provider.NewStream(resp.Body, cleaner, func(provider.Ending) (*provider.Sequel, error) { return nil, nil }))
 	}
-	body, err := provider.ReadBody(resp.Body, resp.ContentLength)
-	if err == nil && len(body) > provider.MaxBody {
-		resp.Body = rejoin(body, resp.Body)
-		return resp, nil
-	}
-	resp.Body.Close()
-	if err != nil {
-		return nil, fmt.Errorf("transport: reading the reply: %w", err)
-	}
-	setReply(resp, c.cleaner().Clean(body))
 	return resp, nil
 }

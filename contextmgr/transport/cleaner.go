@@ -1,12 +1,13 @@
 package transport
 
 import (
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/align"
+	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/render"
 	"github.com/winnow/winnow/internal/view/markup"
@@ -14,16 +15,17 @@ import (
 	"github.com/winnow/winnow/prune"
 )
 
-func (c *call) cleaner() provider.Cleaner {
-	cleaner := provider.Cleaner{Request: c.request, OwnTool: c.sent.ownTool}
-	if c.sent.managed && !c.sent.own {
-		cleaner.Sent = c.sent.body
+// cleaner takes out of the reply to an attempt what the client should not see.
+func (r *clientRequest) cleaner(sent attempt) provider.Cleaner {
+	cleaner := provider.Cleaner{Request: r.request, OwnTool: sent.ownTool}
+	if sent.managed && !sent.own {
+		cleaner.Sent = sent.body
 	}
-	theirs := markup.Holding(ownWords(c.request.Messages))
-	filter := strip.Filter{Own: func(tag string) bool { return foreignID(tag, c.sent.view) || theirs(tag) }, Sent: sentTags(c.sent.view)}
-	if _, standard := c.sent.pruner.(*prune.Suggested); standard {
+	theirs := align.HistoryCleaner(&config.Config{}, r.request.Messages, true).Own
+	filter := strip.Filter{Own: func(tag string) bool { return foreignID(tag, sent.view) || theirs(tag) }, Sent: sentTags(sent.view)}
+	if _, standard := sent.pruner.(*prune.Suggested); standard {
 		cleaner.NewFilter = func() provider.Filter { return new(filter) }
-	} else if pruner := c.sent.pruner; pruner != nil {
+	} else if pruner := sent.pruner; pruner != nil {
 		cleaner.NewFilter = func() provider.Filter { return &wholeText{pruner: pruner, filter: filter} }
 	}
 	return cleaner
@@ -34,19 +36,6 @@ func (c *call) cleaner() provider.Cleaner {
 func foreignID(tag string, view render.View) bool {
 	id, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(tag, "[msg:"), "]"))
 	return err == nil && !slices.ContainsFunc(view.Messages, func(m contextmgr.Message) bool { return int(m.ID)+1 >= id })
-}
-
-// ownWords yields the texts of a history that the model did not write.
-func ownWords(history []contextmgr.Message) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, m := range history {
-			for _, p := range m.Parts {
-				if m.Role != contextmgr.RoleAssistant && !yield(p.Text) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // sentTags returns a test of whether a tag labels a message of the view.

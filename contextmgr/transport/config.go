@@ -85,7 +85,7 @@ type Config struct {
 	//
 	// A request also starts at most three summaries, of at most six calls each. What
 	// is done by then is kept, and later summaries catch up. If a client leaves
-	// during a summary, its next tries get one call, and then half as long as it waited.
+	// during a summary, its next try gets half as long as it waited.
 	SummaryTimeout time.Duration
 
 	// Configure adjusts the settings of the conversation with a key. They start

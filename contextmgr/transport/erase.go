@@ -23,12 +23,6 @@ func (t *Transport) erased(key string) bool {
 	return failed || failedForAll || t.channels.Erased(key)
 }
 
-// hadErasure is for a request whose conversation has been loaded.
-func (c *call) hadErasure() bool { return c.transport.channels.Erased(c.locator.at.key) }
-
-// keyName returns "/" and the ID, as a key holds it.
-func (t *Transport) keyName(id string) string { return t.newLocator("", id, nil).root.key }
-
 // Keys returns the keys, in [Transport.Channels], of the conversation that was
 // given this ID by [WithConversation] or [ConversationHeader], and then those of its
 // branches. If there are none, the error is [contextmgr.ErrNotFound].
@@ -45,7 +39,7 @@ func (t *Transport) Keys(ctx context.Context, id string, whose *http.Request) ([
 	if err != nil {
 		return nil, err
 	}
-	name := t.keyName(id)
+	name := keyName(id)
 	var keys []string
 	for _, channels := range t.allChannels() {
 		all, err := channels.Keys(ctx)
@@ -147,7 +141,7 @@ func (t *Transport) Erase(ctx context.Context, id string, whose *http.Request, m
 	})
 	if errors.Is(err, contextmgr.ErrUnavailable) || errors.Is(err, contextmgr.ErrNewerFormat) || err != nil && ctx.Err() != nil {
 		scope, _ := t.scopeOfRequest(whose) // A bad one fails before the Store is asked.
-		t.failedErasures.Store(scope+t.keyName(id), true)
+		t.failedErasures.Store(scope+keyName(id), true)
 	}
 	return erased, err
 }

@@ -56,20 +56,6 @@ func TestAModelThatTakesNoSystemPromptIsRefusedOnce(t *testing.T) {
 	})
 }
 
-func TestNewConversationsLearnFromTwoRefusalsInARow(t *testing.T) {
-	r := newRig(t, roomy)
-	start := func(number int, refused bool) int {
-		r.provider.NoSystem = refused
-		a := r.agent(strict.Gemini, false)
-		a.NoSystem = true
-		return r.calls(func() { r.say(a, prose(number, 3)) })
-	}
-	assert.Equal(t, 2, start(1, true))
-	assert.Equal(t, 1, start(2, false))
-	assert.Contains(t, r.last(), tagged, "one refusal may be chance")
-	assert.Equal(t, []int{2, 2, 1}, []int{start(3, true), start(4, true), start(5, true)})
-}
-
 func TestARefusedEditGivesWayToTheClientsOwnBytes(t *testing.T) {
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newRig(t, roomy)
@@ -129,7 +115,7 @@ func TestTheClientsOwnFaultComesBackAndTeachesNothing(t *testing.T) {
 		before := historyOf(t, r.last())
 
 		a.AddUser("Go on.")
-		for _, c := range []struct{ temperature, calls int }{{7, 3}, {7, 1}, {8, 2}} {
+		for _, c := range []struct{ temperature, calls int }{{7, 3}, {8, 3}} {
 			a.Fields = agenttest.Object{"temperature": c.temperature}
 			assert.Equal(t, c.calls, r.calls(func() {
 				_, err := a.Send(t.Context())

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/config"
@@ -16,8 +16,8 @@ import (
 	"github.com/winnow/winnow/internal/render"
 )
 
-// sending is one request to the provider.
-type sending struct {
+// attempt is one request to the provider.
+type attempt struct {
 	// managed is false if the client's body went as it was, with no view.
 	managed bool
 	view    render.View
@@ -29,10 +29,11 @@ type sending struct {
 
 	// untouched says that no edit has been due yet, so the request and its reply pass as they are.
 	untouched bool
+	cold      bool // the provider's cache has expired
 
-	reserve reserve
-	own     bool // the client's body went in place of the view
-	trimmed bool // recall steps were taken out of the view
+	fallback fallback
+	own      bool // the client's body went in place of the view
+	trimmed  bool // recall steps were taken out of the view
 
 	plain  bool              // the reply is to be left alone
 	pruner contextmgr.Pruner // nil unless the model was asked for suggestions
@@ -44,218 +45,190 @@ type sending struct {
 }
 
 // counted reports whether the provider's count is of the view.
-func (s sending) counted() bool { return s.reserve < holdAll && !s.trimmed }
+func (a attempt) counted() bool { return a.fallback < withoutWinnow && !a.trimmed }
 
-// prepare returns the next request to send, which is never one that was refused.
-func (c *call) prepare() (*http.Request, error) {
-	defer c.meter.addTime(time.Now())
-	for {
-		req, err := c.prepareOnce()
-		if err != nil || !c.repeatsRefused() {
-			return req, err
-		}
-		if c.sent.reserve == holdAll {
-			c.blameClient()
-			return nil, errNothingElse
-		}
-		c.fallback.reserve = c.sent.reserve + 1
-	}
+// fitter makes a call's attempts.
+type fitter struct {
+	*clientRequest
+	router  *router
+	limits  *limits
+	retries *retrier
+	recalls *recaller
+
+	sent  attempt              // the latest
+	edits []history.EditReport // of them all
 }
 
-func (c *call) prepareOnce() (*http.Request, error) {
-	if err := c.ctx.Err(); err != nil {
-		return nil, err
-	}
-	cfg := c.transport.conversationConfig(c.locator.at.key)
-	history := c.history(cfg.Tokenizer)
-	if c.goesWhole(cfg, history) {
-		return c.passThrough("a one-shot request is over the budget", nil)
-	}
-	if limited, err := c.limited(cfg); err != nil {
-		return nil, err
-	} else if !limited {
-		why := "no Budget is set, and no limit is known for the model %q"
-		if c.model.Window > 0 {
-			why = "no Budget is set, and the output limit takes the whole window of the model %q"
+func (f *fitter) config() contextmgr.Config { return f.transport.conversationConfig(f.router.at.key) }
+
+// prepare returns the next request to send, which is never one that was refused.
+func (f *fitter) prepare() (req *http.Request, err error) {
+	for skip := true; skip; {
+		if req, err = f.prepareOnce(); err != nil {
+			return nil, err
 		}
-		return c.passThrough(fmt.Sprintf(why, c.request.Model), nil)
+		skip, err = f.retries.skips(f.sent)
 	}
-	c.findTool(cfg)
-	var next sending
+	return req, err
+}
+
+func (f *fitter) prepareOnce() (*http.Request, error) {
+	if err := f.ctx.Err(); err != nil {
+		return nil, err
+	}
+	cfg := f.config()
+	h := f.history(cfg.Tokenizer)
+	if why, err := f.whyNotFit(cfg, h); err != nil {
+		return nil, err
+	} else if why != "" {
+		return f.passThrough(why, nil)
+	}
+	f.recalls.findTool(cfg)
+	var next attempt
 	var fitErr error
 	var budget int
-	err := c.update(true, func(conv *engine.Conversation) error {
-		budget = c.budget(conv.Settings().Budget-cfg.ReplyTokens, c.learntLimit(conv))
-		if next, fitErr = c.fit(conv, history); errors.Is(fitErr, engine.ErrElsewhere) {
+	err := f.router.update(true, func(conv *engine.Conversation) error {
+		budget = f.limits.budget(conv.Settings().Budget-cfg.ReplyTokens, f.limits.learnt(conv))
+		if next, fitErr = f.fit(conv, h); errors.Is(fitErr, engine.ErrElsewhere) {
 			return fitErr
 		}
 		return nil
 	})
-	if c.ctx.Err() != nil {
-		return nil, c.ctx.Err()
+	if f.ctx.Err() != nil {
+		return nil, f.ctx.Err()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("transport: %w", err)
 	}
 	if tooBig, ok := errors.AsType[*plan.BudgetError](fitErr); ok {
-		return c.overBudget(cfg, history, budget, (*contextmgr.BudgetError)(tooBig))
+		return f.overBudget(cfg, h, budget, (*contextmgr.BudgetError)(tooBig))
 	}
 	if fitErr != nil {
-		return c.passThrough("the history cannot be fitted", fitErr) // The provider may still take it.
+		return f.passThrough("the history cannot be fitted", fitErr) // The provider may still take it.
 	}
 	if !next.plain && !next.untouched {
 		next.pruner = cfg.Pruner
 	}
-	c.sent, c.overflow = next, nil
-	for _, e := range next.view.Edits {
-		c.meter.edits = append(c.meter.edits, contextmgr.Edit{
-			Number: e.Number, Kind: contextmgr.EditKind(e.Kind), Messages: e.Messages, Reason: e.Reason, Saved: e.Saved, Text: e.Text, After: e.After,
-		})
-	}
-	req, err := c.encode()
+	f.sent, f.limits.overflow, f.edits = next, nil, append(f.edits, next.view.Edits...)
+	req, err := f.encode()
 	if err != nil {
-		return c.passThrough("the fitted request cannot be written", err)
+		return f.passThrough("the fitted request cannot be written", err)
 	}
 	return req, nil
-}
-
-// goesWhole reports whether [Config.PassOneShots] applies.
-func (c *call) goesWhole(cfg contextmgr.Config, history engine.History) bool {
-	if !c.transport.cfg.PassOneShots || c.overflows > 0 || c.hasReply() {
-		return false
-	}
-	size := wholeSize(history)
-	learnt, _ := c.transport.limits.get(c.limitKey())
-	window := c.inputLimit(learnt)
-	// An estimate is held to less than the budget, so one that is near it would be cut too.
-	if size <= c.budget(cfg.Budget-cfg.ReplyTokens, learnt)/10*9 || window != 0 && size > window {
-		return false
-	}
-	// Loading the conversation makes its erasures known.
-	err := c.despiteStore(func() error {
-		_, err := c.locator.exists(c.ctx, c.locator.at)
-		return err
-	})
-	return err == nil && !c.hadErasure()
-}
-
-// wholeSize estimates the client's request, with no calibration.
-func wholeSize(history engine.History) int {
-	size := history.ToolTokens
-	for _, m := range history.Messages {
-		size += history.Tokenizer.(messageCounter).CountMessage(m)
-	}
-	return size
-}
-
-// hasReply reports whether the model has spoken in the history.
-func (c *call) hasReply() bool {
-	return slices.ContainsFunc(c.request.Messages, func(m contextmgr.Message) bool { return m.Role == contextmgr.RoleAssistant })
-}
-
-// limited reports whether there is any limit to fit the request to, or anything to leave out.
-func (c *call) limited(cfg contextmgr.Config) (bool, error) {
-	_, learnt := c.transport.limits.get(c.limitKey())
-	if learnt || c.budget(cfg.Budget, limit{}) != noBudget || cfg.MaxMessages > 0 || c.tableLimit() > 0 || c.overflows > 0 {
-		return true, nil
-	}
-	err := c.despiteStore(func() error {
-		if err := c.locator.descend(c.ctx); err != nil {
-			return err
-		}
-		_, err := c.locator.read(c.ctx, c.locator.at.key, func(conv *engine.Conversation) error {
-			learnt = c.learntLimit(conv) != limit{}
-			return nil
-		})
-		return err
-	})
-	return learnt || c.hadErasure(), err
-}
-
-func (c *call) passThrough(why string, err error) (*http.Request, error) {
-	if c.hadErasure() {
-		return nil, errors.Join(fmt.Errorf("%w: %s", errErased, why), err)
-	}
-	c.report(contextmgr.Event{Kind: EventPassedThrough, Detail: why, Err: err})
-	c.sent = sending{}
-	return withBody(c.original.Context(), c.original, readOnly(c.request.Body)), nil
 }
 
 type messageCounter interface{ CountMessage(contextmgr.Message) int }
 
 // history counts with the Tokenizer that Configure set, or else with the model's.
 // The provider's framing is added, unless it counts whole messages itself.
-func (c *call) history(own contextmgr.Tokenizer) engine.History {
-	prices := c.request.Estimate(cmp.Or(own, c.model.Tokenizer))
+func (f *fitter) history(own contextmgr.Tokenizer) engine.History {
+	estimate := f.request.Estimate(cmp.Or(own, f.model.Tokenizer))
 	if _, frames := own.(messageCounter); !frames {
-		own = prices.Tokenizer
+		own = estimate.Tokenizer
 	}
-	h := c.locator.identity()
-	h.Tokenizer, h.ToolTokens, h.Prices, h.Share, h.Start = own, prices.ToolTokens, config.Prices(c.model.Prices), c.request.Share, history.Lazy
-	if c.transport.cfg.Eager {
+	h := f.router.identity()
+	h.Tokenizer, h.ToolTokens, h.Prices, h.Share, h.Start = own, estimate.ToolTokens, config.Prices(f.model.Prices), f.request.Share, history.Lazy
+	if f.transport.cfg.Eager {
 		h.Start = history.Eager
 	}
 	// The reply to a background request is fetched later, past the filter.
-	h.Plain = c.request.Plain || c.route.Unreadable || c.request.Background
+	h.Plain = f.request.Plain || f.route.Unreadable || f.request.Background
 	return h
 }
 
 // fit may run more than once for an attempt, if another replica writes first.
-func (c *call) fit(conv *engine.Conversation, history engine.History) (sending, error) {
-	c.cold = c.cacheExpired(conv)
-	history.Cold = c.cold
-	next, err := c.fitReserved(conv, history)
-	if err != nil {
-		return sending{}, err
+func (f *fitter) fit(conv *engine.Conversation, h engine.History) (attempt, error) {
+	kept := conv.Transport()
+	saved := kept.Fallbacks[f.request.Model]
+	next := attempt{
+		managed: true, cold: f.cacheExpired(kept.LastRequest), counter: h.Tokenizer.(messageCounter),
+		fallback: min(max(f.retries.fallback, fallback(saved.Level)), withoutWinnow),
 	}
-	c.noteRequestTime(conv)
-	c.noteModel(conv)
-	c.measure(conv, &next)
-	next.counter = history.Tokenizer.(messageCounter)
-	next.strippedThrough = c.thinkingToStrip(conv, next.view)
-	next.untouched = next.untouched && next.strippedThrough == 0
+	h.Cold, h.Plain = next.cold, h.Plain || next.fallback > noFallback
+	view, offered, err := f.recalls.offering(h, func(h engine.History) (render.View, error) { return f.fitShorter(conv, h) })
+	if err != nil {
+		return attempt{}, err
+	}
+	if fallback(saved.Level) == withoutWinnow && saved.LastEdit != view.LastEdit {
+		// The fault lay in the edits, and these are others.
+		saved, next.fallback = history.Fallback{}, max(f.retries.fallback, withoutMarkup)
+	}
+	next.view, next.plain = view, h.Plain
+	if offered {
+		if next.ownTool = f.recalls.tool.Name; f.recalls.exhausted() {
+			next.view.Messages, next.trimmed = f.recalls.withAnswersQuoted(view.Messages), true
+		}
+	}
+	f.fallBack(conv, &next)
+	f.measure(conv, &next, view.Untouched)
+	next.strippedThrough = f.thinkingToStrip(kept.StrippedThrough, next.view)
+	next.untouched = view.Untouched && next.strippedThrough == 0
+	conv.UpdateTransport(func(t *history.Transport) {
+		const longestName = 200
+		t.Model, t.Currency = strings.ToValidUTF8(f.request.Model[:min(len(f.request.Model), longestName)], ""), f.currency()
+		t.LastRequest, t.StrippedThrough = f.requestTime(t.LastRequest), next.strippedThrough
+		t.Fallbacks.Set(f.request.Model, saved)
+	})
 	return next, nil
 }
 
-// fitShorter makes sure that a view which follows an overflow is smaller.
-func (c *call) fitShorter(conv *engine.Conversation, history engine.History) (render.View, error) {
-	if c.overflow != nil {
-		c.heedOverflow(conv, history)
+// fallBack takes out of a view what its fallback says, besides the markup.
+func (f *fitter) fallBack(conv *engine.Conversation, a *attempt) {
+	if a.fallback == noFallback {
+		return
 	}
-	view, err := c.fitWithin(conv, history)
-	if err == nil && c.overflow != nil && len(view.Edits) == 0 && textBytes(view) > textBytes(c.sent.view)*9/10 {
+	messages := f.recalls.withoutSteps(a.view.Messages)
+	a.view.Messages, a.trimmed = messages, len(messages) < len(a.view.Messages)
+	if a.fallback < withoutWinnow {
+		return
+	}
+	size := a.view.Tokens + conv.Usage().Saved
+	if a.own = !f.router.hadErasure() && f.limits.allowWhole(conv, f.config(), size); a.own {
+		a.view.Tokens = size
+		return
+	}
+	a.view.Messages = slices.DeleteFunc(messages, func(m contextmgr.Message) bool {
+		return m.ID == 0 && m.Native == "" && m.Role != contextmgr.RoleAssistant
+	})
+}
+
+// fitShorter makes sure that a view which follows an overflow is smaller.
+func (f *fitter) fitShorter(conv *engine.Conversation, h engine.History) (render.View, error) {
+	overflow := f.limits.overflow
+	if overflow == nil {
+		return f.fitWithin(conv, h)
+	}
+	if !f.sent.managed {
+		// With no tags and no limit, the view is the request that was sent.
+		plain := h
+		plain.Plain = true
+		f.sent.view, _ = f.router.fitHistory(conv, plain)
+	}
+	if overflow.InputTokens > 0 && !f.request.HiddenSize && f.sent.counted() {
+		conv.Calibrate(f.sent.view.Stamp, overflow.InputTokens)
+	}
+	if overflow.Limit == 0 {
+		f.limits.guess = shrink(f.sent.view.Tokens)
+	}
+	view, err := f.fitWithin(conv, h)
+	if err == nil && len(view.Edits) == 0 && textBytes(view) > textBytes(f.sent.view)*9/10 {
 		// By our count it fits the provider's limit, so our count is too low.
-		c.guess = shrink(view.Tokens)
-		return c.fitWithin(conv, history)
+		f.limits.guess = shrink(view.Tokens)
+		return f.fitWithin(conv, h)
 	}
 	return view, err
 }
 
-// heedOverflow takes in what the provider said of the last attempt's size.
-func (c *call) heedOverflow(conv *engine.Conversation, history engine.History) {
-	if !c.sent.managed {
-		// With no tags and no limit, the view is the request that was sent.
-		history.Plain = true
-		c.sent.view, _ = c.locator.fitHistory(c.ctx, conv, history)
-	}
-	if c.overflow.InputTokens > 0 && !c.request.HiddenSize && c.sent.counted() {
-		conv.Calibrate(c.sent.view.Stamp, c.overflow.InputTokens)
-	}
-	if c.overflow.Limit == 0 {
-		c.guess = shrink(c.sent.view.Tokens)
-	}
-}
-
-func (c *call) fitWithin(conv *engine.Conversation, history engine.History) (render.View, error) {
+func (f *fitter) fitWithin(conv *engine.Conversation, h engine.History) (render.View, error) {
 	for {
-		learnt := c.learntLimit(conv)
-		history.Limit = c.budget(c.inputLimit(learnt), learnt)
-		view, err := c.locator.fitHistory(c.ctx, conv, history)
+		learnt := f.limits.learnt(conv)
+		h.Limit = f.limits.budget(f.limits.input(learnt), learnt)
+		view, err := f.router.fitHistory(conv, h)
 		if !errors.Is(err, engine.ErrElsewhere) {
-			c.saveLimit(conv, learnt)
+			f.limits.save(conv, learnt)
 		}
 		// A summary's request may have found a lower limit meanwhile.
-		if err != nil || least(c.learntLimit(conv).Stated, learnt.Stated) == learnt.Stated {
+		if err != nil || least(f.limits.learnt(conv).Stated, learnt.Stated) == learnt.Stated {
 			return view, err
 		}
 	}

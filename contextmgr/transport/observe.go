@@ -40,14 +40,14 @@ func (c *call) study(resp *http.Response) {
 		}
 	}()
 	began := time.Now()
-	body, _ := c.readWhole(resp, c.request.Stream || c.route.Stream) // A reply that broke off has no usage.
-	if c.locator != nil && !provider.Unauthorised(resp.StatusCode, body) {
+	body, _ := c.readWhole(resp, c.wantsStream()) // A reply that broke off has no usage.
+	if c.router != nil && !provider.Unauthorised(resp.StatusCode, body) {
 		// A client may hang up as soon as it has its reply.
 		c.ctx, c.original = context.WithoutCancel(c.ctx), c.original.WithContext(context.WithoutCancel(c.original.Context()))
 		if overflow, ok := c.overflowIn(resp.StatusCode, body); ok {
-			c.learn(overflow, c.locator.at.key)
+			c.learn(overflow, c.router.at.key)
 		}
-		if _, err := c.prepare(); cmp.Or(c.settle(false), err) != nil {
+		if _, err := c.prepare(); cmp.Or(c.router.settle(false), err) != nil {
 			c.unobserved(err)
 		}
 	}
@@ -66,16 +66,16 @@ func (c *call) unobserved(err error) {
 
 // judge holds the real reply against the view that would have been sent.
 func (c *call) judge(body string) error {
-	if !c.sent.managed {
+	if !c.fitter.sent.managed {
 		return nil
 	}
 	reply, _ := provider.ParseReply(c.route.Provider, body) // An error holds nothing to learn from.
-	return c.transport.channels.Update(c.ctx, c.locator.at.key, func(conv *engine.Conversation) error {
+	return c.transport.channels.Update(c.ctx, c.router.at.key, func(conv *engine.Conversation) error {
 		// A server that cuts a prompt counts only what is left of it.
 		if reply.InputTokens > 0 && !c.request.HiddenSize && !c.request.Resumes && !c.cutsSilently() {
-			conv.Calibrate(c.sent.view.Stamp, c.meter.unsent.Input)
+			conv.Calibrate(c.fitter.sent.view.Stamp, c.meter.unsent.Input)
 		}
-		c.meter.misses = findMisses(reply.Message, c.sent.view, c.request.Root.Get("tools").Raw(), conv.Archive())
+		c.meter.misses = findMisses(reply.Message, c.fitter.sent.view, c.request.Root.Get("tools").Raw(), conv.Archive())
 		return nil
 	})
 }

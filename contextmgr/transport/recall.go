@@ -25,63 +25,63 @@ const maxRounds = 3
 
 const noMoreRecalls = "no more recalls; answer now"
 
-// recalling is one call's rounds.
-type recalling struct {
+// recaller holds one call's rounds.
+type recaller struct {
+	*clientRequest
 	tool    provider.Offer // none if the request cannot take it
 	counter contextmgr.Tokenizer
 	tokens  int // of its definition; zero until they are needed
 
 	rounds int
 	steps  []contextmgr.Message
-	shown  string // the rounds so far as one clean reply, unless they were streamed
 }
 
 // exhausted reports whether the model has recalled even after it was told to answer. It
 // is asked once more, with no trace of the tool to imitate.
-func (r *recalling) exhausted() bool { return r.rounds > maxRounds+1 }
+func (r *recaller) exhausted() bool { return r.rounds > maxRounds+1 }
 
 // findTool decides whether the tool could be offered. With MaxHidden, a history
 // could not be matched against recall steps that have expired.
-func (c *call) findTool(cfg contextmgr.Config) {
-	c.recall.tool = provider.Offer{}
-	if cfg.AutoRecall && cfg.MaxHidden == 0 && !c.transport.cfg.Observe && !c.request.Resumes {
-		c.recall.tool = c.request.Offer(contextmgr.RecallTool())
+func (r *recaller) findTool(cfg contextmgr.Config) {
+	r.tool = provider.Offer{}
+	if cfg.AutoRecall && cfg.MaxHidden == 0 && !r.transport.cfg.Observe && !r.request.Resumes {
+		r.tool = r.request.Offer(contextmgr.RecallTool())
 	}
-	c.recall.counter = cmp.Or(cfg.Tokenizer, c.model.Tokenizer)
+	r.counter = cmp.Or(cfg.Tokenizer, r.model.Tokenizer)
 }
 
-// fitOffering fits the history with the tool and the rounds so far, if they are due
+// offering fits the history with the tool and the rounds so far, if they are due
 // and have room. It reports whether they were.
-func (c *call) fitOffering(conv *engine.Conversation, history engine.History) (view render.View, offered bool, err error) {
-	if r := &c.recall; r.tool.Name != "" && !history.Plain {
+func (r *recaller) offering(h engine.History, fit func(engine.History) (render.View, error)) (view render.View, offered bool, err error) {
+	if r.tool.Name != "" && !h.Plain {
 		if r.tokens == 0 {
-			r.tokens = r.tool.Tokens(c.request, r.counter)
+			r.tokens = r.tool.Tokens(r.request, r.counter)
 		}
-		with := history
+		with := h
 		with.OwnTool, with.OwnToolTokens, with.Steps = r.tool.Name, r.tokens, r.steps
-		view, err = c.fitShorter(conv, with)
+		view, err = fit(with)
 		if _, tooBig := errors.AsType[*plan.BudgetError](err); !tooBig {
 			return view, view.OffersTool, err
 		}
 	}
-	view, err = c.fitShorter(conv, history)
+	view, err = fit(h)
 	return view, false, err
 }
 
-// offer returns the tool that the request to the provider declares.
-func (c *call) offer() provider.Offer {
-	if c.sent.ownTool == "" || c.recall.exhausted() {
+// offer returns the tool that an attempt declares.
+func (r *recaller) offer(a attempt) provider.Offer {
+	if a.ownTool == "" || r.exhausted() {
 		return provider.Offer{}
 	}
-	return c.recall.tool
+	return r.tool
 }
 
-// recallsIn returns a reply's calls of our tool, and whether it has others.
-func (c *call) recallsIn(reply contextmgr.Message) (recalls []contextmgr.Part, others bool) {
+// callsIn returns a reply's calls of our tool, and whether it has others.
+func (a attempt) callsIn(reply contextmgr.Message) (recalls []contextmgr.Part, others bool) {
 	for _, p := range reply.Parts {
 		switch {
 		case p.Kind != contextmgr.PartToolCall:
-		case p.Name == c.sent.ownTool && p.Name != "":
+		case p.Name == a.ownTool && p.Name != "":
 			recalls = append(recalls, p)
 		default:
 			others = true
@@ -90,15 +90,15 @@ func (c *call) recallsIn(reply contextmgr.Message) (recalls []contextmgr.Part, o
 	return recalls, others
 }
 
-// answer returns a recall step, and an event for each of its calls.
-func (c *call) answer(conv *engine.Conversation, reply contextmgr.Message, recalls []contextmgr.Part) (step []contextmgr.Message, events []contextmgr.Event) {
-	results := contextmgr.Message{Role: contextmgr.RoleTool}
-	if c.route.Provider.Traits().ResultsFromUser {
+// answer returns the results of the calls, and an event for each.
+func (r *recaller) answer(conv *engine.Conversation, recalls []contextmgr.Part, counter messageCounter) (results contextmgr.Message, events []contextmgr.Event) {
+	results.Role = contextmgr.RoleTool
+	if r.route.Provider.Traits().ResultsFromUser {
 		results.Role = contextmgr.RoleUser
 	}
 	for _, call := range recalls {
 		result := contextmgr.Part{Kind: contextmgr.PartToolResult, CallID: call.CallID, Name: call.Name, Text: noMoreRecalls}
-		if c.recall.rounds >= maxRounds {
+		if r.rounds >= maxRounds {
 			results.Parts = append(results.Parts, result)
 			continue
 		}
@@ -108,10 +108,10 @@ func (c *call) answer(conv *engine.Conversation, reply contextmgr.Message, recal
 		events = append(events, contextmgr.Event{
 			Kind: contextmgr.EventRecalled, Messages: quotedIn(text, conv),
 			Detail: strings.Clone(cmp.Or(arguments.Get("query").Str(), arguments.Get("id").Str(), call.Text)),
-			Tokens: c.sent.counter.CountMessage(contextmgr.Message{Role: results.Role, Parts: []contextmgr.Part{result}}),
+			Tokens: counter.CountMessage(contextmgr.Message{Role: results.Role, Parts: []contextmgr.Part{result}}),
 		})
 	}
-	return []contextmgr.Message{reply, results}, events
+	return results, events
 }
 
 func quotedIn(answer string, conv *engine.Conversation) (found []contextmgr.ID) {
@@ -124,18 +124,11 @@ func quotedIn(answer string, conv *engine.Conversation) (found []contextmgr.ID) 
 	return found
 }
 
-// forClient returns a whole reply as the client should see it, after any rounds.
-func (c *call) forClient(body string) string {
-	cleaner := c.cleaner()
-	return provider.Join(c.route.Provider, c.recall.shown, cleaner.WithoutOwnCalls(cleaner.Clean(body)))
-}
-
-// withoutRecallSteps returns a view with none of our tool's calls and results. It
+// withoutSteps returns a view with none of our tool's calls and results. It
 // goes by the view alone, since the client's copies may hold erased text.
-func (c *call) withoutRecallSteps(view []contextmgr.Message) []contextmgr.Message {
-	isCall := func(p contextmgr.Part) bool { return p.Kind == contextmgr.PartToolCall }
+func (r *recaller) withoutSteps(view []contextmgr.Message) []contextmgr.Message {
 	clients := map[string]bool{}
-	for _, m := range c.request.Messages {
+	for _, m := range r.request.Messages {
 		for _, p := range m.Parts {
 			if isCall(p) {
 				clients[p.Name] = true
@@ -172,19 +165,21 @@ func (c *call) withoutRecallSteps(view []contextmgr.Message) []contextmgr.Messag
 
 // withAnswersQuoted returns a view with no recall steps. What this request's recalls
 // found is quoted at its end, so that the model can still answer from that.
-func (c *call) withAnswersQuoted(view []contextmgr.Message) []contextmgr.Message {
+func (r *recaller) withAnswersQuoted(view []contextmgr.Message) []contextmgr.Message {
 	var answers []string
-	for _, m := range view[max(0, len(view)-len(c.recall.steps)):] {
+	for _, m := range view[max(0, len(view)-len(r.steps)):] {
 		for _, p := range m.Parts {
 			if text := markup.TrimTags(p.Text); p.Kind == contextmgr.PartToolResult && strings.HasPrefix(text, markup.Recalled.Opening()) && !slices.Contains(answers, text) {
 				answers = append(answers, text)
 			}
 		}
 	}
-	view = c.withoutRecallSteps(view)
+	view = r.withoutSteps(view)
 	if last := &view[len(view)-1]; answers != nil && !slices.ContainsFunc(last.Parts, func(p contextmgr.Part) bool { return p.Sealed }) {
 		quotes := contextmgr.Part{Kind: contextmgr.PartText, Text: strings.Join(answers, provider.ParagraphBreak)}
 		last.Parts, last.Edited = append(slices.Clip(last.Parts), quotes), true
 	}
 	return view
 }
+
+func isCall(p contextmgr.Part) bool { return p.Kind == contextmgr.PartToolCall }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/winnow/winnow/contextmgr"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -91,4 +93,50 @@ func TestAModelThatOnlyRecallsIsToldToAnswer(t *testing.T) {
 		assert.Len(t, r.keys(), 1)
 		r.requireUntroubled()
 	})
+}
+
+func TestALaterRoundThatCannotBeReadIsABadGateway(t *testing.T) {
+	for _, first := range []strict.Reply{calling("Looking.", recallKey), {Text: suggest(3)}} {
+		for _, body := range []string{"", "<html>"} {
+			var r *rig
+			goodReplies := 1000
+			r = newDefaultRig(t, transport.Config{Budget: 8000, Base: roundTripFunc(func(req *http.Request) (*http.Response, error) {
+				if goodReplies--; goodReplies < 0 {
+					return respond(http.StatusOK, "application/json", body), nil
+				}
+				return r.provider.RoundTrip(req)
+			})})
+			a := r.reader(strict.OpenAIChat, false)
+			r.bury(a)
+			r.step(a)
+			a.AddUser("Go on.")
+			r.script, goodReplies = []strict.Reply{first}, 1
+			_, err := a.Send(t.Context())
+			assert.ErrorContains(t, err, "status 502")
+		}
+	}
+}
+
+func TestARequestThatCannotBeSentAgainAfterARecallIsAnOverflow(t *testing.T) {
+	for _, stream := range []bool{false, true} {
+		var report transport.Report
+		r := newDefaultRig(t, transport.Config{Budget: 8000, OnRequest: func(_ context.Context, got transport.Report) { report = got }})
+		a := r.reader(strict.OpenAIChat, stream)
+		r.bury(a)
+		scripted := r.provider.Reply
+		r.provider.Reply = func(req strict.Request) strict.Reply {
+			reply := scripted(req)
+			if len(reply.Calls) > 0 {
+				r.inConversation(func(conv *contextmgr.Conversation) {
+					require.NoError(t, conv.SetSettings(contextmgr.Settings{Budget: 20}))
+				})
+			}
+			return reply
+		}
+		r.script = []strict.Reply{{Status: http.StatusRequestEntityTooLarge, Body: "{}"}, calling("Looking.", recallKey)}
+		_, err := a.Send(t.Context())
+		assert.ErrorContains(t, err, "context_length_exceeded")
+		assert.ErrorContains(t, report.Err, "too large to send")
+		assert.Equal(t, 1, r.count(contextmgr.EventRecalled))
+	}
 }

@@ -12,7 +12,8 @@ type recent[V any] struct {
 	young, old map[string]V
 }
 
-func (r *recent[V]) get(key string) (V, bool) {
+// get returns the zero value for an unknown key.
+func (r *recent[V]) get(key string) V {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	value, ok := r.young[key]
@@ -21,7 +22,7 @@ func (r *recent[V]) get(key string) (V, bool) {
 			r.add(key, value)
 		}
 	}
-	return value, ok
+	return value
 }
 
 func (r *recent[V]) set(key string, value V) {

@@ -5,6 +5,11 @@ import (
 	"net/http"
 	"os"
 	"testing"
+	"time"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/history"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -72,6 +77,53 @@ func TestConversationsStoredByAReleaseGoOn(t *testing.T) {
 			assert.Contains(t, sent, stored.pruneSummary)
 			assert.NotContains(t, sent, summarised)
 			assert.NotContains(t, sent, pruned)
+		})
+	}
+}
+
+// Release c0708b0 kept in labels what it had learnt of a provider. Its store is never written again.
+func TestWhatAReleaseLearntStillHolds(t *testing.T) {
+	const data = "testdata/c0708b0/"
+	for name, c := range map[string]struct {
+		api    string
+		budget int
+		want   history.Transport
+	}{
+		"limit":    {strict.OpenAIChat, 0, history.Transport{Model: "gpt-4o", Currency: "USD", Limits: history.Table[history.Limit]{"gpt-4o": {Stated: 1200, Shared: true}}}},
+		"fallback": {strict.Gemini, 9000, history.Transport{Model: "gemma", Fallbacks: history.Table[history.Fallback]{"gemma": {Level: 1, LastEdit: 1}}}},
+		"own":      {strict.OpenAIChat, 9000, history.Transport{Model: "org/local", Undercount: 64, Fallbacks: history.Table[history.Fallback]{"org/local": {Level: 2, LastEdit: 8}}}},
+		"cut":      {strict.Ollama, 0, history.Transport{Model: "llama3", Prompts: history.Table[history.WholePrompt]{"llama3": {Text: 1191, Reported: 514, Last: 6, Counts: 1}}}},
+		"thinking": {strict.Anthropic, 9000, history.Transport{Model: "claude-sonnet-4-5", Currency: "USD", StrippedThrough: 8}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			scratch := t.TempDir()
+			require.NoError(t, os.CopyFS(scratch, os.DirFS(data+"store")))
+			files, err := store.OpenFiles(scratch)
+			require.NoError(t, err)
+			r := newRig(t, transport.Config{Budget: c.budget, Store: files})
+			keys, err := r.Keys(t.Context(), name, nil)
+			require.NoError(t, err)
+			require.NoError(t, r.Channels().Read(t.Context(), keys[0], func(conv *contextmgr.Conversation) error {
+				got := (*engine.Conversation)(conv).Transport()
+				assert.NotZero(t, got.LastRequest)
+				got.LastRequest = time.Time{}
+				assert.Equal(t, c.want, got)
+				return nil
+			}))
+
+			a := r.agent(c.api, false)
+			a.Model, a.NoSystem = c.want.Model, name == "fallback"
+			a.Header.Set(transport.ConversationHeader, name)
+			said, err := os.ReadFile(data + name + ".json")
+			require.NoError(t, err)
+			require.NoError(t, json.Unmarshal(said, &a.History))
+			r.provider.NoSystem = a.NoSystem
+			if name == "limit" {
+				r.provider.Window = 1200
+			}
+			assert.Equal(t, 6, r.calls(func() { r.chat(a, 6) }), "nothing is learnt again")
+			assert.NotContains(t, r.last(), "Musing.")
+			assert.Len(t, r.keys(), 5)
 		})
 	}
 }

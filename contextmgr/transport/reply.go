@@ -1,161 +1,145 @@
 package transport
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"net/http"
-	"slices"
-	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/align"
 	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/prune"
 )
 
-// record saves a reply and its usage. It reports whether to ask again, because
-// the reply held only suggestions, or no call but of the recall tool.
-func (c *call) record(body string, answered bool) (again bool, err error) {
-	defer c.meter.addTime(time.Now())
-	c.charge(body)
-	if !c.sent.managed || c.request.Resumes || provider.StoppedByWindow(c.route.Provider, body) {
-		return false, nil
+// nextRound is what follows a reply.
+type nextRound int
+
+const (
+	done        nextRound = iota
+	askAgain              // the reply had nothing for the client
+	afterRecall           // it had no call but of the recall tool
+)
+
+// recorder saves the replies to a fitter's attempts, and what they show of the provider.
+type recorder struct{ *fitter }
+
+// outcome is what saving one reply led to.
+type outcome struct {
+	step       []contextmgr.Message // a recall and its results
+	events     []contextmgr.Event
+	onlyMarkup bool
+}
+
+// record saves a reply. Answered says that the client has had some of it.
+func (r *recorder) record(body string, answered bool) (nextRound, error) {
+	if !r.sent.managed || r.request.Resumes || provider.StoppedByWindow(r.route.Provider, body) {
+		return done, nil
 	}
-	reply, err := provider.ParseReply(c.route.Provider, body)
-	recalls, mixed := c.recallsIn(reply.Message)
-	if err == nil && c.recall.exhausted() && !reply.Cut && !reply.Refused && !mixed && !hasText(reply.Message) {
-		return false, &provider.Refusal{Status: http.StatusBadGateway, Message: "The model used up its recalls, and gave no answer when Winnow asked for one."}
+	reply, err := provider.ParseReply(r.route.Provider, body)
+	recalls, others := r.sent.callsIn(reply.Message)
+	if err == nil && r.recalls.exhausted() && !reply.Cut && !reply.Refused && !others && !hasPart(isWords, reply.Message) {
+		return done, badGateway("The model used up its recalls, and gave no answer when Winnow asked for one.")
 	}
-	if len(recalls) > 0 && (reply.Cut || reply.Refused || c.offer().Name == "") {
+	if len(recalls) > 0 && (reply.Cut || reply.Refused || r.recalls.offer(r.sent).Name == "") {
 		recalls = nil
-		reply, err = provider.ParseReply(c.route.Provider, c.cleaner().WithoutOwnCalls(body))
+		reply, err = provider.ParseReply(r.route.Provider, r.cleaner(r.sent).WithoutOwnCalls(body))
 	}
 	if err != nil {
-		c.report(contextmgr.Event{Kind: EventPassedThrough, Detail: "the reply cannot be read", Err: err})
-		return false, nil //nolint:nilerr // The client may still be able to read it.
+		r.router.report(contextmgr.Event{Kind: EventPassedThrough, Detail: "the reply cannot be read", Err: err})
+		return done, nil //nolint:nilerr // The client may still be able to read it.
 	}
 	for i, p := range reply.Message.Parts {
 		// The client's copy loses its markup even if it is signed or cites sources. After a
 		// recall, that copy does not take this one's place.
-		reply.Message.Parts[i].Sealed = p.Sealed && (p.Kind != contextmgr.PartText || len(recalls)+c.recall.rounds > 0)
+		reply.Message.Parts[i].Sealed = p.Sealed && (p.Kind != contextmgr.PartText || len(recalls)+r.recalls.rounds > 0)
 	}
-	var step []contextmgr.Message
-	var recalled []contextmgr.Event
-	onlyMarkup, cutTo := false, 0
-	err = c.update(false, func(conv *engine.Conversation) error {
-		match, err := c.locator.match(c.ctx, conv)
-		if err != nil {
-			return err
-		}
-		// Another request may have passed meanwhile, or the Store have failed. A recall
-		// answers from its own history, and Erase must find it, so it is fitted again first.
-		standsIn := (len(recalls) > 0 || c.failedOpen()) && (match.Shared < len(c.request.Messages) || match.Beyond > 0 && !match.OnlyReply)
-		if standsIn {
-			if _, err := c.fit(conv, c.history(c.transport.conversationConfig(c.locator.at.key).Tokenizer)); err != nil {
-				return err
-			}
-			if match, err = c.locator.match(c.ctx, conv); err != nil {
-				return err
-			}
-		}
-		c.keepReserve(conv, reply.InputTokens)
-		counted := reply.InputTokens
-		// A new count could edit the request that is about to be sent again.
-		if mayContinue := reply.Cut && c.request.Resumable; mayContinue || c.request.HiddenSize || standsIn || !c.sent.counted() {
-			counted = 0
-		}
-		if cutTo = c.noticeCut(conv, counted); cutTo > 0 {
-			counted = 0
-		}
-		c.keepGuess(conv, counted)
-		conv.Calibrate(c.sent.view.Stamp, counted)
-		if c.sent.plain || reply.Message.Empty() {
-			return nil
-		}
-		if len(recalls) > 0 {
-			if step, recalled = c.answer(conv, reply.Message, recalls); !mixed {
-				return nil
-			}
-		}
-		if ready, err := c.makeWayForReply(conv, match); !ready {
-			return err
-		}
-		if mixed && len(recalls) > 0 {
-			return conv.AddRecallStep(step[0], step[1], c.sent.ownTool)
-		}
-		shown, err := conv.AddReply(reply.Message)
-		onlyMarkup = err == nil && shown.Empty()
+	var out outcome
+	if err := r.router.update(false, func(conv *engine.Conversation) (err error) {
+		out, err = r.save(conv, reply, recalls, others)
 		return err
-	})
+	}); err != nil {
+		return done, fmt.Errorf("transport: saving the reply: %w", err)
+	}
+	r.retries.reportFallback(r.sent)
+	for _, event := range out.events {
+		r.router.report(event)
+	}
+	switch {
+	case len(recalls) > 0 && !others:
+		r.recalls.steps = append(r.recalls.steps, out.step...)
+		r.recalls.rounds++
+		return afterRecall, nil
+	case out.onlyMarkup && !r.sent.untouched && !answered && r.retries.asksAgain():
+		return askAgain, nil
+	}
+	return done, nil
+}
+
+// save may run more than once, if another replica writes first.
+func (r *recorder) save(conv *engine.Conversation, reply provider.Reply, recalls []contextmgr.Part, others bool) (out outcome, err error) {
+	overtaken := func(d align.Departure) bool {
+		return d.Shared < len(r.request.Messages) || d.Beyond > 0 && !d.OnlyReply
+	}
+	match, err := r.router.match(conv)
+	// Another request may have passed meanwhile, or the Store have failed. A recall
+	// answers from its own history, and Erase must find it, so it is fitted again first.
+	refit := err == nil && (len(recalls) > 0 || r.router.failedOpen()) && overtaken(match)
+	if refit {
+		if _, err = r.fit(conv, r.history(r.config().Tokenizer)); err == nil {
+			match, err = r.router.match(conv)
+		}
+	}
 	if err != nil {
-		return false, fmt.Errorf("transport: saving the reply: %w", err)
+		return out, err
 	}
-	c.reportAccepted()
-	if cutTo > 0 {
-		c.report(contextmgr.Event{Kind: EventOverflow, Tokens: cutTo, Detail: "the server cut the prompt"})
+	r.keepFallback(conv, reply.InputTokens)
+	counted := reply.InputTokens
+	// A new count could edit the request that is about to be sent again.
+	if mayContinue := reply.Cut && r.request.Resumable; mayContinue || r.request.HiddenSize || refit || !r.sent.counted() {
+		counted = 0
 	}
-	for _, event := range recalled {
-		c.report(event)
+	if window := r.limits.noticeCut(conv, r.sent.view, counted); window > 0 {
+		counted, out.events = 0, []contextmgr.Event{{Kind: EventOverflow, Tokens: window, Detail: "the server cut the prompt"}}
 	}
-	if len(recalls) > 0 && !mixed {
-		c.recall.steps = append(c.recall.steps, step...)
-		c.recall.rounds++
-		return true, nil
+	r.limits.keepGuess(conv, r.sent.view.Tokens, counted)
+	conv.Calibrate(r.sent.view.Stamp, counted)
+	if r.sent.plain || reply.Message.Empty() {
+		return out, nil
 	}
-	if !onlyMarkup || c.sent.untouched || answered || c.askedAgain {
-		return false, nil
+	if len(recalls) > 0 {
+		results, events := r.recalls.answer(conv, recalls, r.sent.counter)
+		out.step, out.events = []contextmgr.Message{reply.Message, results}, append(out.events, events...)
 	}
-	c.askedAgain = true
-	return c.retry("the reply held only prune suggestions"), nil
-}
-
-// hasText reports whether the client would get any words of a reply.
-func hasText(reply contextmgr.Message) bool {
-	return slices.ContainsFunc(reply.Parts, func(p contextmgr.Part) bool {
-		return p.Kind == contextmgr.PartText && !provider.Blank(new(prune.Suggested).Strip(p.Text))
-	})
-}
-
-// makeWayForReply is false for a reply that another request has overtaken. If the
-// client keeps it, it will come back with the history.
-func (c *call) makeWayForReply(conv *engine.Conversation, match align.Departure) (ready bool, err error) {
-	if match.Shared < len(c.request.Messages) || match.Beyond > 0 && !match.OnlyReply {
-		return false, nil
+	// If the client keeps a reply that was overtaken, it will come back with the history.
+	if len(recalls) > 0 && !others || overtaken(match) {
+		return out, nil
 	}
 	if match.Beyond > 0 {
-		err = conv.Rewind(match.Last)
+		if err := conv.Rewind(match.Last); err != nil {
+			return out, err
+		}
 	}
-	return err == nil, err
+	if len(recalls) > 0 {
+		return out, conv.AddRecallStep(out.step[0], out.step[1], r.sent.ownTool)
+	}
+	shown, err := conv.AddReply(reply.Message)
+	out.onlyMarkup = shown.Empty()
+	return out, err
 }
 
-// streamEnded is the [provider.EndFunc] of a streamed reply.
-func (c *call) streamEnded(ending provider.Ending) (_ *provider.Sequel, err error) {
-	defer func() { c.meter.failure = cmp.Or(err, c.meter.failure) }()
-	if ending.Answered || !c.cures(http.StatusOK, cmp.Or(ending.Failure, ending.Reply)) {
-		if ending.Failure != "" {
-			c.meter.failure = errors.New(redact(provider.ErrorMessage(ending.Failure), c.original))
-			return nil, nil
+// keepFallback remembers what the provider has just accepted, and its count of that.
+func (r *recorder) keepFallback(conv *engine.Conversation, inputTokens int) {
+	conv.UpdateTransport(func(t *history.Transport) {
+		if r.sent.own && inputTokens > 0 && !r.request.HiddenSize {
+			t.Undercount = max(0, inputTokens-r.sent.view.Tokens)
 		}
-		if again, err := c.record(ending.Reply, ending.Answered); !again {
-			return nil, err
+		if r.retries.fallback > noFallback {
+			t.Fallbacks.Set(r.request.Model, history.Fallback{Level: int(r.sent.fallback), LastEdit: r.sent.view.LastEdit})
 		}
-	}
-	resp, body, err := c.send()
-	if errors.Is(err, errNothingElse) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	if c.streams(resp) {
-		return &provider.Sequel{Body: resp.Body, Cleaner: c.cleaner()}, nil
-	}
-	resp.Body.Close()
-	if resp.StatusCode == http.StatusOK {
-		return nil, &provider.Refusal{Status: http.StatusBadGateway, Message: "Winnow asked the provider again, and the reply was not a stream."}
-	}
-	_, overflow := provider.ParseOverflow(resp.StatusCode, body)
-	return nil, &provider.Refusal{Status: resp.StatusCode, Message: redact(provider.ErrorMessage(body), c.original), Overflow: overflow}
+	})
+}
+
+// isWords reports whether the client would get any words of a part.
+func isWords(p contextmgr.Part) bool {
+	return p.Kind == contextmgr.PartText && !provider.Blank(new(prune.Suggested).Strip(p.Text))
 }

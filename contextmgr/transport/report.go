@@ -5,9 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"fmt"
+
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/tokenizer"
 )
 
@@ -82,7 +85,6 @@ func (b *Bill) price(p contextmgr.Prices) {
 type meter struct {
 	began   time.Time
 	added   time.Duration
-	edits   []contextmgr.Edit
 	rounds  []Bill // one for each reply of the provider's
 	unsent  Bill   // for the form of the request that it never saw
 	misses  []Miss
@@ -94,12 +96,12 @@ func (m *meter) addTime(since time.Time) { m.added += time.Since(since) }
 func (t *Transport) meters() bool { return t.cfg.OnRequest != nil || t.cfg.Observe }
 
 // measure costs a pass over the view, so it is done only for a listener.
-func (c *call) measure(conv *engine.Conversation, s *sending) {
+func (c *fitter) measure(conv *engine.Conversation, s *attempt, untouched bool) {
 	if !c.transport.meters() {
 		return
 	}
 	s.whole = s.view.Tokens
-	if turns := conv.Usage().Turns; len(turns) > 0 && !s.own && !s.untouched {
+	if turns := conv.Usage().Turns; len(turns) > 0 && !s.own && !untouched {
 		last := turns[len(turns)-1]
 		s.whole = scale(last.Unmanaged, s.view.Tokens, last.Sent)
 	}
@@ -107,16 +109,16 @@ func (c *call) measure(conv *engine.Conversation, s *sending) {
 
 func scale(n, times, over int) int { return int(float64(n)*float64(times)/float64(max(1, over)) + 0.5) }
 
-// charge takes the usage of a reply to c.sent. Every reply must come here, seen by
+// charge takes the usage of a reply to c.fitter.sent. Every reply must come here, seen by
 // the client or not: all but the last count as [Report.Extra].
 func (c *call) charge(body string) {
 	reply, _ := provider.ParseReply(c.route.Provider, body) // With no usage, the bill is an estimate.
 	bill := Bill{Input: reply.InputTokens, Output: reply.OutputTokens, Measured: reply.InputTokens > 0}
 	bill.CacheRead, bill.CacheWrite = provider.CacheUse(c.route.Provider, body, bill.Input)
 	if c.transport.cfg.Observe {
-		bill.Input = cmp.Or(bill.Input, c.sent.whole)
+		bill.Input = cmp.Or(bill.Input, c.fitter.sent.whole)
 	} else {
-		bill.Input = cmp.Or(bill.Input, c.sent.view.Tokens)
+		bill.Input = cmp.Or(bill.Input, c.fitter.sent.view.Tokens)
 	}
 	if c.meter.rounds = append(c.meter.rounds, bill); len(c.meter.rounds) == 1 && c.transport.meters() {
 		c.meter.unsent = c.reckon(bill)
@@ -125,20 +127,25 @@ func (c *call) charge(body string) {
 
 // finish tells OnRequest of the call.
 func (c *call) finish(status int, err error) {
-	t, m := c.transport, &c.meter
+	t, m := c.transport, c.meter
 	if t.cfg.OnRequest == nil {
 		return
 	}
 	r := Report{
 		API: c.route.Provider.Traits().Name, Model: c.request.Model, Host: c.original.URL.Hostname(),
 		Began: m.began, Duration: time.Since(m.began), Overhead: m.added, Status: status, Err: cmp.Or(m.failure, err),
-		Observed: t.cfg.Observe, Currency: c.currency(), Edits: m.edits, Misses: m.misses,
-		Before: Bill{Input: c.sent.whole}, After: Bill{Input: c.sent.view.Tokens},
+		Observed: t.cfg.Observe, Currency: c.currency(), Misses: m.misses,
+		Before: Bill{Input: c.fitter.sent.whole}, After: Bill{Input: c.fitter.sent.view.Tokens},
 	}
-	if c.locator != nil {
-		r.FailedOpen = c.failedOpen()
-		if r.Extra = t.tabs.collect(c.locator.at.key); c.sent.managed {
-			r.Channel = c.locator.at.key
+	for _, e := range c.fitter.edits {
+		r.Edits = append(r.Edits, contextmgr.Edit{
+			Number: e.Number, Kind: contextmgr.EditKind(e.Kind), Messages: e.Messages, Reason: e.Reason, Saved: e.Saved, Text: e.Text, After: e.After,
+		})
+	}
+	if c.router != nil {
+		r.FailedOpen = c.router.failedOpen()
+		if r.Extra = t.tabs.collect(c.router.at.key); c.fitter.sent.managed {
+			r.Channel = c.router.at.key
 		}
 	}
 	r.Extra.Measured = !r.Observed || r.Extra == Bill{}
@@ -161,17 +168,27 @@ func (c *call) finish(status int, err error) {
 	t.cfg.OnRequest(c.original.Context(), r)
 }
 
-// noteModel keeps what a list of conversations shows.
-func (c *call) noteModel(conv *engine.Conversation) {
-	const longest = 200
-	conv.SetLabel("transport/model", c.request.Model[:min(len(c.request.Model), longest)])
-	conv.SetLabel("transport/currency", c.currency())
-}
-
-func (c *call) currency() string {
+func (c *clientRequest) currency() string {
 	own := slices.ContainsFunc(c.transport.cfg.Models, func(m tokenizer.Model) bool { return m.Name == c.model.Name && m.Prices == c.model.Prices })
 	if own || c.model.Prices == (contextmgr.Prices{}) {
 		return ""
 	}
 	return "USD"
+}
+
+// earlierRoundsField lists, in a reply's usage, the replies that were paid for before it.
+// Adding them to the usage itself would mislead a client that reads its context's size there.
+const earlierRoundsField = "winnow_earlier_rounds"
+
+// earlierRounds returns that field's value, or "" if the reply took one round.
+func (m *meter) earlierRounds() string {
+	if len(m.rounds) < 2 {
+		return ""
+	}
+	var rounds []string
+	for _, bill := range m.rounds[:len(m.rounds)-1] {
+		rounds = append(rounds, fmt.Sprintf(`{"input_tokens":%d,"cache_read_tokens":%d,"cache_write_tokens":%d,"output_tokens":%d}`,
+			bill.Input, bill.CacheRead, bill.CacheWrite, bill.Output))
+	}
+	return rawjson.NewArray(rounds)
 }

@@ -162,14 +162,15 @@ func TestBudgetsByModel(t *testing.T) {
 	require.ErrorContains(t, err, `"m"`)
 }
 
-func TestModelAndCurrencyLabels(t *testing.T) {
+func TestTheModelAndCurrencyAreKept(t *testing.T) {
 	r := newRig(t, transport.Config{Budget: 4000, Models: []tokenizer.Model{{Name: "own", Prices: contextmgr.Prices{Input: 1}}}})
 	a := r.agent(strict.OpenAIChat, false)
 	for _, want := range [][2]string{{"gpt-4o", "USD"}, {"own", ""}, {"unknown", ""}} {
 		a.Model = want[0]
 		r.chat(a, 1)
 		require.NoError(t, r.Channels().Read(t.Context(), r.keys()[0], func(conv *contextmgr.Conversation) error {
-			assert.Equal(t, want, [2]string{(*engine.Conversation)(conv).Label("transport/model"), (*engine.Conversation)(conv).Label("transport/currency")})
+			kept := (*engine.Conversation)(conv).Transport()
+			assert.Equal(t, want, [2]string{kept.Model, kept.Currency})
 			return nil
 		}))
 	}

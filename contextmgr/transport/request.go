@@ -1,96 +1,110 @@
 package transport
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"net"
+	"mime"
 	"net/http"
-	"net/http/httptrace"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
-	"unsafe"
 
+	"github.com/winnow/winnow/internal/clock"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/tokenizer"
 )
 
-// roundTrip sends a request of Winnow's making.
-func (c *call) roundTrip(req *http.Request, retried func(why string)) (*http.Response, error) {
-	if c.cutsSilently() && req.Header.Get(PurposeHeader) == "" {
-		return c.sendUncut(req, retried)
-	}
-	return c.deliver(req, retried)
+// clientRequest is a request as it came, and the way to its provider. A summary in
+// the background reads it, so it does not change once it has been fitted.
+type clientRequest struct {
+	transport *Transport
+	ctx       context.Context
+	next      func(*http.Request) (*http.Response, error)
+	original  *http.Request
+	route     provider.Route
+	request   *provider.Request
+	scope     string
+	name      modelname.Name
+	model     tokenizer.Model
+	began     time.Time
+
+	summaries summarySpending
 }
 
-// deliver sends req once more, and says so, if a kept connection turns out to be
-// closed. Some servers close one after each stream without warning, and net/http
-// does not send a POST again. A connection that lasts a while after the request
-// was not closed already: the server has the request, and may be acting on it.
-func (c *call) deliver(req *http.Request, retried func(why string)) (*http.Response, error) {
-	const noticedWithin = time.Second
-	var reused atomic.Bool
-	var written atomic.Pointer[time.Time]
-	resp, err := c.next(req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
-		GotConn:              func(conn httptrace.GotConnInfo) { reused.Store(conn.Reused) },
-		WroteRequest:         func(httptrace.WroteRequestInfo) { written.Store(new(time.Now())) },
-		GotFirstResponseByte: func() { reused.Store(false) },
-	})))
-	netErr, ok := errors.AsType[net.Error](err)
-	if err == nil || !reused.Load() || ok && netErr.Timeout() || req.Context().Err() != nil {
-		return resp, err
+func (t *Transport) newRequest(req *http.Request, next func(*http.Request) (*http.Response, error),
+	route provider.Route, request *provider.Request) *clientRequest {
+	// The name is stored, and must not keep the whole body alive.
+	request.Model = strings.Clone(strings.ToValidUTF8(cmp.Or(route.Model, request.Model), "\uFFFD"))
+	r := &clientRequest{
+		transport: t, next: next, original: req, route: route, request: request,
+		scope: t.scope(req, route.Provider.Traits().Name), name: modelname.Parse(request.Model),
+		began: clock.Now(req.Context()),
 	}
-	if at := written.Load(); at != nil && time.Since(*at) > noticedWithin {
-		return resp, err
-	}
-	retried("a kept connection closed with no answer; the provider may have read the request twice")
-	req.Body, _ = req.GetBody()
-	return c.next(req)
+	r.ctx = context.WithValue(req.Context(), requestKey{}, r)
+	var known bool
+	r.model, known = tokenizer.Lookup(request.Model, t.cfg.Models...)
+	// A local model's template may demand it, even if Models gives its limits.
+	request.Alternate = !known || r.name.Family == modelname.Unknown
+	return r
 }
 
-// withBody returns a copy of req that sends a body, which may be in pieces.
-func withBody(ctx context.Context, req *http.Request, body ...[]byte) *http.Request {
-	req = req.Clone(ctx)
-	if req.Header == nil {
-		req.Header = http.Header{}
-	}
-	setBody(req, body...)
-	// Left to itself, net/http asks only for what it can decompress.
-	req.Header.Del("Accept-Encoding")
-	return req
+// modelKey is for what is learnt of one account's model.
+func (r *clientRequest) modelKey() string { return r.scope + "/" + r.request.Model }
+
+func (r *clientRequest) wantsStream() bool { return r.request.Stream || r.route.Stream }
+
+// streams reports whether the answer to the client's request holds events.
+func (r *clientRequest) streams(resp *http.Response) bool {
+	return r.holdsEvents(resp, r.wantsStream())
 }
 
-func setBody(req *http.Request, pieces ...[]byte) {
-	req.GetBody = func() (io.ReadCloser, error) {
-		if len(pieces) == 1 {
-			return io.NopCloser(bytes.NewReader(pieces[0])), nil // net/http knows that this is in memory.
-		}
-		return io.NopCloser(new(net.Buffers(slices.Clone(pieces)))), nil
+func (r *clientRequest) holdsEvents(resp *http.Response, asked bool) bool {
+	if resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Encoding") != "" {
+		return false
 	}
-	req.Body, _ = req.GetBody()
-	req.ContentLength, req.TransferEncoding = 0, nil
-	for _, piece := range pieces {
-		req.ContentLength += int64(len(piece))
-	}
-	req.Header.Del("Content-Length")
+	label, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	return r.route.Provider.Traits().Stream.Matches(label, asked)
 }
 
-// readOnly spares a copy of the client's body, which is a fifth of the work on a request
-// that fits. Nothing may write to the result.
-func readOnly(body string) []byte { return unsafe.Slice(unsafe.StringData(body), len(body)) }
-
-// rejoin returns the whole of a body whose start has been read.
-func rejoin(start string, rest io.ReadCloser) io.ReadCloser {
-	return provider.ReadCloser{Reader: io.MultiReader(strings.NewReader(start), rest), Closer: rest}
+// read returns a response's body, unless that is to be passed on as it comes. Either
+// way, the response can still be read from its start.
+func (r *clientRequest) read(resp *http.Response) (body string, read bool, err error) {
+	if !provider.Decompress(resp) || r.streams(resp) || resp.StatusCode == http.StatusOK && r.route.Unreadable {
+		return "", false, nil
+	}
+	body, err = provider.ReadBody(resp.Body, resp.ContentLength)
+	if err == nil && len(body) > provider.MaxBody {
+		resp.Body = rejoin(body, resp.Body)
+		return "", false, nil
+	}
+	resp.Body.Close()
+	if err != nil {
+		return "", false, fmt.Errorf("transport: reading the reply: %w", err)
+	}
+	resp.Body = io.NopCloser(strings.NewReader(body))
+	return body, true, nil
 }
 
-// dropIdempotencyKey keeps a server from answering a new body with an old reply.
-func dropIdempotencyKey(header http.Header) {
-	for name := range header {
-		if strings.Contains(strings.ToLower(name), "idempotency") {
-			delete(header, name)
-		}
+// readWhole returns an answer in one piece, even if it came as a stream, and closes it.
+func (r *clientRequest) readWhole(resp *http.Response, stream bool) (body string, err error) {
+	defer resp.Body.Close()
+	provider.Decompress(resp)
+	if !r.holdsEvents(resp, stream) {
+		return provider.ReadBody(resp.Body, resp.ContentLength)
 	}
+	events := provider.NewStream(resp.Body, provider.Cleaner{Request: r.request}, func(ending provider.Ending) (*provider.Sequel, error) {
+		body = cmp.Or(ending.Failure, ending.Reply)
+		return nil, io.EOF
+	})
+	if _, err = io.Copy(io.Discard, io.LimitReader(events, provider.MaxBody)); body == "" {
+		return "", cmp.Or(err, errors.New("the stream broke off"))
+	}
+	return body, nil
+}
+
+func (r *clientRequest) errorMessage(body string) string {
+	return redact(provider.ErrorMessage(body), r.original)
 }

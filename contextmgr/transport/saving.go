@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/history"
 )
 
 // Of the client's request and the fitted one, the provider bills only one. The
@@ -40,7 +41,7 @@ type tabs struct {
 func (t *tabs) change(key string, change func(*tab)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	current, _ := t.open.get(key)
+	current := t.open.get(key)
 	change(&current)
 	t.open.set(key, current)
 }
@@ -65,23 +66,23 @@ func (t *tabs) charging(key string, compressor contextmgr.Compressor) contextmgr
 
 // reckon returns the bill for the input of the form that was not sent.
 func (c *call) reckon(sent Bill) (unsent Bill) {
-	if !c.sent.managed {
+	if !c.fitter.sent.managed {
 		return sent
 	}
 	observing := c.transport.cfg.Observe
 	// Counting is too slow to do under a lock that all conversations share.
 	var t trend
-	c.transport.tabs.change(c.locator.at.key, func(held *tab) { t = held.trend })
+	c.transport.tabs.change(c.router.at.key, func(held *tab) { t = held.trend })
 	t.sent = t.sizer.measured
 	unsent.Input, t.unsent = c.sizeUnsent(&t.sizer, sent.Input)
-	unsent.CacheRead = min(unsent.Input, t.cacheRead(sent, unsent.Input, c.edited() && !observing, c.cold))
+	unsent.CacheRead = min(unsent.Input, t.cacheRead(sent, unsent.Input, c.edited() && !observing, c.fitter.sent.cold))
 	if observing {
-		if rest := t.changedIn(c.sent.view.Messages); c.edited() {
-			unsent.CacheRead = min(unsent.CacheRead, scale(max(0, c.sent.view.Tokens-c.count(rest)), unsent.Input, c.sent.view.Tokens))
+		if rest := t.changedIn(c.fitter.sent.view.Messages); c.edited() {
+			unsent.CacheRead = min(unsent.CacheRead, scale(max(0, c.fitter.sent.view.Tokens-c.count(rest)), unsent.Input, c.fitter.sent.view.Tokens))
 		}
 	}
-	c.transport.tabs.change(c.locator.at.key, func(held *tab) { held.trend = t })
-	if string(c.sent.body) == c.request.Body {
+	c.transport.tabs.change(c.router.at.key, func(held *tab) { held.trend = t })
+	if string(c.fitter.sent.body) == c.request.Body {
 		return sent
 	}
 	unsent.CacheWrite = min(sent.CacheWrite, unsent.Input-unsent.CacheRead)
@@ -109,7 +110,7 @@ func (t *trend) changedIn(view []contextmgr.Message) []contextmgr.Message {
 
 // edited reports whether the call changed more of the view than its end.
 func (c *call) edited() bool {
-	return slices.ContainsFunc(c.meter.edits, func(e contextmgr.Edit) bool { return e.Kind != contextmgr.EditRecall })
+	return slices.ContainsFunc(c.fitter.edits, func(e history.EditReport) bool { return e.Kind != history.EditRecall })
 }
 
 // cacheRead estimates what the cache would have held of the form that was not sent.

@@ -14,9 +14,9 @@ import (
 	"github.com/winnow/winnow/summarize"
 )
 
-// callKey gives the summariser the request that it works for. The credentials
+// requestKey gives the summariser the request that it works for. The credentials
 // travel in the context, so that no conversation ever holds them.
-type callKey struct{}
+type requestKey struct{}
 
 // summaryKey is in the context of every Compressor. A request that it makes through
 // the Transport would otherwise wait for the conversation that is waiting for it.
@@ -38,14 +38,7 @@ const (
 
 // summarySpending is what a request has spent on summaries. One in the background
 // may add to it at any time.
-type summarySpending struct{ summaries, waited atomic.Int64 }
-
-// impatience is how a conversation's client has lately left during a summary.
-type impatience struct {
-	times  int // in a row
-	after  time.Duration
-	midway bool // a call had been answered
-}
+type summarySpending struct{ started, waited atomic.Int64 }
 
 // summarizer is the default Compressor, of the conversation with that key.
 type summarizer struct {
@@ -54,54 +47,48 @@ type summarizer struct {
 }
 
 // Compress keeps a summary within what the request has left. A client that leaves
-// takes the work with it, so its next try gets fewer calls, and then less time.
+// takes the work with it, so its next try gets half as long as it waited.
 func (s summarizer) Compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
 	t := s.transport
-	c, _ := ctx.Value(callKey{}).(*call)
-	if c == nil && t.cfg.Summarizer == nil {
+	from, _ := ctx.Value(requestKey{}).(*clientRequest)
+	if from == nil && t.cfg.Summarizer == nil {
 		return contextmgr.Summary{}, errors.New("transport: with no Summarizer, only a request can start a summary")
 	}
 	spent := new(summarySpending)
-	if c != nil {
-		spent = &c.summarySpending
+	if from != nil {
+		spent = &from.summaries
 	}
-	calls, wait := callsPerSummary, cmp.Or(t.cfg.SummaryTimeout, usualSummaryWait)
+	wait := cmp.Or(t.cfg.SummaryTimeout, usualSummaryWait)
 	if wait < 0 {
 		wait = math.MaxInt64
 	}
-	if wait -= time.Duration(spent.waited.Load()); wait <= 0 || spent.summaries.Add(1) > summariesPerRequest {
+	if wait -= time.Duration(spent.waited.Load()); wait <= 0 || spent.started.Add(1) > summariesPerRequest {
 		return contextmgr.Summary{}, errors.New("transport: the request has spent enough on summaries")
 	}
-	left, _ := t.impatience.get(s.key)
-	if left.midway || left.times > 1 {
-		calls = 1
+	if left := t.leftAfter.get(s.key); left > 0 {
+		wait = min(wait, left/2)
 	}
-	if left.times > 1 {
-		wait = min(wait, left.after/2)
-	}
-
 	began := time.Now()
-	summary, err := s.write(ctx, c, span, calls, wait)
+	summary, err := s.write(ctx, from, span, wait)
 	waited := time.Since(began)
 	spent.waited.Add(int64(waited))
-	if ctx.Err() != nil {
-		t.impatience.set(s.key, impatience{left.times + 1, waited, summary.OutputTokens > 0})
-	} else if left.times > 0 {
-		t.impatience.set(s.key, impatience{})
+	if ctx.Err() == nil {
+		waited = 0
 	}
+	t.leftAfter.set(s.key, waited)
 	return summary, err
 }
 
 // write tries smaller pieces if the request's own model finds one too long.
-func (s summarizer) write(ctx context.Context, c *call, span contextmgr.Span, calls int, wait time.Duration) (contextmgr.Summary, error) {
+func (s summarizer) write(ctx context.Context, from *clientRequest, span contextmgr.Span, wait time.Duration) (contextmgr.Summary, error) {
 	cfg, began := &s.transport.cfg, time.Now()
-	forAgent := slices.ContainsFunc(span.Steps, callsTools) || c != nil && callsTools(c.request.Messages)
+	forAgent := slices.ContainsFunc(span.Steps, callsTools) || from != nil && callsTools(from.request.Messages)
 	var spent contextmgr.Summary
 	for attempt := 0; ; attempt++ {
-		model := &upstreamModel{call: c, tokenizer: span.Tokenizer}
+		model := &upstreamModel{clientRequest: from, tokenizer: span.Tokenizer}
 		settings := summarize.OldestHalf{
 			Client: cfg.Summarizer, Prompt: cfg.SummaryPrompt, MaxTokens: cfg.SummaryTokens, Timeout: cfg.SummaryTimeout,
-			MaxCalls: calls, MaxWait: max(1, wait-time.Since(began)),
+			MaxCalls: callsPerSummary, MaxWait: max(1, wait-time.Since(began)),
 		}
 		if cfg.Observe {
 			settings.Client = standIn{span.Tokenizer}
@@ -125,11 +112,7 @@ func (s summarizer) write(ctx context.Context, c *call, span contextmgr.Span, ca
 	}
 }
 
-func callsTools(messages []contextmgr.Message) bool {
-	return slices.ContainsFunc(messages, func(m contextmgr.Message) bool {
-		return slices.ContainsFunc(m.Parts, func(p contextmgr.Part) bool { return p.Kind == contextmgr.PartToolCall })
-	})
-}
+func callsTools(messages []contextmgr.Message) bool { return hasPart(isCall, messages...) }
 
 // narrowed returns the span to try once a request that we counted as sent has
 // overflowed.

@@ -52,7 +52,7 @@ func TestARequestsSummariesAreBoundedAndWhatIsDoneIsKept(t *testing.T) {
 }
 
 func TestAClientThatKeepsTimingOutGetsAnAnswer(t *testing.T) {
-	for each, want := range map[time.Duration]int{3 * time.Second: 2, 30 * time.Second: 3} {
+	for each, want := range map[time.Duration]int{3 * time.Second: 2, 30 * time.Second: 2} {
 		synctest.Test(t, func(t *testing.T) {
 			_, a := coldHistory(t, transport.Config{}, each)
 			for try := 1; try <= want; try++ {

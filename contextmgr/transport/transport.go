@@ -9,8 +9,6 @@ package transport
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"net/http"
@@ -18,9 +16,11 @@ import (
 	"strings"
 	"sync"
 
+	"time"
+
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/apis"
 	"github.com/winnow/winnow/prune"
@@ -42,21 +42,16 @@ type Transport struct {
 	chainEnds recent[string]
 
 	// What has been learnt, by account and model.
-	limits         recent[limit]
-	summaryManners recent[summaryManner]
-	markupRefusals recent[markupRefusals]
+	limits       recent[history.Limit]
+	summaryForms recent[summaryForm]
 
-	// By conversation.
-	impatience recent[impatience]
-	tabs       tabs
+	// leftAfter is how long a conversation's client waited for a summary, if it then left.
+	leftAfter recent[time.Duration]
+	tabs      tabs
 
 	// failedErasures holds the key for which each failed Erase was meant, without the
 	// account if none was given.
 	failedErasures sync.Map
-
-	// clientFaults holds, for each refusal that was not Winnow's doing, a hash of
-	// the request that last met it.
-	clientFaults recent[[sha256.Size]byte]
 }
 
 // New returns a Transport.
@@ -79,7 +74,7 @@ func New(cfg Config) (*Transport, error) {
 		cfg.Base = http.DefaultTransport
 	}
 	cfg.Models, cfg.ModelBudgets = slices.Clone(cfg.Models), maps.Clone(cfg.ModelBudgets)
-	t := &Transport{cfg: cfg, forks: forkIndex{busy: map[string]int{}}}
+	t := &Transport{cfg: cfg}
 	channels := contextmgr.ChannelsConfig{Config: t.conversationConfig, Store: cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes}
 	var err error
 	if t.channels, err = newChannels(channels); err == nil && cfg.Store != nil && (cfg.FailOpen || cfg.Observe) {
@@ -157,7 +152,7 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	request := &provider.Request{Provider: route.Provider}
 	passThrough := func(why string, err error) (*http.Response, error) {
 		mayHoldHistory := forReply && !forSummary && !request.Partial
-		if mayHoldHistory && id != "" && !t.cfg.Observe && t.erased(t.scope(req, route.Provider.Traits().Name)+t.keyName(id)) {
+		if mayHoldHistory && id != "" && !t.cfg.Observe && t.erased(t.scope(req, route.Provider.Traits().Name)+keyName(id)) {
 			out.Body.Close()
 			return nil, fmt.Errorf("%w: %s", errErased, why)
 		}
@@ -165,7 +160,7 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 		if !forReply || forSummary || t.cfg.OnRequest == nil {
 			return next(out)
 		}
-		return t.newCall(out, next, route, request).watch()
+		return newCall(t.newRequest(out, next, route, request), nil).watch()
 	}
 
 	switch {
@@ -201,13 +196,9 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	case request.Partial:
 		why = "the provider holds the history"
 	case slices.ContainsFunc(request.Messages, followsPrompt):
-		c := t.newCall(out, next, route, request)
-		c.locator = t.newLocator(c.scope, id, request.Messages)
-		if id == "" {
-			sum := sha256.Sum256(readOnly(request.Field("tools").Raw()))
-			c.locator.tools = content.Digest(binary.BigEndian.Uint64(sum[:]))
-		}
-		request.LightPages = c.leavesPagesToProvider()
+		from := t.newRequest(out, next, route, request)
+		c := newCall(from, newRouter(from, id))
+		request.LightPages = c.fitter.leavesPagesToProvider()
 		if t.cfg.Observe {
 			setBody(out, readOnly(body))
 			return c.watch()
@@ -216,7 +207,7 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	}
 	setBody(out, readOnly(body))
 	if t.chained(request) {
-		return t.newCall(out, next, route, request).followChain(func() (*http.Response, error) { return passThrough(why, nil) })
+		return t.newRequest(out, next, route, request).followChain(func() (*http.Response, error) { return passThrough(why, nil) })
 	}
 	return passThrough(why, err)
 }

@@ -49,14 +49,14 @@ type sizer struct {
 // sizeUnsent estimates the form that was not sent from the provider's count of the
 // other. It also returns what that of the last request is now thought to have been.
 func (c *call) sizeUnsent(s *sizer, measured int) (size, previous int) {
-	observing, history, view := c.transport.cfg.Observe, c.request.Messages, c.sent.view.Messages
+	observing, history, view := c.transport.cfg.Observe, c.request.Messages, c.fitter.sent.view.Messages
 	pair := func(whole, fitted int) forms {
 		if observing {
 			return forms{whole, fitted}
 		}
 		return forms{fitted, whole}
 	}
-	bytes, counted := pair(len(c.request.Body), len(c.sent.body)), pair(c.sent.whole, c.sent.view.Tokens)
+	bytes, counted := pair(len(c.request.Body), len(c.fitter.sent.body)), pair(c.fitter.sent.whole, c.fitter.sent.view.Tokens)
 	longer := forms{bytes.sent - s.bytes.sent, bytes.unsent - s.bytes.unsent}
 	wholeLonger := longer.unsent
 	if observing {
@@ -102,7 +102,7 @@ func accountsFor(added []contextmgr.Message, longer int) bool {
 func (c *call) count(messages []contextmgr.Message) int {
 	tokens := 0
 	for _, m := range messages {
-		tokens += c.sent.counter.CountMessage(m)
+		tokens += c.fitter.sent.counter.CountMessage(m)
 	}
 	return max(1, tokens)
 }

@@ -91,6 +91,9 @@ func (s *Channels) Read(ctx context.Context, key string, look func(*Conversation
 	return look(conv)
 }
 
+// InUse reports whether an Update of the key might have to wait.
+func (s *Channels) InUse(key string) bool { return s.live.inUse(key) }
+
 func (s *Channels) Keys(ctx context.Context) ([]string, error) {
 	if s.cfg.Store == nil {
 		return slices.Sorted(maps.Keys(s.live.conversations())), nil

@@ -9,6 +9,14 @@ import (
 	"github.com/winnow/winnow/internal/history"
 )
 
+// LoadError says which conversation could not be loaded.
+type LoadError struct {
+	Key string
+	error
+}
+
+func (e *LoadError) Unwrap() error { return e.error }
+
 func (s *Channels) SetAside(ctx context.Context, key string) error {
 	return s.withState(ctx, key, func(ch *channel) error {
 		store, ok := s.cfg.Store.(AsideStore)

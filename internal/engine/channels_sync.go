@@ -121,7 +121,7 @@ func (s *Channels) catchUp(ctx context.Context, ch *channel) error {
 	// Asking again for the last batch that we know shows whether it is still there.
 	batches, err := s.cfg.Store.Load(ctx, ch.key, max(1, ch.stored.seq))
 	if err != nil {
-		return fmt.Errorf("contextmgr: loading %.80q: %w", ch.key, storeFault(ctx, err))
+		return &LoadError{ch.key, fmt.Errorf("contextmgr: loading %.80q: %w", ch.key, storeFault(ctx, err))}
 	}
 	conv := ch.conv.Load()
 	if conv != nil {
@@ -148,7 +148,7 @@ func (s *Channels) catchUp(ctx context.Context, ch *channel) error {
 func (s *Channels) replay(ch *channel, conv *Conversation, batches []Batch) error {
 	if err := ch.stored.replay(conv, batches); err != nil {
 		s.discard(ch)
-		return fmt.Errorf("%w (conversation %.80q)", err, ch.key)
+		return &LoadError{ch.key, fmt.Errorf("%w (conversation %.80q)", err, ch.key)}
 	}
 	ch.conv.Store(conv)
 	s.noteErasures(ch)

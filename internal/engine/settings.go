@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"strings"
-
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/history"
 )
@@ -42,15 +40,12 @@ func (c *Conversation) changeTerms(change func(*history.Status)) {
 	}
 }
 
-// Label returns what [Conversation.SetLabel] stored under key.
-func (c *Conversation) Label(key string) string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.log.Status.Labels[strings.ToValidUTF8(key, "\uFFFD")]
+// Transport returns what the transport keeps with the conversation. The model never sees it.
+func (c *Conversation) Transport() (t history.Transport) {
+	c.locked(func() { t = c.log.Status.Transport })
+	return t
 }
 
-// SetLabel keeps a short text of the transport's with the Conversation. The
-// model never sees it. An empty value removes it.
-func (c *Conversation) SetLabel(key, value string) {
-	c.locked(func() { c.log.SetLabel(strings.ToValidUTF8(key, "\uFFFD"), strings.ToValidUTF8(value, "\uFFFD")) })
+func (c *Conversation) UpdateTransport(change func(*history.Transport)) {
+	c.locked(func() { c.log.Update(func(s *history.Status) { change(&s.Transport) }) })
 }

@@ -3,7 +3,6 @@ package history
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 
@@ -70,8 +69,9 @@ type Status struct {
 	TokensSaved int     `json:"tokens_saved,omitempty"`
 	MoneySaved  float64 `json:"money_saved,omitempty"`
 
-	Settings *StoredSettings   `json:"settings,omitempty"`
-	Labels   map[string]string `json:"labels,omitempty"`
+	Settings  *StoredSettings `json:"settings,omitempty"`
+	Transport Transport       `json:"transport,omitzero"`
+	Labels    Table[string]   `json:"labels,omitempty"`
 }
 
 // Start says when a view gains what Winnow adds. Its values are stored. The zero value
@@ -107,6 +107,7 @@ func (l *Log) applyStatus(s Status) error {
 			return err
 		}
 	}
+	s.readTransportLabels()
 	l.Status = s
 	return nil
 }
@@ -153,13 +154,5 @@ func (l *Log) AddSavings(tokens int, money float64) {
 
 // SetLabel removes a label if value is empty.
 func (l *Log) SetLabel(key, value string) {
-	if l.Status.Labels[key] == value {
-		return
-	}
-	labels := map[string]string{}
-	maps.Copy(labels, l.Status.Labels)
-	if labels[key] = value; value == "" {
-		delete(labels, key)
-	}
-	l.Update(func(s *Status) { s.Labels = labels })
+	l.Update(func(s *Status) { s.Labels.Set(key, value) })
 }

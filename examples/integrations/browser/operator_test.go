@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/winnow/winnow/internal/history"
+
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,8 +76,7 @@ func stored(t testing.TB, n int) string {
 			key, model = fmt.Sprintf("65btmda65zliwjks4egg~tetxwqcpv3kbreph%c%c%ci", 'a'+i%26, 'a'+i/26%26, 'a'+i/676), "local-1"
 		}
 		require.NoError(t, channels.Update(context.Background(), key, func(conv *contextmgr.Conversation) error {
-			(*engine.Conversation)(conv).SetLabel("transport/model", model)
-			(*engine.Conversation)(conv).SetLabel("transport/currency", "USD")
+			(*engine.Conversation)(conv).UpdateTransport(func(kept *history.Transport) { kept.Model, kept.Currency = model, "USD" })
 			add(t, conv, contextmgr.User(fmt.Sprintf("Where is order %d?", i)))
 			fit(t, conv)
 			add(t, conv, contextmgr.Assistant(fmt.Sprintf("It left the depot as parcel PX%dZ.", i)))
