@@ -21,7 +21,8 @@ type source struct {
 	// call tells apart calls whose short names are the same.
 	call digest
 
-	// repeatable says that the agent can have it again from a file or a command.
+	// repeatable says that the agent can have it again from a file or a command,
+	// or that it is about source code.
 	repeatable bool
 
 	// age is its place in the index, and size the number of its facts.
@@ -85,6 +86,12 @@ func (x *Index) collect(text string, from *source) {
 	if from.author == Tool {
 		text = gist.Unwrap(text)
 	}
+	// One fence may wrap data. Several are the samples of a report on source code.
+	if fences := strings.Count(text, "```"); fences > 2 && from.author != User {
+		from.repeatable = true
+	} else if inner, wrapped := strings.CutPrefix(text, "```"); wrapped && fences == 2 {
+		_, text, _ = strings.Cut(strings.Replace(inner, "```", "", 1), "\n")
+	}
 	for _, part := range ends(text) {
 		r.read(part, owner{source: from})
 	}
@@ -96,7 +103,9 @@ func (x *Index) collect(text string, from *source) {
 		earlier := x.facts[f.identity(false)]
 		x.read++
 		f.order, x.facts[f.identity(earlier != nil && earlier.source == from)] = x.read, f
-		x.used[f.value] = x.used[f.value]
+		if _, known := x.used[f.value]; !known {
+			x.used[f.value] = 0
+		}
 	}
 }
 

@@ -76,10 +76,11 @@ func heads(first, line string) bool {
 func (r *reader) line(line string, at owner) {
 	// In a program's output and the agent's words, capitals shout and addresses abound, so only codes count.
 	isData := !r.repeatable && r.author != Agent
+	shouts := strings.HasPrefix(line, "#") || strings.Contains(line, " ") && !strings.ContainsFunc(line, unicode.IsLower)
 	for start, token := range tokens(line) {
 		money := strings.HasSuffix(line[:start], "$") && unicode.IsDigit(rune(token[0]))
 		// Out of the agent's own table, an amount could be the price of anything.
-		if isCode(token) && (r.author != Agent || !isAmount(token)) || isData && (money || isCapitals(token)) || isAddress(token) && (r.author == User || isData && strings.Contains(token, "://")) {
+		if isCode(token) && (r.author != Agent || !isAmount(token)) || isData && (money || isCapitals(token) && !shouts) || isAddress(token) && (r.author == User || isData && strings.Contains(token, "://")) {
 			f := &fact{owner: at, value: token, kind: code, whole: r.author == Tool && len(line) <= longestLine}
 			if f.whole {
 				f.phrase = strings.Join(strings.Fields(strings.ReplaceAll(line, "\t", " | ")), " ")

@@ -104,6 +104,11 @@ func TestSourceCodeGivesItsFilesAndNoNames(t *testing.T) {
 		asks("grep", `{"pattern":"x"}`), result("auth/token.go:12:func refreshToken(ctx) {\nauth/keys.go-40-var logo = \"img/a.png\"\n")))
 }
 
+func TestAReportOnSourceCodeGivesItsFilesAndNoSamples(t *testing.T) {
+	report := "## TOKEN USAGE\nSee auth/token.go\n" + strings.Repeat("```\nhash = a3b2c4d5e6f7\n```\n", 4)
+	assert.Equal(t, markup.LooksTitle+"\n- explore() (msg:002) named: auth/token.go", write("", 1000, asks("explore", "{}"), result(report)))
+}
+
 func TestProseGivesItsValuesInTheirOwnWords(t *testing.T) {
 	assert.Equal(t, markup.ValuesTitle+`
 - user (msg:001) said: "My wife's order is #A-55120", "See https://example.com/a?b=1"`,
@@ -119,6 +124,8 @@ func TestDataOfAnyShapeKeepsItsOwners(t *testing.T) {
 		`Found: {"ticket":"TK-5521","open":true}`:                                   `ticket: TK-5521; open: true`,
 		`{"body":"{\"ticket\":\"TK-5521\",\"owner\":\"Ada Oak\",\"n\":3}"}`:         `body: {ticket: TK-5521; owner: Ada Oak; n: 3}`,
 		`[{"ref":"AB-100","due":"2031-04-05"},{"ref":"AB-101","due":"2031-04-05"}]`: `by ref: AB-100 {due: 2031-04-05}, AB-101 {due: 2031-04-05}`,
+		"```json\n{\n\"n\": 3\n}\n```":                                              "(msg:002): n: 3",
+		"Call 555-0142\nabout ticket-482":                                           `"Call 555-0142", "about ticket-482"`,
 		"Your claim CL-99812 is with Ada.":                                          `"Your claim CL-99812 is with Ada."`,
 	} {
 		assert.Contains(t, write("", 1000, asks("get", "{}"), result(data)), want)

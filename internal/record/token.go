@@ -48,7 +48,7 @@ func inURL(r rune) bool {
 
 var (
 	// lookalike has digits but names nothing: 0.25s, 120-135, 24-hour, 14:00, sha256, base64Encode.
-	lookalike = regexp.MustCompile(`^(?:[\d.]+\pL?\p{Ll}|\d{1,4}-(?:\d{1,4}|[a-z-]+)|\d\d:[\d:+]+|[a-z-]+\d{1,3}|[A-Za-z]+\d+(?:[A-Z][a-z]{2,})+)$`)
+	lookalike = regexp.MustCompile(`^(?:[\d.]+\pL?\p{Ll}|\d{1,3}-(?:\d{1,3}|[a-z-]+)|\d\d:[\d:+]+|[a-z]+\d{1,3}|[A-Za-z]+\d+(?:[A-Z][a-z]{2,})+)$`)
 	extension = regexp.MustCompile(`[\pL\d_]\.[a-z][a-z\d]{0,4}$`)
 )
 

@@ -33,7 +33,7 @@ var (
 	missesLimit   = limit{0.05, 60} // a look that failed, as at a file that is not there
 	changesLimit  = limit{0.4, 600}
 	runsLimit     = limit{0.15, 200}
-	looksLimit    = limit{1, 500}
+	looksLimit    = limit{1, 650}
 )
 
 func (l limit) of(room int) int { return min(l.tokens, int(l.share*float64(room))) }
