@@ -70,11 +70,52 @@ func TestSavingsAreNetOfSummaries(t *testing.T) {
 	paid, _ := usage(100)
 	require.Positive(t, calls)
 	want := 0
-	for _, turn := range free.Turns {
+	for _, turn := range free.Turns[:len(free.Turns)-1] { // The last has had no reply.
 		want += turn.Unmanaged - turn.Sent
 	}
 	assert.Equal(t, want, free.TokensSaved)
 	assert.InDelta(t, float64(want)*2/1e6, free.MoneySaved, 1e-9)
 	assert.Equal(t, want-200*calls, paid.TokensSaved)
 	assert.InDelta(t, free.MoneySaved-float64(calls)*1200/1e6, paid.MoneySaved, 1e-9)
+}
+
+func TestSavingsGoByWhatWasBilled(t *testing.T) {
+	prices := cm.Prices{Input: 10, CacheRead: 1}
+	run := func(after func(c *cm.Conversation, view cm.View)) cm.Usage {
+		c, err := cm.New(cm.Config{Budget: 1500, Prices: prices})
+		require.NoError(t, err)
+		for range 30 {
+			_, err = c.Add(cm.User(wordy("question", 100)))
+			require.NoError(t, err)
+			view, err := c.Fit(t.Context())
+			require.NoError(t, err)
+			after(c, view)
+			saved, err := c.Save()
+			require.NoError(t, err)
+			c, err = cm.Load(cm.Config{Budget: 1500, Prices: prices}, saved)
+			require.NoError(t, err)
+		}
+		return c.Usage()
+	}
+	reply := func(c *cm.Conversation, _ cm.View) {
+		_, err := c.AddReply(cm.Assistant(wordy("answer", 100)))
+		require.NoError(t, err)
+	}
+	failed, assumed := run(func(*cm.Conversation, cm.View) {}), run(reply)
+	uncached := run(func(c *cm.Conversation, view cm.View) {
+		reply(c, view)
+		c.Billed(view, view.Tokens, -5, 0)
+		c.Billed(view, view.Tokens, 0, 0) // It counts once.
+	})
+	assert.Zero(t, failed.TokensSaved)
+	require.Positive(t, uncached.TokensSaved)
+	for _, u := range []cm.Usage{assumed, uncached} {
+		want := 0
+		for _, turn := range u.Turns {
+			want += turn.Unmanaged - turn.Sent
+		}
+		assert.Equal(t, want, u.TokensSaved)
+	}
+	assert.InDelta(t, float64(uncached.TokensSaved)*prices.Input/1e6, uncached.MoneySaved, 1e-9)
+	assert.Less(t, assumed.MoneySaved, uncached.MoneySaved/4)
 }

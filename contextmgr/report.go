@@ -1,6 +1,9 @@
 package contextmgr
 
-import "github.com/winnow/winnow/internal/render"
+import (
+	"github.com/winnow/winnow/internal/cost"
+	"github.com/winnow/winnow/internal/render"
+)
 
 // Usage says where the tokens go. They are as the provider is expected to count.
 type Usage struct {
@@ -18,9 +21,11 @@ type Usage struct {
 	// Saved is how much smaller the view is than the whole history.
 	Saved int
 
-	// TokensSaved and MoneySaved are over all requests so far, against sending
-	// everything each time, and net of summaries, instructions, tags and broken
-	// caches. MoneySaved needs [Prices].
+	// TokensSaved and MoneySaved are over all requests that have had a reply, against
+	// sending everything each time, and net of summaries, instructions, tags and broken
+	// caches. MoneySaved needs [Prices], and takes the cache to work unless
+	// [Conversation.Billed] says otherwise. If a transport's models have been priced in
+	// several currencies, it is the sum in the latest.
 	TokensSaved int
 	MoneySaved  float64
 
@@ -64,6 +69,13 @@ func (c *Conversation) Usage() Usage {
 		Estimated: u.Estimated, Saved: u.Saved, TokensSaved: u.TokensSaved, MoneySaved: u.MoneySaved,
 		Turns: convert(u.Turns, func(t render.Turn) Turn { return Turn(t) }),
 	}
+}
+
+// Billed is [Conversation.Calibrate] for a provider that also says how many of the input
+// tokens it read from its prompt cache, and wrote to it. The savings in [Usage] then go
+// by those figures. Call it before the next Fit.
+func (c *Conversation) Billed(view View, inputTokens, cacheRead, cacheWrite int) {
+	c.engine().Billed(view.stamp, cost.Tokens{Input: inputTokens, CacheRead: cacheRead, CacheWrite: cacheWrite})
 }
 
 // Peek returns the view as it stands. It makes no edit, so the view may be over

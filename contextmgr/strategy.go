@@ -106,4 +106,8 @@ type Summary struct {
 	// InputTokens and OutputTokens are what making it cost. They count against
 	// the savings, even when Compress fails.
 	InputTokens, OutputTokens int
+
+	// CacheRead and CacheWrite are the InputTokens that the provider read from its
+	// prompt cache, and wrote to it.
+	CacheRead, CacheWrite int
 }

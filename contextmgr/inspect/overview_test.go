@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/winnow/winnow/internal/cost"
+	"github.com/winnow/winnow/internal/engine"
+
 	stored "github.com/winnow/winnow/internal/history"
 
 	"github.com/stretchr/testify/assert"
@@ -40,13 +43,18 @@ func (d *dated) Read(ctx context.Context, key string, look func(*contextmgr.Conv
 // say makes the key the most recently used.
 func (d *dated) say(t *testing.T, key, text string, modelAndCurrency ...string) {
 	require.NoError(t, d.Update(t.Context(), key, func(conv *contextmgr.Conversation) error {
+		h := engine.History{}
 		if modelAndCurrency != nil {
-			inner(conv).UpdateTransport(func(kept *stored.Transport) { kept.Model, kept.Currency = modelAndCurrency[0], modelAndCurrency[1] })
+			inner(conv).UpdateTransport(func(kept *stored.Transport) { kept.Model = modelAndCurrency[0] })
+			h.Currency = modelAndCurrency[1]
 		}
-		if _, err := conv.Add(contextmgr.User(text)); err != nil {
-			return err
+		for _, id := range conv.Find(func(contextmgr.Message) bool { return true }) {
+			m, _ := conv.Message(id)
+			h.Messages = append(h.Messages, m)
 		}
-		_, err := conv.Fit(t.Context())
+		h.Messages = append(h.Messages, contextmgr.User(text))
+		view, err := inner(conv).FitHistory(t.Context(), h)
+		inner(conv).Billed(view.Stamp, cost.Tokens{Input: view.Tokens})
 		return err
 	}))
 	d.times[key] = time.Unix(int64(1e9+len(d.times)+len(modelAndCurrency)), 0)

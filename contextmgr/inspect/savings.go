@@ -22,9 +22,10 @@ type savings struct {
 }
 
 func (s *server) savings(conv *contextmgr.Conversation, u contextmgr.Usage) savings {
+	meter := inner(conv).Meter()
 	return savings{
 		Model: inner(conv).Transport().Model, TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
-		Currency: cmp.Or(inner(conv).Transport().Currency, s.currency), Unpriced: u.MoneySaved == 0 && u.TokensSaved != 0,
+		Currency: cmp.Or(meter.Currency, s.currency), Unpriced: u.MoneySaved == 0 && len(meter.Money) <= 1 && u.TokensSaved != 0,
 	}
 }
 
@@ -55,6 +56,7 @@ type amount struct {
 // figures are one conversation's share of the totals. They hold none of its text.
 type figures struct {
 	savings
+	money         map[string]float64 // in every currency that it has had
 	used          int
 	unreadable    bool
 	written, read time.Time
@@ -94,8 +96,11 @@ func (s *server) addUp(ctx context.Context, newestFirst []written) totals {
 		t.Counted, t.Used, t.TokensSaved = t.Counted+1, t.Used+f.used, t.TokensSaved+f.TokensSaved
 		if f.Unpriced {
 			t.Unpriced++
-		} else if f.MoneySaved != 0 {
-			money[f.Currency] += f.MoneySaved
+		}
+		for currency, saved := range f.money {
+			if saved != 0 {
+				money[cmp.Or(currency, s.currency)] += saved
+			}
 		}
 	}
 	for _, currency := range slices.Sorted(maps.Keys(money)) {
@@ -113,7 +118,7 @@ func (s *server) figures(ctx context.Context, w written) figures {
 	f := figures{written: w.at, read: time.Now()}
 	err := s.source.Read(ctx, w.key, func(conv *contextmgr.Conversation) error {
 		u := conv.Usage()
-		f.savings, f.used = s.savings(conv, u), u.Used
+		f.savings, f.money, f.used = s.savings(conv, u), inner(conv).Meter().Money, u.Used
 		return nil
 	})
 	f.unreadable = err != nil

@@ -23,10 +23,11 @@ type call struct {
 }
 
 func newCall(r *clientRequest, router *router) *call {
-	c := &call{clientRequest: r, router: router, limits: &limits{clientRequest: r}, recalls: &recaller{clientRequest: r}, meter: &meter{began: time.Now()}}
+	c := &call{clientRequest: r, router: router, limits: &limits{clientRequest: r}, recalls: &recaller{clientRequest: r}}
 	c.retries = &retrier{clientRequest: r, router: router, limits: c.limits}
 	c.fitter = &fitter{clientRequest: r, router: router, limits: c.limits, retries: c.retries, recalls: c.recalls}
-	c.replies = &recorder{fitter: c.fitter}
+	c.meter = &meter{fitter: c.fitter, started: time.Now()}
+	c.replies = &recorder{fitter: c.fitter, meter: c.meter}
 	return c
 }
 
@@ -38,13 +39,12 @@ func (c *call) manage() (*http.Response, error) {
 		resp, err = refusal.Response(c.route.Provider, c.original), nil
 	}
 	switch {
-	case c.transport.cfg.OnRequest == nil:
 	case err != nil:
-		c.finish(0, err)
+		c.meter.finish(0, err)
 	case c.streams(resp):
-		resp.Body = &tap{body: resp.Body, ended: func(_ string, err error) { c.finish(http.StatusOK, err) }}
+		resp.Body = &tap{body: resp.Body, ended: func(_ string, err error) { c.meter.finish(http.StatusOK, err) }}
 	default:
-		c.finish(resp.StatusCode, nil)
+		c.meter.finish(resp.StatusCode, nil)
 	}
 	return resp, err
 }
@@ -66,7 +66,7 @@ func (c *call) run() (*http.Response, error) {
 		case body == "":
 			return resp, nil
 		}
-		next, err := c.record(body, false)
+		next, err := c.replies.record(body, false)
 		if err != nil {
 			return nil, err
 		}
@@ -117,12 +117,6 @@ func (c *call) send() (resp *http.Response, body string, err error) {
 func (c *call) prepare() (*http.Request, error) {
 	defer c.meter.addTime(time.Now())
 	return c.fitter.prepare()
-}
-
-func (c *call) record(body string, answered bool) (nextRound, error) {
-	defer c.meter.addTime(time.Now())
-	c.charge(body)
-	return c.replies.record(body, answered)
 }
 
 func badGateway(message string) error {

@@ -54,8 +54,8 @@ type Config struct {
 	CacheTTL time.Duration
 
 	// Models add to the table of limits and prices, or replace a model's whole row:
-	// to change one figure, start from [tokenizer.Lookup]. Reports use these prices,
-	// and none that Configure sets.
+	// to change one figure, start from [tokenizer.Lookup]. Prices that Configure
+	// sets apply only to a model that has none.
 	Models []tokenizer.Model
 
 	// Summarizer writes the summaries. Nil means the model that the request is

@@ -23,9 +23,8 @@ type attempt struct {
 	view    render.View
 	body    []byte
 
-	// For a Report: our count of the client's request, and what counted it.
-	whole   int
-	counter messageCounter
+	counter messageCounter    // of the view
+	prices  contextmgr.Prices // that Configure set
 
 	// untouched says that no edit has been due yet, so the request and its reply pass as they are.
 	untouched bool
@@ -106,7 +105,7 @@ func (f *fitter) prepareOnce() (*http.Request, error) {
 	if fitErr != nil {
 		return f.passThrough("the history cannot be fitted", fitErr) // The provider may still take it.
 	}
-	if !next.plain && !next.untouched {
+	if next.prices = cfg.Prices; !next.plain && !next.untouched {
 		next.pruner = cfg.Pruner
 	}
 	f.sent, f.limits.overflow, f.edits = next, nil, append(f.edits, next.view.Edits...)
@@ -128,7 +127,7 @@ func (f *fitter) history(own contextmgr.Tokenizer) engine.History {
 	}
 	h := f.router.identity()
 	h.Tokenizer, h.ToolTokens, h.Prices, h.Share, h.Start = own, estimate.ToolTokens, config.Prices(f.model.Prices), f.request.Share, history.Lazy
-	if f.transport.cfg.Eager {
+	if h.Currency, h.Charged = f.tariff(contextmgr.Prices{}).Currency, true; f.transport.cfg.Eager {
 		h.Start = history.Eager
 	}
 	// The reply to a background request is fetched later, past the filter.
@@ -160,12 +159,11 @@ func (f *fitter) fit(conv *engine.Conversation, h engine.History) (attempt, erro
 		}
 	}
 	f.fallBack(conv, &next)
-	f.measure(conv, &next, view.Untouched)
 	next.strippedThrough = f.thinkingToStrip(kept.StrippedThrough, next.view)
 	next.untouched = view.Untouched && next.strippedThrough == 0
 	conv.UpdateTransport(func(t *history.Transport) {
 		const longestName = 200
-		t.Model, t.Currency = strings.ToValidUTF8(f.request.Model[:min(len(f.request.Model), longestName)], ""), f.currency()
+		t.Model = strings.ToValidUTF8(f.request.Model[:min(len(f.request.Model), longestName)], "")
 		t.LastRequest, t.StrippedThrough = f.requestTime(t.LastRequest), next.strippedThrough
 		t.Fallbacks.Set(f.request.Model, saved)
 	})

@@ -20,14 +20,14 @@ import (
 func (c *call) watch() (*http.Response, error) {
 	resp, err := c.next(c.original)
 	if err != nil {
-		c.finish(0, err)
+		c.meter.finish(0, err)
 		return nil, err
 	}
 	seen := http.Response{StatusCode: resp.StatusCode, Header: resp.Header.Clone()}
 	resp.Body = &tap{body: resp.Body, keeps: true, ended: func(kept string, err error) {
 		seen.Body = io.NopCloser(strings.NewReader(kept))
 		c.study(&seen)
-		c.finish(seen.StatusCode, err)
+		c.meter.finish(seen.StatusCode, err)
 	}}
 	return resp, nil
 }
@@ -52,7 +52,6 @@ func (c *call) study(resp *http.Response) {
 		}
 	}
 	if resp.StatusCode == http.StatusOK {
-		c.charge(body)
 		if err := c.judge(body); err != nil {
 			c.unobserved(err)
 		}
@@ -66,14 +65,15 @@ func (c *call) unobserved(err error) {
 
 // judge holds the real reply against the view that would have been sent.
 func (c *call) judge(body string) error {
-	if !c.fitter.sent.managed {
+	reply, _ := c.meter.note(body)
+	if !c.fitter.sent.managed || c.meter.useless {
 		return nil
 	}
-	reply, _ := provider.ParseReply(c.route.Provider, body) // An error holds nothing to learn from.
 	return c.transport.channels.Update(c.ctx, c.router.at.key, func(conv *engine.Conversation) error {
+		c.meter.charge(conv, true)
 		// A server that cuts a prompt counts only what is left of it.
 		if reply.InputTokens > 0 && !c.request.HiddenSize && !c.request.Resumes && !c.cutsSilently() {
-			conv.Calibrate(c.fitter.sent.view.Stamp, c.meter.unsent.Input)
+			conv.Calibrate(c.fitter.sent.view.Stamp, c.meter.saving.After.Input)
 		}
 		c.meter.misses = findMisses(reply.Message, c.fitter.sent.view, c.request.Root.Get("tools").Raw(), conv.Archive())
 		return nil

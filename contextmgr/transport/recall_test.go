@@ -118,9 +118,7 @@ func TestARecallIsOneReplyAndKeepsItsPlace(t *testing.T) {
 		assert.Equal(t, second.Tokens, report.After.Input)
 		assert.Equal(t, first.Tokens, report.Extra.Input)
 		r.inConversation(func(conv *contextmgr.Conversation) {
-			turns := conv.Usage().Turns
-			one, two := turns[len(turns)-2], turns[len(turns)-1]
-			assert.Less(t, conv.Usage().TokensSaved-saved, one.Unmanaged-one.Sent-two.Sent)
+			assert.Equal(t, report.Before.Input-second.Tokens-first.Tokens-report.Extra.Output, conv.Usage().TokensSaved-saved)
 		})
 		event := r.events[slices.IndexFunc(r.events, func(e contextmgr.Event) bool { return e.Kind == contextmgr.EventRecalled })]
 		assert.Equal(t, "spare key", event.Detail)

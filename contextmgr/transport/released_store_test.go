@@ -89,11 +89,11 @@ func TestWhatAReleaseLearntStillHolds(t *testing.T) {
 		budget int
 		want   history.Transport
 	}{
-		"limit":    {strict.OpenAIChat, 0, history.Transport{Model: "gpt-4o", Currency: "USD", Limits: history.Table[history.Limit]{"gpt-4o": {Stated: 1200, Shared: true}}}},
+		"limit":    {strict.OpenAIChat, 0, history.Transport{Model: "gpt-4o", Limits: history.Table[history.Limit]{"gpt-4o": {Stated: 1200, Shared: true}}}},
 		"fallback": {strict.Gemini, 9000, history.Transport{Model: "gemma", Fallbacks: history.Table[history.Fallback]{"gemma": {Level: 1, LastEdit: 1}}}},
 		"own":      {strict.OpenAIChat, 9000, history.Transport{Model: "org/local", Undercount: 64, Fallbacks: history.Table[history.Fallback]{"org/local": {Level: 2, LastEdit: 8}}}},
 		"cut":      {strict.Ollama, 0, history.Transport{Model: "llama3", Prompts: history.Table[history.WholePrompt]{"llama3": {Text: 1191, Reported: 514, Last: 6, Counts: 1}}}},
-		"thinking": {strict.Anthropic, 9000, history.Transport{Model: "claude-sonnet-4-5", Currency: "USD", StrippedThrough: 8}},
+		"thinking": {strict.Anthropic, 9000, history.Transport{Model: "claude-sonnet-4-5", StrippedThrough: 8}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			scratch := t.TempDir()
@@ -105,6 +105,8 @@ func TestWhatAReleaseLearntStillHolds(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, r.Channels().Read(t.Context(), keys[0], func(conv *contextmgr.Conversation) error {
 				got := (*engine.Conversation)(conv).Transport()
+				meter := (*engine.Conversation)(conv).Meter()
+				assert.Equal(t, name == "limit" || name == "thinking", meter.Currency == "USD" && meter.Money["USD"] != 0, "money keeps its currency")
 				assert.NotZero(t, got.LastRequest)
 				got.LastRequest = time.Time{}
 				assert.Equal(t, c.want, got)

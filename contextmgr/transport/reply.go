@@ -2,6 +2,7 @@ package transport
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/align"
@@ -21,7 +22,10 @@ const (
 )
 
 // recorder saves the replies to a fitter's attempts, and what they show of the provider.
-type recorder struct{ *fitter }
+type recorder struct {
+	*fitter
+	meter *meter
+}
 
 // outcome is what saving one reply led to.
 type outcome struct {
@@ -32,10 +36,11 @@ type outcome struct {
 
 // record saves a reply. Answered says that the client has had some of it.
 func (r *recorder) record(body string, answered bool) (nextRound, error) {
+	defer r.meter.addTime(time.Now())
+	reply, err := r.meter.note(body)
 	if !r.sent.managed || r.request.Resumes || provider.StoppedByWindow(r.route.Provider, body) {
 		return done, nil
 	}
-	reply, err := provider.ParseReply(r.route.Provider, body)
 	recalls, others := r.sent.callsIn(reply.Message)
 	if err == nil && r.recalls.exhausted() && !reply.Cut && !reply.Refused && !others && !hasPart(isWords, reply.Message) {
 		return done, badGateway("The model used up its recalls, and gave no answer when Winnow asked for one.")
@@ -54,25 +59,35 @@ func (r *recorder) record(body string, answered bool) (nextRound, error) {
 		reply.Message.Parts[i].Sealed = p.Sealed && (p.Kind != contextmgr.PartText || len(recalls)+r.recalls.rounds > 0)
 	}
 	var out outcome
+	var next nextRound
 	if err := r.router.update(false, func(conv *engine.Conversation) (err error) {
-		out, err = r.save(conv, reply, recalls, others)
+		switch out, err = r.save(conv, reply, recalls, others); {
+		case err != nil:
+		case len(recalls) > 0 && !others:
+			next = afterRecall
+		case out.onlyMarkup && r.retries.mayAskAgain(r.sent, answered):
+			next = askAgain
+		default:
+			next = done
+			r.meter.charge(conv, true) // It is stored with the reply, in one write.
+		}
 		return err
 	}); err != nil {
+		r.meter.saving = nil
 		return done, fmt.Errorf("transport: saving the reply: %w", err)
 	}
 	r.retries.reportFallback(r.sent)
 	for _, event := range out.events {
 		r.router.report(event)
 	}
-	switch {
-	case len(recalls) > 0 && !others:
+	switch next {
+	case afterRecall:
 		r.recalls.steps = append(r.recalls.steps, out.step...)
 		r.recalls.rounds++
-		return afterRecall, nil
-	case out.onlyMarkup && !r.sent.untouched && !answered && r.retries.asksAgain():
-		return askAgain, nil
+	case askAgain:
+		r.retries.askAgain()
 	}
-	return done, nil
+	return next, nil
 }
 
 // save may run more than once, if another replica writes first.

@@ -17,7 +17,6 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/store"
 	"github.com/winnow/winnow/contextmgr/transport"
-	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/testkit/agenttest"
 	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/tokenizer"
@@ -160,20 +159,6 @@ func TestBudgetsByModel(t *testing.T) {
 	require.ErrorContains(t, err, "from 0 to 1")
 	_, err = transport.New(transport.Config{ModelBudgets: map[string]int{"m": 0}})
 	require.ErrorContains(t, err, `"m"`)
-}
-
-func TestTheModelAndCurrencyAreKept(t *testing.T) {
-	r := newRig(t, transport.Config{Budget: 4000, Models: []tokenizer.Model{{Name: "own", Prices: contextmgr.Prices{Input: 1}}}})
-	a := r.agent(strict.OpenAIChat, false)
-	for _, want := range [][2]string{{"gpt-4o", "USD"}, {"own", ""}, {"unknown", ""}} {
-		a.Model = want[0]
-		r.chat(a, 1)
-		require.NoError(t, r.Channels().Read(t.Context(), r.keys()[0], func(conv *contextmgr.Conversation) error {
-			kept := (*engine.Conversation)(conv).Transport()
-			assert.Equal(t, want, [2]string{kept.Model, kept.Currency})
-			return nil
-		}))
-	}
 }
 
 // faultyStore cannot set damage aside.

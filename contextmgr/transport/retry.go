@@ -94,14 +94,12 @@ func (r *retrier) cures(sent attempt, status int, body string) bool {
 	return false
 }
 
-// asksAgain reports whether to do so after a reply that held nothing for the client.
-func (r *retrier) asksAgain() bool {
-	if r.askedAgain {
-		return false
-	}
-	r.askedAgain = true
-	return r.retry("the reply held only prune suggestions")
+// mayAskAgain is for a reply that held only suggestions. Answered says that the client has had some of it.
+func (r *retrier) mayAskAgain(sent attempt, answered bool) bool {
+	return !r.askedAgain && !sent.untouched && !answered
 }
+
+func (r *retrier) askAgain() { r.askedAgain = r.retry("the reply held only prune suggestions") }
 
 // skips reports whether an attempt is the one that was refused, and falls further back if so.
 func (r *retrier) skips(next attempt) (bool, error) {

@@ -41,7 +41,7 @@ func (c *call) streamEnded(ending provider.Ending) (_ *provider.Sequel, err erro
 			c.meter.failure = errors.New(c.errorMessage(ending.Failure))
 			return nil, nil
 		}
-		if next, err = c.record(ending.Reply, ending.Answered); next == done {
+		if next, err = c.replies.record(ending.Reply, ending.Answered); next == done {
 			return nil, err
 		}
 	}

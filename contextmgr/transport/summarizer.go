@@ -100,11 +100,9 @@ func (s summarizer) write(ctx context.Context, from *clientRequest, span context
 			compressor = (*summarize.WorkingNotes)(&settings)
 		}
 		summary, err := compressor.Compress(ctx, span)
-		if cfg.OnRequest != nil {
-			s.transport.tabs.charge(s.key, model.cacheUse)
-		}
 		summary.InputTokens += spent.InputTokens
 		summary.OutputTokens += spent.OutputTokens
+		summary.CacheRead, summary.CacheWrite = spent.CacheRead+model.cacheRead, spent.CacheWrite+model.cacheWrite
 		if spent = summary; err == nil || model.overflow == nil || attempt == maxOverflows {
 			return summary, err
 		}

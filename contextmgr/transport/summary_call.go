@@ -36,7 +36,7 @@ type upstreamModel struct {
 	overflow *provider.Overflow
 	sent     int
 
-	cacheUse Bill // a Response has no place for it
+	cacheRead, cacheWrite int // a Response has no place for them
 }
 
 // Complete asks again, in another form, for as long as the answer suggests one.
@@ -73,7 +73,7 @@ func (m *upstreamModel) Complete(ctx context.Context, ask summarize.Request) (re
 			continue
 		}
 		read, written := provider.CacheUse(p, body, reply.InputTokens)
-		m.cacheUse.add(Bill{CacheRead: read, CacheWrite: written})
+		m.cacheRead, m.cacheWrite = m.cacheRead+read, m.cacheWrite+written
 		response.InputTokens += reply.InputTokens
 		response.OutputTokens += reply.OutputTokens
 		cut := reply.Cut || p.Traits().HidesCut && draft.Limit() > 0 && reply.OutputTokens == draft.Limit()

@@ -47,7 +47,6 @@ type Transport struct {
 
 	// leftAfter is how long a conversation's client waited for a summary, if it then left.
 	leftAfter recent[time.Duration]
-	tabs      tabs
 
 	// failedErasures holds the key for which each failed Erase was meant, without the
 	// account if none was given.
@@ -113,9 +112,6 @@ func (t *Transport) conversationConfig(key string) contextmgr.Config {
 	}
 	if cfg.Compressor != nil {
 		cfg.Compressor = marking{cfg.Compressor}
-	}
-	if cfg.Compressor != nil && t.cfg.OnRequest != nil {
-		cfg.Compressor = t.tabs.charging(key, cfg.Compressor)
 	}
 	return cfg
 }

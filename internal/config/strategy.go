@@ -27,4 +27,5 @@ type Span struct {
 type Summary struct {
 	Text                             string
 	Steps, InputTokens, OutputTokens int
+	CacheRead, CacheWrite            int
 }

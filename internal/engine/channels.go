@@ -104,7 +104,7 @@ func (s *Channels) Keys(ctx context.Context) ([]string, error) {
 }
 
 func (s *Channels) Clear(ctx context.Context, key string) error {
-	return s.updateIfKnown(ctx, key, func(c *Conversation) error {
+	return s.UpdateIfKnown(ctx, key, func(c *Conversation) error {
 		storable{c}.clear()
 		return nil
 	})
@@ -137,13 +137,14 @@ func (s *Channels) Close(ctx context.Context) error {
 	var failures []error
 	for key, conv := range s.live.conversations() {
 		if (storable{conv}).ahead() {
-			failures = append(failures, s.updateIfKnown(ctx, key, func(*Conversation) error { return nil }))
+			failures = append(failures, s.UpdateIfKnown(ctx, key, func(*Conversation) error { return nil }))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (s *Channels) updateIfKnown(ctx context.Context, key string, change func(*Conversation) error) error {
+// UpdateIfKnown does nothing for a key that has no conversation.
+func (s *Channels) UpdateIfKnown(ctx context.Context, key string, change func(*Conversation) error) error {
 	if err := s.update(ctx, key, false, change); !errors.Is(err, errNoChannel) {
 		return err
 	}

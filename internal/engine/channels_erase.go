@@ -39,7 +39,7 @@ func (s *Channels) Erase(ctx context.Context, key string, messages ...message.ID
 	if err != nil {
 		return fmt.Errorf("contextmgr: erasing from the branches of %.80q: %w", key, err)
 	}
-	return s.updateIfKnown(ctx, key, func(conv *Conversation) error { return conv.Erase(messages...) })
+	return s.UpdateIfKnown(ctx, key, func(conv *Conversation) error { return conv.Erase(messages...) })
 }
 
 // Erased reports whether these Channels have seen that messages were erased from the
@@ -82,7 +82,7 @@ func (s *Channels) branches(ctx context.Context, key string) (branches []string,
 }
 
 func (s *Channels) eraseFromBranch(ctx context.Context, key string, copies func(*Conversation) []message.ID) error {
-	err := s.updateIfKnown(ctx, key, func(conv *Conversation) error { return conv.Erase(copies(conv)...) })
+	err := s.UpdateIfKnown(ctx, key, func(conv *Conversation) error { return conv.Erase(copies(conv)...) })
 	if errors.Is(err, ErrDamaged) {
 		return s.Delete(ctx, key)
 	}

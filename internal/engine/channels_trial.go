@@ -27,7 +27,7 @@ func (s *Channels) Try(ctx context.Context, key string, change func(*Conversatio
 
 // Accept stores what is on trial.
 func (s *Channels) Accept(ctx context.Context, key string) error {
-	return s.updateIfKnown(ctx, key, func(*Conversation) error { return nil })
+	return s.UpdateIfKnown(ctx, key, func(*Conversation) error { return nil })
 }
 
 // Reject takes back what is on trial. A conversation that it began is forgotten.

@@ -26,6 +26,7 @@ type Conversation struct {
 	// counter and prices are the last History's, or else the Config's own.
 	counter, ownCounter *render.Counter
 	prices              config.Prices
+	currency            string
 
 	// events wait here until the lock is released.
 	events []config.Event
@@ -106,7 +107,9 @@ func (c *Conversation) append(e *history.Entry) message.ID {
 		c.log.EraseOnArrival(m)
 		return m.ID
 	}
-	c.markRecallStep(e)
+	if c.markRecallStep(e); m.Role == message.RoleAssistant {
+		c.meterReply()
+	}
 	e.Size, e.AfterGap = c.counter.Entry(e), !content.AnswersCall(m) && !e.Blank && c.log.EndsInErasure()
 	if content.Instructs(m) && len(c.log.Entries) == 0 {
 		c.log.Commit(history.SystemChange(append(slices.Clone(c.log.Head), e)))

@@ -15,13 +15,13 @@ func (c *Conversation) Fit(ctx context.Context) (render.View, error) { return c.
 
 // fitState is what one Fit knows beyond the log.
 type fitState struct {
-	cold, tried bool
-	failure     error // of the summary that it tried
+	cold, charged, tried bool
+	failure              error // of the summary that it tried
 }
 
 // fit plans and commits under the lock, and has summaries written outside it.
 func (c *Conversation) fit(ctx context.Context, sync *historySync) (render.View, error) {
-	state := fitState{cold: sync != nil && sync.Cold}
+	state := fitState{cold: sync != nil && sync.Cold, charged: sync != nil && sync.Charged}
 	for ctx.Err() == nil {
 		if err := cmp.Or(sync.run(ctx), ctx.Err()); err != nil {
 			return render.View{}, err
@@ -63,7 +63,7 @@ func (c *Conversation) fitOnce(ctx context.Context, state fitState) (render.View
 		}
 		go func() { _ = job.run(c) }()
 	}
-	return c.commit(p, state.failure), nil, nil
+	return c.commit(p, state), nil, nil
 }
 
 // plan leaves the log as it was if there is no view that fits, or ctx ends first.
@@ -81,15 +81,15 @@ func (c *Conversation) plan(ctx context.Context, state fitState) (p plan.Result,
 	return p, err
 }
 
-// commit makes a plan real, and returns the view. Failure is the Compressor's.
-func (c *Conversation) commit(p plan.Result, failure error) render.View {
+// commit makes a plan real, and returns the view.
+func (c *Conversation) commit(p plan.Result, state fitState) render.View {
 	var edits []history.EditReport
 	for _, ed := range p.Edits {
 		c.log.AddEdit(ed)
 		event := ed.Event()
 		switch ed.Kind {
 		case history.EditDrop:
-			event.Err = failure
+			event.Err = state.failure
 		case history.EditSummary:
 			c.log.SetReady(nil)
 		}
@@ -116,11 +116,12 @@ func (c *Conversation) commit(p plan.Result, failure error) render.View {
 	if r.HasTags() && r.Status.TallyBase == 0 {
 		c.log.Update(func(s *history.Status) { s.TallyBase = after.Preamble })
 	}
-	if r.HasUnsent() || r.LastTurn().Counted != after.Total || len(edits) > 0 {
-		c.log.AddTurn(r.Account(after, unedited, c.prices))
-	}
 	view := r.Export(after)
-	view.Edits = edits
+	view.Edits, view.Whole = edits, r.WholeSize()
+	if r.HasUnsent() || r.LastTurn().Counted != after.Total || len(edits) > 0 {
+		c.log.Commit(history.Change{Turn: new(r.Turn(after))})
+		c.meterView(view, unedited, state.charged)
+	}
 	if erased := c.planner().OverRetention(); len(erased) > 0 {
 		c.touch() // The edits may go with their messages.
 		c.log.Erase(erased)

@@ -33,6 +33,10 @@ type History struct {
 	// Cold says that the provider's cache has expired, so that an edit breaks nothing.
 	Cold bool
 
+	// Charged says that the caller will call [Conversation.Charge]. Currency is that of Prices.
+	Charged  bool
+	Currency string
+
 	// Start is how a new conversation begins.
 	Start history.Start
 
@@ -66,16 +70,8 @@ func (c *Conversation) FitHistory(ctx context.Context, h History) (render.View, 
 	if h.Tokenizer != nil {
 		s.counter = render.NewCounter(h.Tokenizer)
 	}
-	if len(h.Steps) == 0 {
-		return c.fit(ctx, s)
-	}
-	var before history.Turn
-	c.locked(func() { before = c.log.LastTurn() })
-	view, err := c.fit(ctx, s)
-	if err == nil {
-		c.locked(func() { s.correctSavings(before) })
-	}
-	return view, err
+	c.locked(func() { c.currency = h.Currency })
+	return c.fit(ctx, s)
 }
 
 // Compare says where a history parts from the log, and changes nothing.

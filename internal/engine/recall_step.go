@@ -35,13 +35,3 @@ func (s *historySync) staleRecalls(changed map[message.ID][]history.Cut) (blanks
 	}
 	return blanks
 }
-
-// correctSavings takes back what a fit has credited for a round after a recall, which
-// the client would never have sent. Before is the turn that came before the fit.
-func (s *historySync) correctSavings(before history.Turn) {
-	l, prices := &s.c.log, s.c.prices
-	if t := l.LastTurn(); t != before && len(l.Entries) >= 2 {
-		output := l.Entries[len(l.Entries)-2].Size
-		l.AddSavings(-t.Unmanaged-output, -prices.InputCost(t.Unmanaged, before.Unmanaged)-prices.OutputCost(output))
-	}
-}

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/render"
 )
@@ -68,7 +69,7 @@ func (c *Conversation) Fork(last message.ID) (*Conversation, error) {
 	}
 	if fork.log.Rewind(last) != nil {
 		// What came after the fork is no part of the new conversation's past.
-		fork.log.Update(func(s *history.Status) { s.LastID, s.TokensSaved, s.MoneySaved = fork.log.HighestID(), 0, 0 })
+		fork.log.Update(func(s *history.Status) { s.LastID, s.Meter = fork.log.HighestID(), cost.Meter{} })
 	}
 	return fork, nil
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/history"
 )
 
@@ -29,6 +30,7 @@ func (c *Conversation) Adopt(source *Conversation) (err error) {
 	c.locked(func() {
 		if c.log.Status.LastID == 0 {
 			err = c.log.Load(changes)
+			c.updateMeter(func(m *cost.Meter) { *m = cost.Meter{Trend: m.Trend} }) // The source keeps its savings.
 			c.log.RewriteStore()
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/plan"
 )
@@ -89,8 +90,8 @@ func (job *summaryJob) run(c *Conversation) (err error) {
 func (job *summaryJob) finish(c *Conversation, summary config.Summary, err error) error {
 	defer job.cancel()
 	c.job = nil
-	input, output := max(0, summary.InputTokens), max(0, summary.OutputTokens)
-	c.log.AddSavings(-input-output, -(c.prices.InputCost(input, 0) + c.prices.OutputCost(output)))
+	used := cost.Tokens{Input: summary.InputTokens, CacheRead: summary.CacheRead, CacheWrite: summary.CacheWrite, Output: summary.OutputTokens}
+	c.updateMeter(func(m *cost.Meter) { m.Spend(cost.Bill{Tokens: used.Possible()}, c.tariff()) })
 	if job.ctx.Err() != nil {
 		return job.ctx.Err()
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/content"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/count/calibrate"
 )
 
@@ -66,6 +67,9 @@ type Status struct {
 	Failures int        `json:"failures,omitempty"`
 	RetryAt  message.ID `json:"retry_at,omitempty"`
 
+	Meter cost.Meter `json:"meter,omitzero"`
+
+	// Formats 1 and 2 had these in place of Meter.
 	TokensSaved int     `json:"tokens_saved,omitempty"`
 	MoneySaved  float64 `json:"money_saved,omitempty"`
 
@@ -107,7 +111,11 @@ func (l *Log) applyStatus(s Status) error {
 			return err
 		}
 	}
-	s.readTransportLabels()
+	if s.readTransportLabels(); s.TokensSaved != 0 || s.MoneySaved != 0 {
+		m := &s.Meter
+		m.Tokens, m.Money, m.Estimated = s.TokensSaved, map[string]float64{m.Currency: s.MoneySaved}, true
+		s.TokensSaved, s.MoneySaved = 0, 0
+	}
 	l.Status = s
 	return nil
 }
@@ -139,17 +147,6 @@ func (s *Status) InForce(cfg *config.Config) config.Settings {
 
 func (s *StoredSettings) settings() config.Settings {
 	return config.Settings{Budget: s.Budget, PausePruning: s.PausePruning, ManualApproval: s.ManualApproval, Thresholds: config.Thresholds{User: s.User, Assistant: s.Assistant, Tool: s.Tool}}
-}
-
-// AddTurn notes a request, for statistics and so that Fit settles.
-func (l *Log) AddTurn(t Turn, moneySaved float64) {
-	l.Commit(Change{Turn: &t})
-	l.AddSavings(t.Unmanaged-t.Sent, moneySaved)
-}
-
-// AddSavings adds to the totals. What Winnow itself spends is a negative saving.
-func (l *Log) AddSavings(tokens int, money float64) {
-	l.Update(func(s *Status) { s.TokensSaved, s.MoneySaved = s.TokensSaved+tokens, s.MoneySaved+money })
 }
 
 // SetLabel removes a label if value is empty.

@@ -14,7 +14,6 @@ import (
 type Transport struct {
 	// Of the last request. Another replica may have sent it, and so kept the cache warm.
 	Model       string    `json:"model,omitempty"`
-	Currency    string    `json:"currency,omitempty"`
 	LastRequest time.Time `json:"last_request,omitzero"`
 
 	// StrippedThrough is the last message whose thinking is left out.
@@ -97,7 +96,7 @@ func (s *Status) readTransportLabels() {
 		case "model":
 			t.Model = value
 		case "currency":
-			t.Currency = value
+			s.Meter.Currency = value
 		case "last-request":
 			_ = t.LastRequest.UnmarshalText([]byte(value))
 		case "thinking-stripped":

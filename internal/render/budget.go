@@ -45,8 +45,8 @@ func (r Renderer) CalibratedBy(model calibrate.Model) Renderer {
 
 func (r *Renderer) ToolTokens() int { return cmp.Or(r.Status.ToolTokens, r.Cfg.ToolTokens) }
 
-// unmanagedSize is our count of a request that holds the whole history.
-func (r *Renderer) unmanagedSize() int {
+// WholeSize is our count of a request that holds the whole history.
+func (r *Renderer) WholeSize() int {
 	n := framing.Request + r.ToolTokens() + r.FullSize
 	for _, e := range r.Head {
 		n += r.Counter.Entry(e)

@@ -2,7 +2,6 @@ package render
 
 import (
 	"github.com/winnow/winnow/contextmgr/message"
-	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/history"
 )
@@ -56,12 +55,14 @@ func (r *Renderer) Archive(e *history.Entry) Archived {
 
 // Usage returns the figures that follow from a view.
 func (r *Renderer) Usage(v Rendering) Usage {
+	meter := r.Status.Meter
+	meter.Close()
 	u := Usage{
 		Used: r.Calibration.Predict(v.Total), Budget: r.Budget.Input,
-		Estimated: r.Counter.Estimated, TokensSaved: r.Status.TokensSaved, MoneySaved: r.Status.MoneySaved,
+		Estimated: r.Counter.Estimated, TokensSaved: meter.Tokens, MoneySaved: meter.Money[meter.Currency],
 		Turns: make([]Turn, len(r.Turns)),
 	}
-	u.Saved = max(0, r.Calibration.Predict(r.unmanagedSize())-u.Used)
+	u.Saved = max(0, r.Calibration.Predict(r.WholeSize())-u.Used)
 	for i, m := range v.items {
 		tokens := r.Scale.Size(v.tokens[i])
 		switch {
@@ -83,13 +84,10 @@ func (r *Renderer) Usage(v Rendering) Usage {
 	return u
 }
 
-// Account returns the turn that sending a view is, and the money that it saves.
-// No edit has just changed its first unedited tokens.
-func (r *Renderer) Account(sent Rendering, unedited int, prices config.Prices) (history.Turn, float64) {
-	last, predict := r.LastTurn(), r.Calibration.Predict
-	t := history.Turn{After: r.Tail(), Counted: sent.Total, Sent: predict(sent.Total), Unmanaged: predict(r.unmanagedSize())}
-	cached := min(last.Sent, predict(unedited))
-	return t, prices.InputCost(t.Unmanaged, last.Unmanaged) - prices.InputCost(t.Sent, cached)
+// Turn returns the turn that sending a view is.
+func (r *Renderer) Turn(sent Rendering) history.Turn {
+	predict := r.Calibration.Predict
+	return history.Turn{After: r.Tail(), Counted: sent.Total, Sent: predict(sent.Total), Unmanaged: predict(r.WholeSize())}
 }
 
 // Sizes returns the tokens of each message, as the provider is expected to count them.

@@ -14,6 +14,9 @@ type View struct {
 	LastEdit message.ID
 	Stamp
 
+	// Whole is the size of the history itself, before calibration.
+	Whole int
+
 	// Untouched says that the view is the history as it came, and OffersTool that it
 	// leaves room for the transport's own tool.
 	Untouched, OffersTool bool

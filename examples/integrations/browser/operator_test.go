@@ -76,9 +76,10 @@ func stored(t testing.TB, n int) string {
 			key, model = fmt.Sprintf("65btmda65zliwjks4egg~tetxwqcpv3kbreph%c%c%ci", 'a'+i%26, 'a'+i/26%26, 'a'+i/676), "local-1"
 		}
 		require.NoError(t, channels.Update(context.Background(), key, func(conv *contextmgr.Conversation) error {
-			(*engine.Conversation)(conv).UpdateTransport(func(kept *history.Transport) { kept.Model, kept.Currency = model, "USD" })
-			add(t, conv, contextmgr.User(fmt.Sprintf("Where is order %d?", i)))
-			fit(t, conv)
+			(*engine.Conversation)(conv).UpdateTransport(func(kept *history.Transport) { kept.Model = model })
+			asked := []contextmgr.Message{contextmgr.User(fmt.Sprintf("Where is order %d?", i))}
+			_, err := (*engine.Conversation)(conv).FitHistory(t.Context(), engine.History{Messages: asked, Currency: "USD"})
+			require.NoError(t, err)
 			add(t, conv, contextmgr.Assistant(fmt.Sprintf("It left the depot as parcel PX%dZ.", i)))
 			return nil
 		}))
@@ -133,6 +134,7 @@ func summarisedAndUsed(t testing.TB, in *inspect.Inspector) *contextmgr.Conversa
 	for conv.Usage().TokensSaved <= 0 {
 		add(t, conv, contextmgr.User("And?"))
 		fit(t, conv)
+		add(t, conv, contextmgr.Assistant("That is all."))
 	}
 	return conv
 }
