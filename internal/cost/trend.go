@@ -11,11 +11,10 @@ type Trend struct {
 	ByTokens gauge `json:"by_tokens,omitzero"`
 	ByBytes  gauge `json:"by_bytes,omitzero"`
 
-	// Of the last request: its count, whether it went as it came, and how many of our
-	// tokens at the end of its fitted form have been edited since.
-	Billed int  `json:"billed,omitempty"`
-	Same   bool `json:"same,omitempty"`
-	Broken int  `json:"broken,omitempty"`
+	// Of the last request: its count, and how many of our tokens at the end
+	// of its fitted form have been edited since.
+	Billed int `json:"billed,omitempty"`
+	Broken int `json:"broken,omitempty"`
 
 	// Caches says that the cache has been holding all of a request but Lag tokens.
 	Caches bool `json:"caches,omitempty"`
@@ -27,9 +26,6 @@ func (t *Trend) Edited(kept int) { t.Broken = max(t.Broken, t.ByTokens.Fitted-ke
 
 // follow returns the bills of both forms. With no usage, the cache is taken to work.
 func (t *Trend) follow(r Request, sent Bill) (_, unsent Bill) {
-	if t.Same && !r.Same {
-		t.Edited(0) // The instructions and tags have begun.
-	}
 	last := *t
 	kept := max(0, last.ByTokens.Fitted-last.Broken)
 	if sent.Estimated {
@@ -49,7 +45,7 @@ func (t *Trend) follow(r Request, sent Bill) (_, unsent Bill) {
 	}
 	unsent.Input, unsent.Estimated = max(0, int(math.Round(size))), true
 	unsent.CacheRead = min(unsent.Input, t.cacheRead(r, sent.Tokens, unsent.Input, int(math.Round(previous))))
-	if t.Billed, t.Same, t.Broken = sent.Input, r.Same, 0; r.Same {
+	if t.Billed, t.Broken = sent.Input, 0; r.Same {
 		return sent, sent
 	}
 	if r.Observed && last.Broken > 0 {
