@@ -49,7 +49,7 @@ func (t *Trend) follow(r Request, sent Bill) (_, unsent Bill) {
 		return sent, sent
 	}
 	if r.Observed && last.Broken > 0 {
-		unsent.CacheRead = min(unsent.CacheRead, scale(unsent.Input, kept, r.Fitted.Tokens))
+		unsent.CacheRead = min(unsent.CacheRead, max(0, unsent.Input-(r.Fitted.Tokens-kept)))
 	}
 	unsent.CacheWrite = min(sent.CacheWrite, unsent.Input-unsent.CacheRead)
 	if cached := sent.CacheRead + sent.CacheWrite; sent.CacheWrite > 0 && nearlyAll(cached, sent.Input) {
