@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
+	searching "github.com/winnow/winnow/internal/search"
 	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/markup"
-	searching "github.com/winnow/winnow/internal/search"
 )
 
 const excerptBytes = 280

@@ -87,16 +87,15 @@ func serve(ctx context.Context, opts options, logger *log.Logger) error {
 	defer proxy.Close()
 	banner := fmt.Sprintf("listening on http://%s, forwarding to %s://%s", proxy.Addr, opts.upstream.Scheme, opts.upstream.Host)
 	if opts.inspect != "" {
-		routes := http.NewServeMux()
-		routes.Handle("/", inspector.Handler(manager.Channels()))
-		routes.Handle("GET /metrics", counts)
-		routes.Handle("GET /healthz", health(ctx, manager.Channels(), opts.failOpen))
-		page, err := start(opts.inspect, opts.guardInspector(routes), logger, failed)
+		routes := opts.inspectRoutes(inspector.Handler(manager.Channels()), counts, health(ctx, manager.Channels(), opts.failOpen))
+		page, err := start(opts.inspect, routes, logger, failed)
 		if err != nil {
 			return fmt.Errorf("-inspect: %w", err)
 		}
 		defer page.Close()
-		banner += ", inspector on http://" + page.Addr
+		if banner += ", inspector on http://" + page.Addr; !opts.servesInspector() {
+			banner += " (only /metrics and /healthz, since " + tokenVariable + " is not set)"
+		}
 	}
 	if opts.observe {
 		banner += " (observing only, and storing nothing)"

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ type options struct {
 	inspect  string
 	verbose  bool
 
-	accountHeader string
+	accountHeader, inspectToken string
 
 	eager, observe, failOpen bool
 	allowedHosts             []string
@@ -46,7 +47,7 @@ type options struct {
 var headerName = regexp.MustCompile(`^[\w.-]+$`)
 
 func parseOptions(args []string, stderr io.Writer) (options, error) {
-	o := options{budgets: map[string]int{}}
+	o := options{budgets: map[string]int{}, inspectToken: strings.TrimSpace(os.Getenv(tokenVariable))}
 	flags := flag.NewFlagSet("proxy", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	upstream := flags.String("upstream", "", "the provider's `URL`, such as https://api.openai.com (required)")
@@ -81,7 +82,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 		return nil
 	})
 	flags.StringVar(&o.store, "store", "", "keep conversations in this `folder`, across restarts")
-	flags.StringVar(&o.inspect, "inspect", "", "serve the inspector, /healthz and /metrics, with no password, on this `address`")
+	flags.StringVar(&o.inspect, "inspect", "", "serve the inspector, /healthz and /metrics on this `address`; off loopback, the inspector needs "+tokenVariable)
 	flags.BoolVar(&o.passOneShots, "pass-one-shots", false, "send a request with no reply in it whole, if it is over the budget but within the model's window")
 	flags.DurationVar(&o.cacheTTL, "cache-ttl", 0, "how long the provider caches a prompt; 0 means 5m or what the request asks for, negative means for ever")
 	flags.DurationVar(&o.summaryTimeout, "summary-timeout", 0, "the longest that one request waits for summaries; 0 means 2m, negative means no limit")
