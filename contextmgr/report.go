@@ -15,6 +15,9 @@ type Usage struct {
 	// Summary the prune note and the record.
 	System, Tools, Summary, Messages int
 
+	// DeferredTools are those that a transport now sends only by name, in the client's order.
+	DeferredTools []string
+
 	// Estimated says that the Tokenizer is not exact.
 	Estimated bool
 
@@ -67,7 +70,7 @@ func (c *Conversation) Usage() Usage {
 	return Usage{
 		Used: u.Used, Budget: u.Budget, Trigger: u.Trigger, System: u.System, Tools: u.Tools, Summary: u.Summary, Messages: u.Messages,
 		Estimated: u.Estimated, Saved: u.Saved, TokensSaved: u.TokensSaved, MoneySaved: u.MoneySaved,
-		Turns: convert(u.Turns, func(t render.Turn) Turn { return Turn(t) }),
+		Turns: convert(u.Turns, func(t render.Turn) Turn { return Turn(t) }), DeferredTools: u.DeferredTools,
 	}
 }
 

@@ -15,13 +15,13 @@ func (c *Conversation) Fit(ctx context.Context) (render.View, error) { return c.
 
 // fitState is what one Fit knows beyond the log.
 type fitState struct {
-	cold, charged, tried bool
-	failure              error // of the summary that it tried
+	cold, charged, noEdit, tried bool
+	failure                      error // of the summary that it tried
 }
 
 // fit plans and commits under the lock, and has summaries written outside it.
 func (c *Conversation) fit(ctx context.Context, sync *historySync) (render.View, error) {
-	state := fitState{cold: sync != nil && sync.Cold, charged: sync != nil && sync.Charged}
+	state := fitState{cold: sync != nil && sync.Cold, charged: sync != nil && sync.Charged, noEdit: sync != nil && sync.NoEdit}
 	for ctx.Err() == nil {
 		if err := cmp.Or(sync.run(ctx), ctx.Err()); err != nil {
 			return render.View{}, err
@@ -53,6 +53,9 @@ func (c *Conversation) fitOnce(ctx context.Context, state fitState) (render.View
 	p, err := c.plan(ctx, state)
 	if err != nil {
 		return render.View{}, nil, err
+	}
+	if state.noEdit && (len(p.Edits) > 0 || p.Request != nil && !c.cfg.BackgroundSummaries) {
+		return render.View{}, nil, ErrEditDue
 	}
 	c.log.SetReady(p.Ready)
 	c.log.Update(func(s *history.Status) { s.Calibration, s.Fingerprint = p.Calibration, c.counter.Fingerprint })

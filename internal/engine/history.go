@@ -46,6 +46,10 @@ type History struct {
 	OwnToolTokens int
 	Steps         []message.Message
 
+	// Deferral is what ToolTokens leaves out. NoEdit asks for [ErrEditDue] in place of an edit.
+	Deferral history.Deferral
+	NoEdit   bool
+
 	// Belongs, if set, is asked before the log changes. No means [ErrElsewhere].
 	Belongs func(align.Departure) bool
 

@@ -157,6 +157,7 @@ func (s *historySync) adoptTerms() {
 		s.counter.Notes = c.counter.Notes
 	}
 	c.counter, c.prices = s.counter, cmp.Or(s.Prices, c.cfg.Prices).WithDefaults()
+	s.adoptDeferral()
 	c.changeTerms(func(status *history.Status) {
 		// A limit follows the request's model and its room for output, and the prompt must not.
 		if status.StatedLimit = cmp.Or(status.StatedLimit, status.Limit); status.StatedLimit == s.Limit || len(c.log.Turns) == 0 {

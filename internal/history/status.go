@@ -46,6 +46,8 @@ type Status struct {
 	OwnToolTokens int   `json:"own_tool_tokens,omitempty"`
 	Start         Start `json:"start,omitempty"`
 
+	Deferral Deferral `json:"deferral,omitzero"`
+
 	// Tools is a hash of the tool definitions that an unnamed conversation last had.
 	Tools content.Digest `json:"tools,omitempty"`
 

@@ -47,7 +47,7 @@ func (r *Renderer) ToolTokens() int { return cmp.Or(r.Status.ToolTokens, r.Cfg.T
 
 // WholeSize is our count of a request that holds the whole history.
 func (r *Renderer) WholeSize() int {
-	n := framing.Request + r.ToolTokens() + r.FullSize
+	n := framing.Request + r.ToolTokens() + r.Status.Deferral.Tokens + r.FullSize
 	for _, e := range r.Head {
 		n += r.Counter.Entry(e)
 	}

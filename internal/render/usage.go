@@ -16,6 +16,7 @@ type Usage struct {
 	TokensSaved                      int
 	MoneySaved                       float64
 	Turns                            []Turn
+	DeferredTools                    []string
 }
 
 type Turn struct {
@@ -60,7 +61,7 @@ func (r *Renderer) Usage(v Rendering) Usage {
 	u := Usage{
 		Used: r.Calibration.Predict(v.Total), Budget: r.Budget.Input,
 		Estimated: r.Counter.Estimated, TokensSaved: meter.Tokens, MoneySaved: meter.Money[meter.Currency],
-		Turns: make([]Turn, len(r.Turns)),
+		Turns: make([]Turn, len(r.Turns)), DeferredTools: r.Status.Deferral.InForce(),
 	}
 	u.Saved = max(0, r.Calibration.Predict(r.WholeSize())-u.Used)
 	for i, m := range v.items {
