@@ -63,10 +63,11 @@ func Answer(p *render.Renderer, trigger int, arguments string) string {
 	for _, s := range parts {
 		size += p.Counter.Count(s.text)
 	}
-	if query == "" || call.Offset != 0 || size <= a.allowance/2 {
+	// An offset counts the matching rows, if there are any, and else bytes.
+	if query == "" || call.Offset == 0 && size <= a.allowance/2 || call.Offset != 0 && a.searchRows(e, query).tables == nil {
 		return a.page(parts, call.Offset)
 	}
-	return a.quoteMatches(parts, query, "")
+	return a.quoteMatches(parts, query, "", call.Offset)
 }
 
 // search leaves out what is in view, unless the answer may bring on an edit that hides it.
@@ -75,7 +76,7 @@ func (a answerer) search(query string) string {
 	if a.Size().Total+a.allowance <= a.trigger {
 		shown = a.ShownText(&a.Layout)
 	}
-	return a.quoteMatches(a.matches(query, shown == ""), query, shown)
+	return a.quoteMatches(a.matches(query, shown == ""), query, shown, 0)
 }
 
 // matches returns the texts that hold the query's words, and the results of the calls that
@@ -106,18 +107,29 @@ func (a answerer) matches(query string, crowded bool) (found []source) {
 	return found
 }
 
-// quoteMatches gives the best passages, in the order in which they were written.
-func (a answerer) quoteMatches(matches []source, query, shown string) string {
+// quoteMatches gives the best passages and rows, in the order in which they were written.
+func (a answerer) quoteMatches(matches []source, query, shown string, offset int) string {
+	searches, matches := a.takeRows(matches, query)
+	if offset != 0 {
+		matches = nil // The first page had them.
+	}
 	texts := make([]search.Source, len(matches))
 	for i, s := range matches {
 		texts[i] = search.Source{Text: a.recallable(s.text), Subject: s.subject, Weight: s.weight}
 	}
 	return a.fitted(a.allowance, func(room int) string {
 		var quoted []source
-		for i, words := range a.Words().Passages(texts, query, shown, room, a.Counter.Count) {
+		for i, words := range a.Words().Passages(texts, query, shown, room/min(2, 1+len(searches)), a.Counter.Count) {
 			if s := matches[i]; words != "" {
 				s.text = words
-				quoted = append(quoted, s)
+				quoted, room = append(quoted, s), room-a.Counter.Count(words)
+			}
+		}
+		nextPages := ""
+		for i, found := range searches {
+			if i == 0 || room > smallestAnswer {
+				some, used, more := a.quoteRows(found, offset, max(smallestAnswer, room/min(2, len(searches)-i)))
+				quoted, room, nextPages = append(quoted, some...), room-used, nextPages+more
 			}
 		}
 		if quoted == nil {
@@ -129,7 +141,7 @@ func (a answerer) quoteMatches(matches []source, query, shown string) string {
 		for _, s := range quoted {
 			quotes.WriteString(a.quote(s, s.text))
 		}
-		return markup.Recalled.Wrap(quotes.String())
+		return markup.Recalled.Wrap(quotes.String()) + nextPages
 	})
 }
 

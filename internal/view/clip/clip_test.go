@@ -32,7 +32,7 @@ func TestJSONKeepsShortValuesAndNames(t *testing.T) {
 
 func TestJSONKeepsItsShapeAndWholeRows(t *testing.T) {
 	rows := strings.Repeat(`{"id": 7001, "price": 10.5}, `, 500)
-	assert.Equal(t, `{"items": [{"id": 7001, "price": 10.5}, {"id": 7001, "price": 10.5},"[…]"],"…":"[…]"}`,
+	assert.Equal(t, `{"items": [{"id": 7001, "price": 10.5}, {"id": 7001, "price": 10.5},"2 of 501 items shown […]"],"…":"[…]"}`,
 		JSON(`{"items": [`+rows+`{}], "more": [`+rows+`{}]}`, 70, dots))
 }
 

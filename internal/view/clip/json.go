@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider/rawjson"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // JSON is Text for what may be JSON, which then stays valid and keeps its structure.
-// Long strings lose their middle, and long lists and objects their end.
+// Long strings lose their middle, and long lists and objects their end. A list says
+// how many of its elements are shown.
 func JSON(s string, keep int, marker Marker) string {
 	if len(s) <= keep {
 		return s
@@ -33,9 +35,9 @@ func value(v rawjson.Value, keep int, marker Marker) string {
 	case len(raw) <= keep:
 		return raw
 	case v.Kind() == rawjson.String:
-		// Keep is for the string as written, escapes included.
+		// Keep is for the string as written, escapes included. It may hold JSON itself.
 		text := v.Str()
-		return rawjson.Quote(Text(text, keep*len(text)/len(raw), marker))
+		return rawjson.Quote(JSON(text, keep*len(text)/len(raw), marker))
 	case v.Kind() == rawjson.Array:
 		return "[" + members(v, keep, marker) + "]"
 	case v.Kind() == rawjson.Object:
@@ -46,7 +48,8 @@ func value(v rawjson.Value, keep int, marker Marker) string {
 }
 
 // members shares keep out between an object's members, so that short ones stay
-// whole. A list keeps its first elements whole, since half a row is of little use.
+// whole. A list keeps its first elements whole, since half a row is of little use:
+// only one that could never fit is cut within.
 func members(v rawjson.Value, keep int, marker Marker) string {
 	var values []rawjson.Value
 	for _, member := range v.Members() {
@@ -81,11 +84,12 @@ func members(v rawjson.Value, keep int, marker Marker) string {
 			written = append(written, labels[i]+member.Raw())
 			continue
 		}
-		if i > 0 && len(labels[i])+size > keep && keep < smallValue && !divisible || keep <= 0 || len(labels[i]) > keep+smallValue {
+		row := v.Kind() == rawjson.Array && len(member.Raw()) <= share
+		if i > 0 && len(labels[i])+size > keep && (row || keep < smallValue && !divisible) || keep <= 0 || len(labels[i]) > keep+smallValue {
 			start, _ := member.Span()
-			rest := rawjson.Quote(marker(end - start))
-			if v.Kind() == rawjson.Object {
-				rest = `"…":` + rest
+			rest := `"…":` + rawjson.Quote(marker(end-start))
+			if v.Kind() == rawjson.Array {
+				rest = rawjson.Quote(markup.RowsShown(i, len(values)) + marker(end-start))
 			}
 			if i > 0 {
 				rest = "," + rest

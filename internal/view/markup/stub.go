@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/winnow/winnow/internal/view/rows"
 )
 
 // Pointer ends every stub and clip, and names the original.
@@ -12,7 +14,7 @@ func Pointer(id int) string { return " " + Name(id) + "]" }
 
 const stubOpening = "[hidden "
 
-// OutputStub stands for what a tool returned: so many lines and bytes, of which
+// OutputStub stands for what a tool returned: so many items, lines or bytes, of which
 // these words tell the most. What is kept of it follows. JSON gives way to JSON.
 func OutputStub(id int, tool string, failed bool, output, words, kept string) string {
 	what, size := "output", fmt.Sprintf("%d bytes", len(output))
@@ -21,6 +23,9 @@ func OutputStub(id int, tool string, failed bool, output, words, kept string) st
 	}
 	if lines := strings.Count(strings.TrimSpace(output), "\n") + 1; lines > 1 {
 		size = fmt.Sprintf("%d lines", lines)
+	}
+	if table := rows.Of(output); table.Lists > 0 {
+		size = rowCount(table)
 	}
 	if words != "" {
 		size += ", such as: " + strings.TrimSuffix(words, "…")
