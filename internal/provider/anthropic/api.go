@@ -4,8 +4,10 @@ package anthropic
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
+	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/internal/claude"
@@ -56,7 +58,20 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	f := estimate.New(r.Model, modelname.Claude, r.Root, r.Messages)
 	f.Schema = cmp.Or(r.Root.Get("output_config", "format", "schema"), r.Root.Get("output_format", "schema"))
 	f.Thinking = r.Root.Get("thinking", "type").Str() == "enabled"
+	f.Cites = slices.ContainsFunc(r.Messages, func(m contextmgr.Message) bool {
+		return strings.Contains(m.Native, `"citations"`) && asksForCitations(rawjson.Of(m.Native))
+	})
 	return f
+}
+
+// asksForCitations looks through a message or a block, and the blocks within it.
+func asksForCitations(v rawjson.Value) bool {
+	for _, block := range v.Get("content").Elements() {
+		if asksForCitations(block) {
+			return true
+		}
+	}
+	return v.Get("citations", "enabled").Bool()
 }
 
 func (API) AskForSummary(d *provider.SummaryDraft) {

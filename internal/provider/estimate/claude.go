@@ -8,6 +8,7 @@ import (
 func claudeRules(n modelname.Name) Rules {
 	f := Rules{
 		message: 4, system: 1, call: 20, result: 21, Parallel: 32, unquoted: true, argument: 13,
+		eachTool: 14, thinkingPrompt: 30, schemaPrompt: 110, citationPrompt: 560,
 		reasoning: 16, envelope: 176, bytesPerToken: 3.8,
 		forgetful: n.Before(405) || n.Before(406) && !n.Has("opus"),
 	}
@@ -37,26 +38,25 @@ func claudeToolPrompt(n modelname.Name, mustCall bool) int {
 }
 
 func claudePreamble(p Framing, tok contextmgr.Tokenizer) int {
-	const thinkingPrompt, schemaPrompt = 30, 110
 	total := 0
 	if p.Thinking {
-		total += thinkingPrompt
+		total += p.thinkingPrompt
+	}
+	if p.Cites {
+		total += p.citationPrompt
 	}
 	if p.Schema.Present() {
-		total += schemaPrompt + tok.Count(spaced(p.Schema))
+		total += p.schemaPrompt + tok.Count(spaced(p.Schema))
 	}
 	for _, t := range p.tools {
-		total += claudeTool(t, tok)
+		total += p.claudeTool(t, tok)
 	}
 	return total
 }
 
-func claudeTool(t tool, tok contextmgr.Tokenizer) int {
-	const (
-		eachTool    = 14
-		builtInTool = 700 // the text editor's documented size
-	)
-	total := eachTool + tok.Count(t.name) + tok.Count(t.description) + tok.Count(spaced(t.parameters))
+func (r Rules) claudeTool(t tool, tok contextmgr.Tokenizer) int {
+	const builtInTool = 700 // the text editor's documented size
+	total := r.eachTool + tok.Count(t.name) + tok.Count(t.description) + tok.Count(spaced(t.parameters))
 	if t.builtIn != "" {
 		total += builtInTool
 	}

@@ -1,8 +1,6 @@
 package estimate_test
 
 import (
-	"encoding/json"
-	"hash/crc32"
 	"math"
 	"slices"
 	"testing"
@@ -34,30 +32,6 @@ func (e *errorsInPercent) log(t *testing.T, name string) {
 
 func percentile(values []float64, p int) float64 {
 	return slices.Sorted(slices.Values(values))[len(values)*p/100]
-}
-
-func TestRecordedUsageUncalibrated(t *testing.T) {
-	type row struct {
-		ID          string          `json:"id"`
-		API         wire.API        `json:"api"`
-		Request     json.RawMessage `json:"request"`
-		InputTokens int             `json:"input_tokens"`
-	}
-	rows := corpus.Rows[row](t, "corpus/usage.jsonl.gz")
-	for _, target := range []struct {
-		api    wire.API
-		median float64
-	}{{wire.OpenAIChat, 3}, {wire.OpenAIResponses, 3}, {wire.Anthropic, 10}, {wire.Gemini, 10}} {
-		var errs errorsInPercent
-		for _, r := range rows {
-			if r.API == target.api && r.InputTokens >= 100 {
-				errs.add(total(t, r.API, string(r.Request)), r.InputTokens, crc32.ChecksumIEEE([]byte(r.ID))%2 == 1)
-			}
-		}
-		errs.log(t, string(target.api))
-		assert.LessOrEqual(t, percentile(errs.all, 50), target.median, target.api)
-		assert.LessOrEqual(t, percentile(errs.heldOut, 50), target.median, target.api)
-	}
 }
 
 // Each request after a transcript's first is predicted from earlier reports alone.

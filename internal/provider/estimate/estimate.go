@@ -21,8 +21,11 @@ type Framing struct {
 	ToolPrompt int
 
 	Schema   rawjson.Value // what the reply must conform to
+	About    string        // the schema's description
 	Forced   bool          // the reply must call a tool
 	Thinking bool          // with a budget, which Claude is told in a prompt
+	Cites    bool          // a document or a search result asks for citations
+	Serial   bool          // parallel calls are turned off
 
 	// Deferred tools cost nothing until a search finds them.
 	tools, deferred []tool

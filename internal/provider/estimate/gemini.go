@@ -1,6 +1,8 @@
 package estimate
 
 import (
+	"encoding/base64"
+	"encoding/binary"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -10,11 +12,28 @@ import (
 )
 
 func geminiRules(n modelname.Name) Rules {
-	f := Rules{message: 1, system: 1, call: 12, namedResults: true, unquoted: true, argument: 2, envelope: 130, bytesPerToken: 5}
+	f := Rules{
+		message: 1, system: 1, call: 12, namedResults: true, unquoted: true, argument: 2,
+		eachTool: 16, eachProperty: 4, eachNested: 16, envelope: 130, bytesPerToken: 5, streamedOnly: n.Before(300),
+	}
 	if !n.Before(300) {
-		f.forgetful, f.bytesPerToken = true, 3.6
+		f.forgetful, f.bytesPerToken, f.eachProperty = true, 3.6, 13
 	}
 	return f
+}
+
+// inOnePiece reports whether a signature holds a single protobuf field. That of a
+// streamed reply has one for each chunk. This is seen in recordings, not documented.
+func inOnePiece(signature string) bool {
+	const firstField, headChars = 0x0A, 8
+	signature = strings.TrimRight(signature, "=")
+	head := strings.NewReplacer("-", "+", "_", "/").Replace(signature[:min(headChars, len(signature))])
+	start, err := base64.RawStdEncoding.DecodeString(head)
+	if err != nil || len(start) == 0 || start[0] != firstField {
+		return false
+	}
+	length, n := binary.Uvarint(start[1:])
+	return n > 0 && 1+n+int(length) == base64.RawStdEncoding.DecodedLen(len(signature))
 }
 
 // geminiPreamble leaves out a response schema, which is not billed as input.
@@ -22,16 +41,12 @@ func geminiPreamble(p Framing, tok contextmgr.Tokenizer) int {
 	if len(p.tools) == 0 {
 		return 0
 	}
-	const eachTool = 16
-	eachProperty := 13
-	if p.Model.Before(300) {
-		eachProperty = 4
-	}
 	var words strings.Builder
 	total := -framing.Request // Gemini has no such charge
 	for _, t := range p.tools {
 		write(&words, t.name, " ", t.description)
-		total += eachTool + eachProperty*writeWords(&words, t.parameters)
+		properties := writeWords(&words, t.parameters)
+		total += p.eachTool + p.eachProperty*properties + p.eachNested*(properties-t.parameters.Get("properties").Len())
 	}
 	return total + tok.Count(words.String())
 }

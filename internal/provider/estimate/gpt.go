@@ -10,7 +10,7 @@ import (
 
 func gptRules(n modelname.Name) Rules {
 	f := Rules{
-		message: 4, system: 4, call: 12, Parallel: 12, namedResults: true,
+		message: 4, system: 4, call: 12, Parallel: 12, namedResults: true, schemaPrompt: 8,
 		forgetful: n.Before(506) || n.OSeries(), envelope: 950, bytesPerToken: 4.45,
 	}
 	switch {
@@ -19,14 +19,25 @@ func gptRules(n modelname.Name) Rules {
 	case n.Before(502) || n.OSeries():
 		f.call = 10
 	}
+	if !n.Before(500) {
+		f.serialPrompt = 80
+	}
 	return f
 }
 
 func gptPreamble(p Framing, tok contextmgr.Tokenizer) int {
 	const builtInTool = 300 // a guess: their prompts are not published
-	total := tok.Count(p.Schema.Compact())
+	total := 0
+	if p.Schema.Present() {
+		var shown strings.Builder
+		writeSchema(&shown, p.Schema)
+		total += p.schemaPrompt + tok.Count(p.About) + tok.Count(shown.String())
+	}
 	if len(p.tools) == 0 {
 		return total
+	}
+	if p.Serial {
+		total += p.serialPrompt
 	}
 	for _, t := range p.tools {
 		if t.builtIn != "" {
@@ -34,6 +45,26 @@ func gptPreamble(p Framing, tok contextmgr.Tokenizer) int {
 		}
 	}
 	return total + tok.Count(typeScript(p.tools))
+}
+
+// writeSchema writes a response schema without the keywords that the server
+// enforces and does not show.
+func writeSchema(out *strings.Builder, v rawjson.Value) {
+	if v.Kind() != rawjson.Object {
+		out.WriteString(v.Compact())
+		return
+	}
+	separator := ""
+	out.WriteByte('{')
+	for key, member := range v.Members() {
+		// An object under such a key is a property of that name, or a schema.
+		if member.Kind() == rawjson.Object || key != "required" && key != "additionalProperties" && key != "$schema" {
+			write(out, separator, `"`, key, `":`)
+			writeSchema(out, member)
+			separator = ","
+		}
+	}
+	out.WriteByte('}')
 }
 
 func gptToolPrompt(n modelname.Name, hasSystem bool) int {

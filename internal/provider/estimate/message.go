@@ -15,6 +15,14 @@ type Rules struct {
 	message, system int
 	call, result    int
 
+	// These are added for each tool, for each of its properties, and again for
+	// each property that lies within another.
+	eachTool, eachProperty, eachNested int
+
+	// These are the hidden prompts that go with a thinking budget, a response
+	// schema, citations, and a ban on parallel calls.
+	thinkingPrompt, schemaPrompt, citationPrompt, serialPrompt int
+
 	// Parallel is added once to a message with several calls.
 	Parallel int
 
@@ -38,6 +46,9 @@ type Rules struct {
 	// be a summary. It has envelope bytes and then bytesPerToken for each token.
 	envelope      int
 	bytesPerToken float64
+
+	// streamedOnly says that a signature is billed only if it came from a stream.
+	streamedOnly bool
 
 	// EncryptedOnly says that the text of reasoning is not read at all.
 	EncryptedOnly bool
@@ -126,7 +137,7 @@ func (c *Counter) foundTools(text string) (total int) {
 			continue
 		}
 		if i := slices.IndexFunc(c.deferred, func(t tool) bool { return t.name == name }); i >= 0 {
-			total += claudeTool(c.deferred[i], c.text)
+			total += c.claudeTool(c.deferred[i], c.text)
 		}
 	}
 	return total
@@ -186,6 +197,7 @@ func (c *Counter) encryptedSize(v rawjson.Value) (size int) {
 		case key == "input" || key == "args": // a tool's arguments may use any name
 		case member.Kind() != rawjson.String:
 			size += c.encryptedSize(member)
+		case c.streamedOnly && inOnePiece(member.Str()):
 		case key == "signature", key == "thoughtSignature", key == "thought_signature", key == "encrypted_content", key == "redactedContent",
 			key == "data" && (v.Get("type").Str() == "redacted_thinking" || strings.HasPrefix(v.Get("type").Str(), "reasoning.")):
 			size += max(0, len(member.Raw())*3/4-c.envelope)

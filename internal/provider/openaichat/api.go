@@ -44,7 +44,8 @@ func (API) Resembles(s provider.Sample) provider.Evidence {
 func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	f := estimate.New(r.Model, modelname.Unknown, r.Root, r.Messages)
 	f.AddTools(r.Field("functions"))
-	f.Schema = r.Root.Get("response_format", "json_schema", "schema")
+	format := r.Root.Get("response_format", "json_schema")
+	f.Schema, f.About = format.Get("schema"), format.Get("description").Str()
 	return f
 }
 

@@ -40,7 +40,9 @@ func (API) Resembles(s provider.Sample) provider.Evidence {
 
 func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	f := estimate.New(r.Model, modelname.Unknown, r.Root, r.Messages)
-	f.Schema = r.Root.Get("text", "format", "schema")
+	format := r.Root.Get("text", "format")
+	f.Schema, f.About = format.Get("schema"), format.Get("description").Str()
+	f.Serial = r.Root.Get("parallel_tool_calls").Raw() == "false"
 	if f.Model.Family == modelname.GPT {
 		f.Parallel, f.EncryptedOnly, f.ToolPrompt = 0, true, 8
 		if early := f.Model.Before(500); early && f.Forced {
