@@ -141,6 +141,11 @@ func (m Message) Text() string {
 	return strings.Join(texts, "\n\n")
 }
 
+// Calls returns the parts that are tool calls.
+func (m Message) Calls() []Part {
+	return slices.DeleteFunc(slices.Clone(m.Parts), func(p Part) bool { return p.Kind != PartToolCall })
+}
+
 // Empty reports whether the message holds nothing but blank text and reasoning.
 func (m Message) Empty() bool {
 	return !slices.ContainsFunc(m.Parts, func(p Part) bool {

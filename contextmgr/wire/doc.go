@@ -4,7 +4,8 @@
 // [ParseRequest] reads a request body as messages, and [Request.Encode] writes
 // a view of them back into it. The JSON is edited in place, never decoded and
 // re-encoded, so unknown fields, large integers, signatures and cache markers
-// survive, and whatever was not edited keeps its bytes.
+// survive, and whatever was not edited keeps its bytes. [ParseReply] reads the
+// answer, and a [Client] does all three over plain HTTP.
 //
 // # How a request reads
 //

@@ -8,6 +8,7 @@ import (
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/apis"
 	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/render"
 )
 
 // Request is a request body, read as messages. Its methods are safe for
@@ -87,14 +88,14 @@ type Size struct {
 	BindsReasoning bool
 }
 
-// Size counts r.Messages for r.Model, whose text tok counts: it must not be nil. The
-// result is zero unless r came from [ParseRequest].
+// Size counts r.Messages for r.Model, whose text tok counts. Nil means a rough estimate
+// that errs high. The result is zero unless r came from [ParseRequest].
 func (r *Request) Size(tok contextmgr.Tokenizer) Size {
 	parsed := r.parsed
 	if parsed.Model, parsed.Messages = r.Model, r.Messages; parsed.Provider == nil {
 		return Size{}
 	}
-	prices := parsed.Estimate(tok)
+	prices := parsed.Estimate(render.NewCounter(tok).Tokenizer)
 	return Size{prices.Total(r.Messages), prices.Tokenizer, prices.ToolTokens, parsed.Provider.BindsReasoning(modelname.Parse(r.Model))}
 }
 

@@ -24,6 +24,10 @@ func TestSizeFollowsTheModelAndTheMessages(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, view.Tokens, size.Tokens)
 
+	rough := request.Size(nil)
+	assert.Greater(t, rough.Tokens, rough.ToolTokens)
+	assert.True(t, rough.Tokenizer.(interface{ Estimated() bool }).Estimated())
+
 	request.Model = "claude-opus-5-5"
 	assert.True(t, request.Size(bytes).BindsReasoning)
 	assert.Zero(t, new(wire.Request).Size(bytes))
