@@ -3,12 +3,12 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/examples/internal/openai"
 	"github.com/winnow/winnow/examples/internal/weather"
-	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // toolTokens is enough room for the definitions that tools returns.
@@ -28,7 +28,10 @@ func (a *agent) answer(conv *contextmgr.Conversation, call contextmgr.Part) cont
 		return weather.Call(call)
 	}
 	quotes := conv.Recall(call.Text)
-	found := conv.Find(func(m contextmgr.Message) bool { return markup.Quotes(quotes, int(m.ID)) })
+	found := conv.Find(func(m contextmgr.Message) bool {
+		// A quote opens with its message's ID, and that of a result follows its call's.
+		return strings.Contains(quotes, "\n"+m.ID.String()+" ") || strings.Contains(quotes, " +"+m.ID.String()+" ")
+	})
 	a.inspector.OnEvent(contextmgr.Event{Kind: contextmgr.EventRecalled, Channel: key, Detail: queryOf(call), Messages: found})
 	return contextmgr.ToolResult(call.CallID, quotes)
 }
@@ -41,8 +44,9 @@ func queryOf(call contextmgr.Part) string {
 	return cmp.Or(arguments.Query, arguments.ID, call.Text)
 }
 
+var wrapper = regexp.MustCompile(`</?recalled_messages[^>]*>`)
+
 // unwrapped takes off the wrapper, which is for the model alone.
 func unwrapped(quotes string) string {
-	start, end, _ := strings.Cut(markup.Recalled.Wrap("\x00"), "\x00")
-	return strings.TrimSpace(strings.NewReplacer(start, "", end, "").Replace(quotes))
+	return strings.TrimSpace(wrapper.ReplaceAllString(quotes, ""))
 }

@@ -3,10 +3,12 @@
 // dropped when the summariser fails.
 //
 // It uses a scripted model unless OPENAI_API_KEY or OPENAI_BASE_URL is set.
-// OPENAI_MODEL then names the model.
+// OPENAI_MODEL then names the model. To start a program of your own, copy this
+// folder, without its test, into a new module.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +16,6 @@ import (
 	"os"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/examples/internal/openai"
-	"github.com/winnow/winnow/examples/internal/weather"
 	"github.com/winnow/winnow/prune"
 	"github.com/winnow/winnow/summarize"
 	"github.com/winnow/winnow/tokenizer"
@@ -23,7 +23,7 @@ import (
 
 const (
 	roomyBudget = 4000
-	tightBudget = 900
+	tightBudget = 800
 	replyTokens = 500
 
 	// maxCalls stops a model that never finishes its turn.
@@ -39,10 +39,11 @@ func main() {
 
 func run(ctx context.Context, w io.Writer, getenv func(string) string) error {
 	out := printer{w}
-	var model weather.Model = weather.Scripted{}
-	if client, ok := openai.FromEnv(getenv); ok {
-		model = client
-		out.line("Model: %s. The weather is sample data.", client.Model)
+	var model model = &scripted{}
+	if baseURL, key := getenv("OPENAI_BASE_URL"), getenv("OPENAI_API_KEY"); baseURL != "" || key != "" {
+		name := cmp.Or(getenv("OPENAI_MODEL"), "gpt-4o-mini")
+		model = openAI(baseURL, key, name)
+		out.line("Model: %s. The weather is sample data.", name)
 	} else {
 		out.line("Model: scripted, with sample weather. Set OPENAI_API_KEY or OPENAI_BASE_URL for a real one.")
 	}
@@ -63,11 +64,11 @@ func run(ctx context.Context, w io.Writer, getenv func(string) string) error {
 	}))
 }
 
-func showPruning(ctx context.Context, out printer, model weather.Model) error {
+func showPruning(ctx context.Context, out printer, model model) error {
 	conv, err := contextmgr.New(contextmgr.Config{
 		Budget:      roomyBudget,
 		ReplyTokens: replyTokens,
-		ToolTokens:  weather.ToolTokens,
+		ToolTokens:  toolTokens,
 		Tokenizer:   tokenizer.O200K(),
 		Pruner:      &prune.Suggested{},
 		OnEvent:     out.event,
@@ -116,15 +117,15 @@ func scriptedHistory(ctx context.Context) ([]contextmgr.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = play(ctx, printer{io.Discard}, conv, weather.Scripted{})
+	err = play(ctx, printer{io.Discard}, conv, &scripted{})
 	return conv.Peek().Messages, err
 }
 
-func play(ctx context.Context, out printer, conv *contextmgr.Conversation, model weather.Model) error {
-	if _, err := conv.Add(contextmgr.System(weather.SystemPrompt)); err != nil {
+func play(ctx context.Context, out printer, conv *contextmgr.Conversation, model model) error {
+	if _, err := conv.Add(contextmgr.System(systemPrompt)); err != nil {
 		return err
 	}
-	for _, prompt := range weather.Prompts() {
+	for _, prompt := range prompts {
 		out.line("\nuser: %s", prompt)
 		if _, err := conv.Add(contextmgr.User(prompt)); err != nil {
 			return err
@@ -139,13 +140,13 @@ func play(ctx context.Context, out printer, conv *contextmgr.Conversation, model
 }
 
 // answer is an agent's loop: fit, ask, run any tools, and go round again.
-func answer(ctx context.Context, out printer, conv *contextmgr.Conversation, model weather.Model) error {
+func answer(ctx context.Context, out printer, conv *contextmgr.Conversation, model model) error {
 	for range maxCalls {
 		view, err := conv.Fit(ctx)
 		if err != nil {
 			return err
 		}
-		reply, err := model.Chat(ctx, openai.Request{Messages: view.Messages, Tools: weather.Tools(), MaxTokens: replyTokens})
+		reply, err := model.Ask(ctx, view)
 		if err != nil {
 			return err
 		}
@@ -157,19 +158,14 @@ func answer(ctx context.Context, out printer, conv *contextmgr.Conversation, mod
 		if text := shown.Text(); text != "" {
 			out.line("assistant: %s", text)
 		}
-		done := !shown.Empty()
-		for _, part := range shown.Parts {
-			if part.Kind != contextmgr.PartToolCall {
-				continue
-			}
-			done = false
-			out.line("  tool: %s %s", part.Name, part.Text)
-			if _, err := conv.Add(weather.Call(part)); err != nil {
+		if len(shown.Calls()) == 0 && !shown.Empty() {
+			return nil
+		}
+		for _, call := range shown.Calls() {
+			out.line("  tool: %s %s", call.Name, call.Text)
+			if _, err := conv.Add(contextmgr.ToolResult(call.CallID, runTool(call))); err != nil {
 				return err
 			}
-		}
-		if done {
-			return nil
 		}
 	}
 	return fmt.Errorf("the model gave no answer in %d calls", maxCalls)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/examples/internal/openai"
-	"github.com/winnow/winnow/internal/view/markup"
 	"github.com/winnow/winnow/summarize"
 )
 
@@ -22,6 +21,9 @@ const (
 )
 
 var squareRoot = regexp.MustCompile(`square root of (\d+(?:\.\d+)?)`)
+
+// tags matches the labels that open a message while a Pruner is set.
+var tags = regexp.MustCompile(`^(\[(msg|tokens|tally):[^\]]*\]\s*)+`)
 
 // Scripted stands in for a model. It picks fixed answers by keywords in the
 // latest message, and keeps no state.
@@ -86,9 +88,9 @@ func latest(messages []contextmgr.Message) (prompt, result string) {
 	for _, m := range messages {
 		switch {
 		case m.Role == contextmgr.RoleUser && m.ID != 0 && len(m.Parts) > 0:
-			prompt, result = strings.ToLower(markup.TrimTags(m.Parts[0].Text)), ""
+			prompt, result = strings.ToLower(tags.ReplaceAllString(m.Parts[0].Text, "")), ""
 		case m.Role == contextmgr.RoleTool:
-			result = markup.TrimTags(m.Text())
+			result = tags.ReplaceAllString(m.Text(), "")
 		}
 	}
 	return prompt, result
