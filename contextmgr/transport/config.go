@@ -158,6 +158,9 @@ const (
 	// EventFailedOpen is a request that is fitted from memory. Err is the Store's.
 	EventFailedOpen contextmgr.EventKind = "FAILED_OPEN"
 
+	// EventMissed is a [Miss] that observing has found. Detail is its text.
+	EventMissed contextmgr.EventKind = "MISSED"
+
 	// EventRefused is a request that cannot fit, and was answered with a 400.
 	EventRefused contextmgr.EventKind = "REFUSED"
 )

@@ -14,6 +14,7 @@ import (
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/plan"
 	"github.com/winnow/winnow/internal/render"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 // attempt is one request to the provider.
@@ -164,6 +165,7 @@ func (f *fitter) fit(conv *engine.Conversation, h engine.History) (attempt, erro
 	conv.UpdateTransport(func(t *history.Transport) {
 		const longestName = 200
 		t.Model = strings.ToValidUTF8(f.request.Model[:min(len(f.request.Model), longestName)], "")
+		t.API, t.MediaDetail = f.route.Provider.Traits().Name, strings.ToValidUTF8(clip.Head(f.request.MediaDetail, longestName), "")
 		t.LastRequest, t.StrippedThrough = f.requestTime(t.LastRequest), next.strippedThrough
 		t.Fallbacks.Set(f.request.Model, saved)
 	})

@@ -11,7 +11,9 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/view/markup"
 	"github.com/winnow/winnow/summarize"
 )
 
@@ -76,6 +78,10 @@ func (c *call) judge(body string) error {
 			conv.Calibrate(c.fitter.sent.view.Stamp, c.meter.saving.After.Input)
 		}
 		c.meter.misses = findMisses(reply.Message, c.fitter.sent.view, c.request.Root.Get("tools").Raw(), conv.Archive())
+		conv.UpdateTransport(func(t *history.Transport) { t.Misses += len(c.meter.misses) })
+		for _, miss := range c.meter.misses {
+			c.transport.report(contextmgr.Event{Kind: EventMissed, Channel: c.router.at.key, Messages: []contextmgr.ID{miss.Message}, Detail: miss.Text})
+		}
 		return nil
 	})
 }
@@ -85,7 +91,7 @@ func (c *call) judge(body string) error {
 type standIn struct{ tokenizer contextmgr.Tokenizer }
 
 func (s standIn) Complete(_ context.Context, ask summarize.Request) (summarize.Response, error) {
-	const line, shareOfLimit = "A model would have written a summary here. ", 4
+	const line, shareOfLimit = markup.StandIn + " ", 4
 	text := strings.Repeat(line, max(1, ask.MaxTokens/shareOfLimit/max(1, s.tokenizer.Count(line))))
 	return summarize.Response{
 		Text: text, InputTokens: s.tokenizer.Count(ask.System) + s.tokenizer.Count(ask.Prompt), OutputTokens: s.tokenizer.Count(text),

@@ -19,11 +19,13 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/apis"
 	"github.com/winnow/winnow/prune"
+	"github.com/winnow/winnow/tokenizer"
 )
 
 // noBudget stands in a conversation's Config when only the model sets a limit.
@@ -87,7 +89,22 @@ func New(cfg Config) (*Transport, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.channels.Observing, t.channels.TokenizerOf = cfg.Observe, t.tokenizerOf
 	return t, nil
+}
+
+// tokenizerOf counts as [fitter.history] did for a conversation's last request.
+func (t *Transport) tokenizerOf(last history.Transport, own config.Tokenizer) config.Tokenizer {
+	if _, frames := own.(messageCounter); frames {
+		return own
+	}
+	api, err := apis.Named(last.API)
+	if err != nil {
+		api = apis.All()[0] // Earlier releases did not store it, and the model matters far more.
+	}
+	model, _ := tokenizer.Lookup(last.Model, t.cfg.Models...)
+	request := provider.Request{Provider: api, Model: last.Model, MediaDetail: last.MediaDetail}
+	return request.Estimate(cmp.Or[contextmgr.Tokenizer](own, model.Tokenizer)).Tokenizer
 }
 
 func newChannels(cfg contextmgr.ChannelsConfig) (*engine.Channels, error) {

@@ -22,6 +22,10 @@ type ChannelsConfig struct {
 }
 
 type Channels struct {
+	// The transport sets these before any use. Observing says that no view is ever sent.
+	Observing   bool
+	TokenizerOf func(last history.Transport, configured config.Tokenizer) config.Tokenizer
+
 	cfg  ChannelsConfig
 	live liveSet
 
@@ -88,6 +92,7 @@ func (s *Channels) Read(ctx context.Context, key string, look func(*Conversation
 	if conv == nil {
 		return fmt.Errorf("contextmgr: conversation %.80q: %w", key, history.ErrNotFound)
 	}
+	s.countAsBefore(conv)
 	return look(conv)
 }
 

@@ -80,11 +80,28 @@ func (c *Conversation) Undo(number int) error {
 			return fmt.Errorf("contextmgr: undoing edit %d would hide %v, which is pinned", number, id)
 		}
 	}
-	c.commitRestore(&history.Edit{
-		Kind: history.EditRestore, Messages: ed.Messages, Reason: fmt.Sprintf("undoes edit %d", number),
-		Undoes: number, Needs: ed.Needs,
-	})
+	undo := history.Edit{Kind: history.EditRestore, Reason: fmt.Sprintf("undoes edit %d", number), Undoes: number, Needs: ed.Needs}
+	undo.Messages = c.broughtBackBy(undo)
+	c.commitRestore(&undo)
 	return nil
+}
+
+// broughtBackBy tries an undo, since other edits may hide some of the same messages.
+func (c *Conversation) broughtBackBy(undo history.Edit) (back []message.ID) {
+	hidden, archived := map[message.ID]bool{}, map[message.ID]bool{}
+	for _, e := range c.log.Entries {
+		hidden[e.Msg.ID], archived[e.Msg.ID] = e.Hidden(), e.Archived()
+	}
+	c.attempt(func() bool {
+		c.log.AddEdit(&undo)
+		for _, e := range c.log.Entries {
+			if id := e.Msg.ID; hidden[id] && !e.Hidden() || archived[id] && !e.Archived() {
+				back = append(back, id)
+			}
+		}
+		return false
+	})
+	return back
 }
 
 // commitRestore also writes the record again, since less is hidden now. What the

@@ -15,6 +15,11 @@ type Transport struct {
 	// Of the last request. Another replica may have sent it, and so kept the cache warm.
 	Model       string    `json:"model,omitempty"`
 	LastRequest time.Time `json:"last_request,omitzero"`
+	API         string    `json:"api,omitempty"`
+	MediaDetail string    `json:"media_detail,omitempty"`
+
+	// Misses counts what observing has found. An observed conversation is never stored.
+	Misses int `json:"-"`
 
 	// StrippedThrough is the last message whose thinking is left out.
 	StrippedThrough message.ID `json:"stripped_through,omitempty"`

@@ -23,6 +23,9 @@ const (
 // AskOpening starts the line that asks the model for its prune suggestions.
 const AskOpening = "[Room is short"
 
+// StandIn, repeated, fills the place of a summary when no model may be called.
+const StandIn = "A model would have written a summary here."
+
 // Erased is all that is left of a message that must keep its place.
 const Erased = "[erased]"
 
