@@ -32,7 +32,8 @@ func TestFieldNames(t *testing.T) {
 	}
 	const message = " message id role pinned parts kind text name call_id"
 	check("conversations", "total items key query writable")
-	check("usage", "revision used budget trigger system tools summary messages estimated saved tokens_saved money_saved name model currency unpriced")
+	check("usage", "revision used budget trigger system tools summary messages estimated saved tokens_saved money_saved name model currency unpriced"+
+		" erasures request latest savings_estimated untouched")
 	check("view?max_text=20", "total items tokens omitted"+message)
 	check("pending", "total items reason confidence tokens"+message)
 	check("events", "total items number time kind ids count tokens confidence detail")
@@ -41,9 +42,10 @@ func TestFieldNames(t *testing.T) {
 	nextRequest(t, conv)
 	check("archive", "total items edit reason confidence saved shortened"+message)
 	check("edits", "total items number kind after count saved undone ids reason text")
+	check("repeats?id=2", "total items id role excerpt text marked")
 	check("room?id=4", "fits need budget")
-	const profile = " items key query name request model used budget tokens_saved money_saved currency unpriced"
-	check("overview", "total totals counted uncounted money"+profile)
+	const profile = " items key query name request model used budget tokens_saved money_saved currency unpriced latest savings_estimated untouched"
+	check("overview", "total totals counted uncounted money erasures estimated"+profile)
 	check("search?q=sleet", "next conversations match text marked"+profile)
 	check("history", "turns after sent unmanaged edits number kind count saved undone")
 }

@@ -32,66 +32,55 @@ func readPending(conv *contextmgr.Conversation, q query) page[suggestion] {
 
 // approve notes each approval, so that the page can say what became of it.
 func (s *server) approve(conv *contextmgr.Conversation, q query, selected selection) error {
-	lastEdit := 0
-	if edits := conv.Edits(); len(edits) > 0 {
-		lastEdit = edits[len(edits)-1].Number
-	}
 	if err := onMessages((*contextmgr.Conversation).Approve)(conv, q, selected); err != nil {
 		return err
 	}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(selected.IDs))) {
-		e := newEvent(contextmgr.Event{Kind: eventApproved, Channel: q.key, Messages: []contextmgr.ID{id}})
-		e.lastEdit = lastEdit
-		s.events.add(e, s.maxEvents)
+		s.events.add(newEvent(contextmgr.Event{Kind: eventApproved, Channel: q.key, Messages: []contextmgr.ID{id}}), s.maxEvents)
 	}
 	return nil
 }
 
 // approval is an approved prune that has not happened. With no cause, it still waits.
 type approval struct {
-	Message   message `json:"message"`
-	Overruled bool    `json:"overruled"`
-	Cause     string  `json:"cause,omitempty"`
+	Message   message         `json:"message"`
+	WaitsFor  []contextmgr.ID `json:"waits_for,omitempty"`
+	Overruled bool            `json:"overruled"`
+	Cause     string          `json:"cause,omitempty"`
 }
 
+// readApproved has those that wait from the conversation. Only events tell of an overruling.
 func (s *server) readApproved(conv *contextmgr.Conversation, q query) page[approval] {
-	takenOutBy := map[contextmgr.ID]int{}
-	for _, ed := range conv.Edits() {
-		if ed.Kind == contextmgr.EditRestore || ed.Kind == contextmgr.EditRecall {
-			continue
-		}
-		for _, id := range ed.Messages {
-			takenOutBy[id] = ed.Number
-		}
+	waiting := inner(conv).Approved()
+	listed, settled := slices.Sorted(maps.Keys(waiting)), map[contextmgr.ID]bool{}
+	for _, id := range listed {
+		settled[id] = true
 	}
-	settled := map[contextmgr.ID]bool{}
-	for _, pending := range conv.Pending() {
-		settled[pending.Message] = true
+	for _, a := range conv.Archive() {
+		settled[a.Message.ID] = true
 	}
 	// The events are newest first, so a rejection is met before its approval.
 	causes := map[contextmgr.ID]string{}
-	var approved []contextmgr.Message
 	for _, e := range s.events.of(q.key) {
-		if len(e.IDs) != 1 {
+		if len(e.IDs) != 1 || settled[e.IDs[0]] {
 			continue
 		}
-		id := e.IDs[0]
-		switch kind := contextmgr.EventKind(e.Kind); {
-		case kind == contextmgr.EventPruneRejected && !settled[id]:
+		switch id := e.IDs[0]; contextmgr.EventKind(e.Kind) {
+		case contextmgr.EventPruneRejected:
 			causes[id] = e.Detail
-		case kind == contextmgr.EventPruneSuggestion:
+		case contextmgr.EventPruneSuggestion:
 			settled[id] = true
-		case kind == eventApproved && !settled[id]:
+		case eventApproved:
 			settled[id] = true
-			if m, ok := conv.Message(id); ok && takenOutBy[id] <= e.lastEdit {
-				approved = append(approved, m)
+			if _, ok := conv.Message(id); ok && causes[id] != "" {
+				listed = append(listed, id)
 			}
 		}
 	}
-	return paginate(q, len(approved), func(i int) approval {
-		m := approved[i]
+	return paginate(q, len(listed), func(i int) approval {
+		m, _ := conv.Message(listed[i])
 		cause, overruled := causes[m.ID]
-		return approval{Message: newMessage(m, q.maxText), Overruled: overruled, Cause: rootCause(conv, m, cause, causes)}
+		return approval{Message: newMessage(m, q.maxText), WaitsFor: waiting[m.ID], Overruled: overruled, Cause: rootCause(conv, m, cause, causes)}
 	})
 }
 

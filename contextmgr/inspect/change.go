@@ -26,6 +26,9 @@ func changing[Body any](s *server, change func(*contextmgr.Conversation, query, 
 // guarded is where every change passes the checks on who may make one.
 func guarded[Body any](s *server, change func(context.Context, query, Body) error) endpoint {
 	return func(r *http.Request, q query) (any, error) {
+		if s.observing {
+			return nil, refuse(http.StatusForbidden, "Winnow is only observing, so a change here would reach no request")
+		}
 		if !s.writable {
 			return nil, refuse(http.StatusForbidden, "the inspector is read-only; set AllowChanges to turn changes on")
 		}

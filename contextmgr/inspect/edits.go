@@ -33,6 +33,7 @@ func readEdits(conv *contextmgr.Conversation, q query) page[explainedEdit] {
 	all := conv.Edits()
 	return paginate(q, len(all), func(i int) explainedEdit {
 		e := all[len(all)-1-i]
+		e.Text = withoutFiller(e.Text)
 		text := clip.Head(e.Text, q.maxText)
 		return explainedEdit{edit: newEdit(e), IDs: firstIDs(e.Messages), Reason: e.Reason, Text: text, Omitted: len(e.Text) - len(text)}
 	})

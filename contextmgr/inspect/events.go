@@ -95,9 +95,6 @@ type event struct {
 
 	// erasure is the latest of its conversation's that it has been checked against.
 	erasure engine.LastErasure
-
-	// lastEdit is, for an approval, the number of the newest edit at the time.
-	lastEdit int
 }
 
 // added returns the message whose arrival e reports, or zero.
@@ -119,10 +116,9 @@ func (e *event) forgetText() {
 	}
 }
 
-// mentions reports whether the event, as the page words it, holds the text,
-// which is in lower case.
-func (e *event) mentions(text string) bool {
-	holds := func(field string) bool { return strings.Contains(strings.ToLower(field), text) }
+// mentions reports whether the event, as the page words it, holds a term.
+func (e *event) mentions(term string) bool {
+	holds := func(field string) bool { return strings.Contains(folded(field), term) }
 	return holds(e.Kind) || holds(e.Detail) || holds(e.Error) ||
 		slices.ContainsFunc(e.IDs, func(id contextmgr.ID) bool { return holds(id.String()) })
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/engine"
 )
 
 // Inspector collects events and serves the page. The zero value is ready to use
@@ -22,7 +23,7 @@ import (
 type Inspector struct {
 	// AllowChanges lets whoever reaches the page pin, restore, undo, erase,
 	// approve, reject and change settings. Changes from another origin are always
-	// refused.
+	// refused, and so are all changes to a transport that only observes.
 	AllowChanges bool
 
 	// Middleware wraps every route. It is the place for authentication.
@@ -43,6 +44,12 @@ type Inspector struct {
 // path, with or without [http.StripPrefix].
 func (in *Inspector) Handler(channels *contextmgr.Channels) http.Handler {
 	return in.handler(channels)
+}
+
+// observing reports whether a transport only works out the views, and sends none.
+func observing(from source) bool {
+	channels, ok := from.(*contextmgr.Channels)
+	return ok && (*engine.Channels)(channels).Observing
 }
 
 // ConversationHandler is like [Inspector.Handler] for one conversation that

@@ -149,11 +149,7 @@ func literalMatch(text string, words []string) []span {
 	if text == "" {
 		return nil
 	}
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = regexp.QuoteMeta(strings.ToValidUTF8(word, "\uFFFD"))
-	}
-	pattern := regexp.MustCompile("(?i)" + strings.Join(quoted, "|"))
+	pattern := termsPattern(words)
 	if at := pattern.FindStringIndex(text); at != nil && at[0] > glanceBytes/4 {
 		text = "…" + text[len(clip.Head(text, at[0]-glanceBytes/4)):]
 	}

@@ -3,11 +3,13 @@ package inspect
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/view/clip"
+	"github.com/winnow/winnow/internal/view/markup"
 )
 
 // message leaves out Native, which may hold megabytes of media.
@@ -34,6 +36,9 @@ func newMessage(m contextmgr.Message, maxText int) message {
 		if p.Media != nil && p.Text == "" {
 			p.Text = describeMedia(*p.Media)
 		}
+		if m.ID == 0 {
+			p.Text = withoutFiller(p.Text)
+		}
 		text := clip.Head(p.Text, maxText)
 		parts[i] = part{Kind: string(p.Kind), Text: text, Omitted: len(p.Text) - len(text), Name: p.Name, CallID: p.CallID}
 	}
@@ -42,6 +47,13 @@ func newMessage(m contextmgr.Message, maxText int) message {
 		at = time.Time{} // JSON cannot hold it
 	}
 	return message{ID: m.ID, Role: string(m.Role), Speaker: m.Speaker, Time: at, Pinned: m.Pinned, Parts: parts}
+}
+
+var filler = regexp.MustCompile(`(?:` + regexp.QuoteMeta(markup.StandIn) + `\s?)+`)
+
+// withoutFiller says once what an observing transport repeats to fill a summary's place.
+func withoutFiller(text string) string {
+	return filler.ReplaceAllLiteralString(text, markup.StandIn+"\n")
 }
 
 func describeMedia(m contextmgr.Media) string {

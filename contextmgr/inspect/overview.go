@@ -6,14 +6,11 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/view/clip"
-	"github.com/winnow/winnow/internal/view/markup"
 )
 
 const (
@@ -27,7 +24,8 @@ const (
 
 type conversations struct {
 	page[conversation]
-	Writable bool `json:"writable"`
+	Writable  bool `json:"writable"`
+	Observing bool `json:"observing,omitempty"`
 }
 
 type conversation struct {
@@ -48,15 +46,14 @@ func (s *server) listConversations(r *http.Request, q query) (any, error) {
 	}
 	search := strings.ToLower(q.search)
 	keys = slices.DeleteFunc(keys, func(key string) bool { return !strings.Contains(strings.ToLower(key), search) })
-	return conversations{Writable: s.writable, page: paginate(q, len(keys), func(i int) conversation { return newConversation(keys[i]) })}, nil
+	return conversations{Writable: s.writable && !s.observing, Observing: s.observing, page: paginate(q, len(keys), func(i int) conversation { return newConversation(keys[i]) })}, nil
 }
 
-// profile is what a person would know a conversation by.
+// profile is a conversation in a list.
 type profile struct {
 	conversation
 	savings
-	Name     string    `json:"name"`
-	Request  string    `json:"request"`
+	identity
 	LastUsed time.Time `json:"last_used,omitzero"`
 	Used     int       `json:"used"`
 	Budget   int       `json:"budget"`
@@ -115,7 +112,7 @@ func (s *server) search(r *http.Request, q query) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	words := strings.Fields(strings.ToLower(q.search))
+	words := termsOf(q.search)
 	answer := searched{Items: []profile{}, Next: min(q.offset, len(all)), Conversations: len(all)}
 	for end := min(len(all), answer.Next+maxLoads); answer.Next < end && len(answer.Items) < q.limit; answer.Next++ {
 		if p, matches := s.profile(r.Context(), all[answer.Next], words); matches {
@@ -128,31 +125,32 @@ func (s *server) search(r *http.Request, q query) (any, error) {
 // profile also reports whether the key, the model and the messages hold all the
 // words between them. One conversation's fault does not fail the list.
 func (s *server) profile(ctx context.Context, w written, words []string) (p profile, matches bool) {
-	p = profile{conversation: newConversation(w.key), Name: nameOf(w.key), LastUsed: w.at.UTC()}
+	p = profile{conversation: newConversation(w.key), identity: identityOf(w.key), LastUsed: w.at.UTC()}
 	missing := slices.Clone(words)
 	strike := func(text string) {
 		missing = slices.DeleteFunc(missing, func(word string) bool { return strings.Contains(text, word) })
 	}
-	strike(strings.ToLower(w.key))
+	strike(folded(w.key))
 	err := s.source.Read(ctx, w.key, func(conv *contextmgr.Conversation) error {
-		strike(strings.ToLower(inner(conv).Transport().Model))
+		strike(folded(inner(conv).Transport().Model))
 		best, most := "", 0
 		conv.Find(func(m contextmgr.Message) bool {
-			if p.Request == "" && m.Role == contextmgr.RoleUser {
-				p.Request = glance(m.Text())
+			// Conversations share their instructions, so a word of those would find them all.
+			if len(words) == 0 || m.Role == contextmgr.RoleSystem || m.Role == contextmgr.RoleDeveloper {
+				return false
 			}
-			if len(words) > 0 {
-				text := strings.TrimSpace(m.Speaker + " " + textOf(m))
-				lower := strings.ToLower(text)
-				strike(lower)
-				if n := count(words, func(word string) bool { return strings.Contains(lower, word) }); n > most {
-					best, most = text, n
-				}
+			text := strings.TrimSpace(m.Speaker + " " + textOf(m))
+			lower, name := folded(text), m.ID.String()
+			holds := func(word string) bool { return word == name || strings.Contains(lower, word) }
+			missing = slices.DeleteFunc(missing, holds)
+			if n := count(words, holds); n > most {
+				best, most = text, n
 			}
 			return false
 		})
 		if len(missing) == 0 {
 			u := conv.Usage()
+			p.identity = identify(w.key, conv)
 			p.Used, p.Budget, p.savings, p.Match = u.Used, u.Budget, s.savings(conv, u), literalMatch(best, words)
 		}
 		return nil
@@ -163,31 +161,6 @@ func (s *server) profile(ctx context.Context, w written, words []string) (p prof
 		p.Error = err.Error()
 	}
 	return p, len(missing) == 0
-}
-
-// transportKey is an account's hash, then the caller's name or the hash of a
-// history's start, or both for a branch.
-var transportKey = regexp.MustCompile(`(?s)^[a-z2-7]{20}(?:/(.*?))?((?:~[a-z2-7]{20})*)$`)
-
-// nameOf is empty if the key says nothing to a person.
-func nameOf(key string) string {
-	parts := transportKey.FindStringSubmatch(key)
-	switch {
-	case parts == nil || parts[1] == "" && parts[2] == "":
-		return key
-	case parts[1] != "" && parts[2] != "":
-		return parts[1] + " (branch)"
-	}
-	return parts[1]
-}
-
-func glance(text string) string {
-	text = strings.TrimSpace(markup.TrimTags(text))
-	start := strings.Join(strings.Fields(clip.Head(text, glanceBytes)), " ")
-	if len(text) > glanceBytes {
-		start += "…"
-	}
-	return start
 }
 
 func count[T any](items []T, is func(T) bool) (n int) {

@@ -89,7 +89,7 @@ func TestAKeyGivesAName(t *testing.T) {
 		account + "/team/Åse 1": "team/Åse 1", account + start: "", account + "/job" + start: "job (branch)",
 		"team/general": "team/general", "a~b": "a~b", account: account,
 	} {
-		assert.Equal(t, name, nameOf(key))
+		assert.Equal(t, name, identityOf(key).Name)
 	}
 }
 
@@ -106,16 +106,16 @@ func TestTheOverviewKeepsCurrenciesApartAndSurvivesDamage(t *testing.T) {
 	u := get[usage](api, "usage?key=proxied")
 	require.Negative(t, u.TokensSaved, "the instructions cost tokens")
 	assert.Equal(t, profile{
-		conversation: conversation{"proxied", "key=proxied"}, Name: "proxied", Request: "Where is my parcel?",
+		conversation: conversation{"proxied", "key=proxied"}, identity: identity{Name: "proxied", Request: "Where is my parcel?"},
 		LastUsed: d.times["proxied"].UTC(), Used: u.Used, Budget: 10_000,
-		savings: savings{Model: "small-1", TokensSaved: u.TokensSaved, MoneySaved: float64(u.TokensSaved), Currency: "USD"},
+		savings: savings{Model: "small-1", TokensSaved: u.TokensSaved, MoneySaved: float64(u.TokensSaved), Currency: "USD", MeasuredSince: u.MeasuredSince},
 	}, got.Items[0])
 	own, free := got.Items[1], got.Items[2]
 	assert.True(t, free.Unpriced)
 	assert.Equal(t, "it is damaged", got.Items[3].Error)
 	assert.Equal(t, totals{
 		Counted: 3, Unpriced: 1, Used: u.Used + own.Used + free.Used, TokensSaved: u.TokensSaved + own.TokensSaved + free.TokensSaved,
-		Money: []amount{{"EUR", own.MoneySaved}, {"USD", u.MoneySaved}},
+		MeasuredSince: free.MeasuredSince, Money: []amount{{"EUR", own.MoneySaved}, {"USD", u.MoneySaved}},
 	}, got.Totals)
 }
 

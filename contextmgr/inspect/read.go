@@ -22,17 +22,19 @@ func reading[Answer any](s *server, read func(*contextmgr.Conversation, query) A
 }
 
 type usage struct {
-	Revision  int64  `json:"revision"`
-	Used      int    `json:"used"`
-	Budget    int    `json:"budget"`
-	Trigger   int    `json:"trigger"`
-	System    int    `json:"system"`
-	Tools     int    `json:"tools"`
-	Summary   int    `json:"summary"`
-	Messages  int    `json:"messages"`
-	Estimated bool   `json:"estimated"`
-	Saved     int    `json:"saved"`
-	Name      string `json:"name"`
+	Revision      int64    `json:"revision"`
+	Used          int      `json:"used"`
+	Budget        int      `json:"budget"`
+	Trigger       int      `json:"trigger"`
+	System        int      `json:"system"`
+	Tools         int      `json:"tools"`
+	Summary       int      `json:"summary"`
+	Messages      int      `json:"messages"`
+	Estimated     bool     `json:"estimated"`
+	Saved         int      `json:"saved"`
+	Erasures      int      `json:"erasures"`
+	DeferredTools []string `json:"deferred_tools,omitempty"`
+	identity
 	savings
 }
 
@@ -41,7 +43,8 @@ func (s *server) readUsage(conv *contextmgr.Conversation, q query) usage {
 	return usage{
 		Revision: inner(conv).Revision(), Used: u.Used, Budget: u.Budget, Trigger: u.Trigger,
 		System: u.System, Tools: u.Tools, Summary: u.Summary, Messages: u.Messages, Estimated: u.Estimated,
-		Saved: u.Saved, Name: nameOf(q.key), savings: s.savings(conv, u),
+		Saved: u.Saved, Erasures: inner(conv).LastErasure().Number, DeferredTools: u.DeferredTools,
+		identity: identify(q.key, conv), savings: s.savings(conv, u),
 	}
 }
 
@@ -110,8 +113,13 @@ const maxMatches = 1_000
 func readArchive(conv *contextmgr.Conversation, q query) page[archived] {
 	var all []contextmgr.Archived
 	var view []sentText
-	if q.search == "" {
-		all = conv.Archive()
+	var named contextmgr.ID
+	if terms := termsOf(q.search); len(terms) == 1 {
+		named = idIn(terms[0])
+	}
+	ranked := q.search != "" && named == 0
+	if !ranked {
+		all = slices.DeleteFunc(conv.Archive(), func(a contextmgr.Archived) bool { return named != 0 && a.Message.ID != named })
 	} else {
 		all, view = conv.Search(q.search, maxMatches), sentTexts(conv.Peek())
 	}
@@ -121,7 +129,7 @@ func readArchive(conv *contextmgr.Conversation, q query) page[archived] {
 			Message: newMessage(a.Message, q.maxText), Edit: a.Edit, Kind: string(a.Kind), Reason: a.Reason,
 			Confidence: finite(a.Confidence), Saved: a.Saved, Shortened: a.Shortened,
 		}
-		if q.search != "" {
+		if ranked {
 			item.Match = newMatch(a.Message, q.search, view)
 		}
 		return item
@@ -130,9 +138,9 @@ func readArchive(conv *contextmgr.Conversation, q query) page[archived] {
 
 func (s *server) readEvents(conv *contextmgr.Conversation, q query) page[event] {
 	s.events.noticeErasures(q.key, conv)
-	kinds, search := strings.Split(q.kind, ","), strings.ToLower(q.search)
+	kinds, terms := strings.Split(q.kind, ","), termsOf(q.search)
 	events := slices.DeleteFunc(s.events.of(q.key), func(e event) bool {
-		return q.kind != "" && !slices.Contains(kinds, e.Kind) || search != "" && !e.mentions(search)
+		return q.kind != "" && !slices.Contains(kinds, e.Kind) || count(terms, e.mentions) < len(terms)
 	})
 	return paginate(q, len(events), func(i int) event { return events[i] })
 }

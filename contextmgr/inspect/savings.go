@@ -19,13 +19,21 @@ type savings struct {
 
 	// Unpriced says that tokens were saved or spent, and no price was put on them.
 	Unpriced bool `json:"unpriced"`
+
+	// Unmeasured says that a request had no usage. Every one since MeasuredSince has had it.
+	Unmeasured    bool      `json:"savings_estimated"`
+	MeasuredSince time.Time `json:"measured_since,omitzero"`
+
+	Untouched bool `json:"untouched"`
+	Misses    int  `json:"misses,omitempty"`
 }
 
 func (s *server) savings(conv *contextmgr.Conversation, u contextmgr.Usage) savings {
-	meter := inner(conv).Meter()
+	meter, transport := inner(conv).Meter(), inner(conv).Transport()
 	return savings{
-		Model: inner(conv).Transport().Model, TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
+		Model: transport.Model, TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
 		Currency: cmp.Or(meter.Currency, s.currency), Unpriced: u.MoneySaved == 0 && len(meter.Money) <= 1 && u.TokensSaved != 0,
+		Unmeasured: meter.Estimated, MeasuredSince: meter.MeasuredSince, Untouched: inner(conv).Untouched(), Misses: transport.Misses,
 	}
 }
 
@@ -46,6 +54,12 @@ type totals struct {
 	TokensSaved int      `json:"tokens_saved"`
 	Money       []amount `json:"money"`
 	Unpriced    int      `json:"unpriced"`
+	Misses      int      `json:"misses,omitempty"`
+	Erasures    int      `json:"erasures"`
+
+	// Estimated is how many have had a request with no usage. MeasuredSince is the earliest of any.
+	Estimated     int       `json:"estimated"`
+	MeasuredSince time.Time `json:"measured_since,omitzero"`
 }
 
 type amount struct {
@@ -56,10 +70,10 @@ type amount struct {
 // figures are one conversation's share of the totals. They hold none of its text.
 type figures struct {
 	savings
-	money         map[string]float64 // in every currency that it has had
-	used          int
-	unreadable    bool
-	written, read time.Time
+	money          map[string]float64 // in every currency that it has had
+	used, erasures int
+	unreadable     bool
+	written, read  time.Time
 }
 
 func (f figures) standFor(w written) bool {
@@ -94,8 +108,15 @@ func (s *server) addUp(ctx context.Context, newestFirst []written) totals {
 			continue
 		}
 		t.Counted, t.Used, t.TokensSaved = t.Counted+1, t.Used+f.used, t.TokensSaved+f.TokensSaved
+		t.Misses, t.Erasures = t.Misses+f.Misses, t.Erasures+f.erasures
 		if f.Unpriced {
 			t.Unpriced++
+		}
+		if f.Unmeasured {
+			t.Estimated++
+		}
+		if since := f.MeasuredSince; t.MeasuredSince.IsZero() || !since.IsZero() && since.Before(t.MeasuredSince) {
+			t.MeasuredSince = since
 		}
 		for currency, saved := range f.money {
 			if saved != 0 {
@@ -119,6 +140,7 @@ func (s *server) figures(ctx context.Context, w written) figures {
 	err := s.source.Read(ctx, w.key, func(conv *contextmgr.Conversation) error {
 		u := conv.Usage()
 		f.savings, f.money, f.used = s.savings(conv, u), inner(conv).Meter().Money, u.Used
+		f.erasures = inner(conv).LastErasure().Number
 		return nil
 	})
 	f.unreadable = err != nil

@@ -22,6 +22,7 @@ type server struct {
 	events    *eventLog
 	maxEvents int
 	writable  bool
+	observing bool
 	currency  string
 	tally     tally
 	origins   *http.CrossOriginProtection
@@ -36,7 +37,7 @@ type methods map[string]endpoint
 func newServer(from source, in *Inspector) *server {
 	s := &server{
 		source: from, events: &in.events, maxEvents: in.MaxEvents, writable: in.AllowChanges, currency: in.Currency,
-		origins: http.NewCrossOriginProtection(),
+		origins: http.NewCrossOriginProtection(), observing: observing(from),
 	}
 	const get, post = http.MethodGet, http.MethodPost
 	s.routes = map[string]methods{
@@ -47,6 +48,7 @@ func newServer(from source, in *Inspector) *server {
 		"edits":         {get: reading(s, readEdits)},
 		"approved":      {get: reading(s, s.readApproved)},
 		"room":          {get: s.readRoom},
+		"repeats":       {get: s.readRepeats},
 		"history":       {get: reading(s, readHistory)},
 		"view":          {get: reading(s, readView)},
 		"archive":       {get: reading(s, readArchive)},

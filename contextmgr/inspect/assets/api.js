@@ -27,10 +27,11 @@ export async function attempt(work, report = (cause) => toast(`That did not work
   }
 }
 
+// confirmation is a text, or a function that finds out what the change did.
 export async function change(route, body, confirmation, report) {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const done = await attempt(() => request(route, {}, options), report);
-  if (done) toast(confirmation);
+  if (done) toast(typeof confirmation === "function" ? await confirmation().catch(() => "Done.") : confirmation);
   dispatchEvent(new Event("changed"));
   return done;
 }

@@ -1,4 +1,4 @@
-import { $, netTokens, number, plural, setNote, setText } from "./dom.js";
+import { $, netTokens, number, plural, setNote, setText, would } from "./dom.js";
 import { aboutMoney, moneySaved } from "./money.js";
 
 const segments = ["system", "tools", "summary", "messages"];
@@ -25,6 +25,11 @@ export function showBudget(usage) {
   $("#trigger").style.left = `${(100 * trigger) / scale}%`;
   for (const name of [...segments, "trigger"]) setText($(`#split .${name} dd`), number(usage[name]));
   showSavings(usage);
+  const deferred = usage.deferred_tools ?? [];
+  setNote($("#untouched"), usage.untouched ? would("Untouched so far: each request has fitted, and has gone just as your program wrote it.",
+    "Each request has fitted so far, so Winnow would have left them all untouched.") : "");
+  setNote($("#deferred"), deferred.length === 0 ? "" : `To make room, ${plural(deferred.length, "tool")} `
+    + `${would(deferred.length === 1 ? "is" : "are", "would have been")} sent only by name, until the model asks for more: ${deferred.join(", ")}.`);
 }
 
 function showSavings(usage) {

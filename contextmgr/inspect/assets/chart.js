@@ -1,4 +1,4 @@
-import { $, editName, number, setText, svg } from "./dom.js";
+import { $, editName, number, setText, svg, would } from "./dom.js";
 
 const margin = { top: 10, right: 8, bottom: 18, left: 36 };
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -89,7 +89,7 @@ export class Chart {
 
 function describe({ sent, unmanaged, edits }, index) {
   const what = edits.map((edit) => `${editName(edit.kind).toLowerCase()} ${number(edit.count)}`);
-  return `Turn ${number(index + 1)}: ${[...what, `${number(sent)} sent, ${number(unmanaged)} unmanaged`].join(" · ")}`;
+  return `Turn ${number(index + 1)}: ${[...what, would(`${number(sent)} sent, of ${number(unmanaged)} in all`, `${number(unmanaged)} sent, would have been ${number(sent)}`)].join(" · ")}`;
 }
 
 // ticks returns at most five round values, from zero up to top.

@@ -75,13 +75,16 @@ export function toast(text, failed = false) {
   toastTimer = setTimeout(() => node.replaceChildren(), failed ? 10_000 : 4_000);
 }
 
+// would picks the words for what happened or, when Winnow only observes, for what would have.
+export const would = (did, wouldHave) => (document.body.classList.contains("observing") ? wouldHave : did);
+
 const whole = new Intl.NumberFormat("en");
 export const number = (n) => whole.format(n);
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const messageName = (id) => `msg:${String(id).padStart(3, "0")}`;
-export const netTokens = (n) => `${number(Math.abs(n))} ${n < 0 ? "extra" : "saved"}`;
+export const netTokens = (n) => `${number(Math.abs(n))} ${n < 0 ? would("extra", "would have been added") : would("saved", "would have been saved")}`;
 export const confidence = (c) => `confidence ${Number(c.toFixed(2))}`;
-export const saving = (n) => (n < 0 ? `added ${plural(-n, "token")}` : `saved ${plural(n, "token")}`);
+export const saving = (n) => `${would("", "would have ")}${n < 0 ? "added" : "saved"} ${plural(Math.abs(n), "token")}`;
 
 export function messageNames({ ids, count }) {
   const listed = count > 3 ? ids.slice(0, 2) : ids;
@@ -92,7 +95,22 @@ const calendar = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeSty
 export const moment = (time) => calendar.format(new Date(time));
 
 const editNames = {
-  prune: "Pruned", mask: "Masked", summary: "Summarised", drop: "Dropped",
-  clip: "Clipped", recall: "Recalled", restore: "Restored", record: "Recorded", notes: "Notes",
+  prune: "Pruned", mask: "Shortened", summary: "Summarised", drop: "Dropped",
+  clip: "Clipped", recall: "Recalled", restore: "Restored", record: "Hidden", notes: "Notes",
 };
-export const editName = (kind) => editNames[kind] ?? kind;
+export function editName(kind) {
+  const name = editNames[kind] ?? kind;
+  return kind === "notes" ? name : would(name, `Would have ${name.toLowerCase()}`);
+}
+
+// The reasons that the library gives for these are in its own terms.
+const plainReasons = {
+  mask: "To make room, one line takes the place of old tool output.",
+  record: "To make room, older messages give way to a note of their key facts.",
+  summary: "To make room, the oldest messages give way to a summary.",
+};
+export const plainReason = (kind, reason) => plainReasons[kind] ?? reason;
+
+// origin tells apart conversations that have one name, or one first request.
+export const origin = ({ name, account, branch }) => [account && `account ${account}`, branch && `${name ? "branch" : "no name, ID"} ${branch}`]
+  .filter(Boolean).join(" · ");

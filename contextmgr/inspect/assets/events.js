@@ -1,8 +1,9 @@
 import { get } from "./api.js";
-import { $, confidence, el, messageNames, onTyped, plural, saving, setNote } from "./dom.js";
+import { $, confidence, el, messageNames, onTyped, plainReason, plural, saving, setNote } from "./dom.js";
 import { List } from "./list.js";
 
 const edits = ["PRUNE_EXECUTED", "MASKED", "RECORDED", "SUMMARIZED", "FIFO_FALLBACK", "CLIPPED"];
+const editKinds = { MASKED: "mask", RECORDED: "record", SUMMARIZED: "summary" };
 const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 
 export function eventsPanel() {
@@ -14,7 +15,7 @@ export function eventsPanel() {
     // Numbers start again when the program does.
     identify: (event) => `${event.number} ${event.time} ${event.redacted}`,
     emptyText: () => kind.value || search.value.trim() ? "No event matches that."
-      : "No events since the program started. They arrive through the inspector’s OnEvent.",
+      : "No events since the program started. If some should be here, the program is not passing them to this page.",
     createRow() {
       const node = el("li", "event");
       return { node, update: (event) => node.hasChildNodes() || draw(node, event) };
@@ -33,7 +34,7 @@ function draw(node, event) {
   const error = event.error && !event.detail?.includes(event.error) && el("span", "error", event.error);
   node.dataset.kind = event.kind;
   const detail = isLookUp(event) ? [el("span", "", lookUp(event))]
-    : [event.count > 0 && el("span", "name", messageNames(event)), event.detail && el("span", "", event.detail)];
+    : [event.count > 0 && el("span", "name", messageNames(event)), event.detail && el("span", "", plainReason(editKinds[event.kind], event.detail))];
   node.append(time, el("span", "kind", event.kind),
     el("span", "detail", ...detail, error, event.redacted && el("span", "note", "Text removed after an erasure")),
     el("span", "facts", facts));
@@ -43,6 +44,18 @@ function draw(node, event) {
 const isLookUp = (event) => event.kind === "RECALLED" && event.tokens >= 0;
 
 const lookUp = (event) => `Looked up ${event.detail ? `“${event.detail}”` : "hidden text"} and found ${messageNames(event) || "nothing"}`;
+
+const mostMisses = 10;
+
+// showMisses lists what the model used although it would have been hidden.
+export async function showMisses({ misses = 0 }) {
+  const { items } = misses > 0 ? await get("events", { kind: "MISSED", limit: mostMisses }) : { items: [] };
+  const latest = items.length < misses ? ` The latest ${items.length} are shown.` : "";
+  setNote($("#misses p"), misses === 0 ? "None so far: no value or passage that the model used would have been hidden."
+    : `The model used ${plural(misses, "piece")} of text that would have been hidden, and might have had to look ${misses === 1 ? "it" : "them"} up.${latest}`);
+  $("#misses ul").replaceChildren(...items.map((event) =>
+    el("li", "", el("span", "note", `From ${messageNames(event)}: `), event.redacted ? "text removed after an erasure" : `“${event.detail}”`)));
+}
 
 // showRecall keeps the model's latest look-up in sight, whichever panel is open.
 export async function showRecall() {

@@ -1,9 +1,9 @@
 import { attempt, chosen, get } from "./api.js";
 import { showBudget } from "./budget.js";
 import { Chart } from "./chart.js";
-import { $, ignoreDoubleClicks, number, setNote, setText } from "./dom.js";
+import { $, ignoreDoubleClicks, number, origin, setNote, setText } from "./dom.js";
 import { editsPanel } from "./edits.js";
-import { eventsPanel, showRecall } from "./events.js";
+import { eventsPanel, showMisses, showRecall } from "./events.js";
 import { Overview } from "./overview.js";
 import { archivePanel, pendingPanel, viewPanel } from "./panels.js";
 import { SettingsPanel } from "./settings.js";
@@ -22,13 +22,19 @@ const names = Object.keys(panels);
 let open = "view";
 let begun = false;
 let shownUsage = "";
+let erasures;
 let overviewLoaded = -Infinity;
 
 // begin learns whether changes are allowed, and opens a lone conversation.
 async function begin() {
-  const { items, total, writable } = await get("conversations", { limit: 1 });
+  const { items, total, writable, observing = false } = await get("conversations", { limit: 1 });
   document.body.classList.toggle("writable", writable);
-  $("#read-only").hidden = writable;
+  document.body.classList.toggle("observing", observing);
+  for (const node of document.querySelectorAll("[data-observing]")) {
+    node.dataset.managed ??= node.textContent;
+    setText(node, observing ? node.dataset.observing : node.dataset.managed);
+  }
+  $("#read-only").hidden = writable || observing;
   if (!location.hash && total === 1) history.replaceState(null, "", `#${items[0].query}`);
   document.body.classList.toggle("single", total === 1 && items[0].key === "");
   begun = total > 0;
@@ -48,11 +54,18 @@ async function refresh() {
 // refreshConversation asks for the usage, which is cheap, and for the rest only if it changed.
 async function refreshConversation() {
   const [usage] = await Promise.all([get("usage"), showRecall()]);
+  if (usage.erasures > erasures) {
+    // It may have been made in another tab. Closed panels still hold what they last showed.
+    clearPanels(names.filter((name) => name !== open && name !== "settings"));
+    attempt(() => overview.forget());
+  }
+  erasures = usage.erasures;
   const current = JSON.stringify([chosen(), open, usage]);
   if (current !== shownUsage) {
-    const [history] = await Promise.all([get("history"), panels[open].load(), ...["view", "archive", "pending"].map(count)]);
+    const [history] = await Promise.all([get("history"), panels[open].load(), showMisses(usage), ...["view", "archive", "pending"].map(count)]);
     show("#one");
-    setNote($("#title"), [usage.name, usage.model].filter(Boolean).join(" · "));
+    setNote($("#title"), usage.name || usage.request);
+    setNote($("#origin"), [usage.model, origin(usage)].filter(Boolean).join(" · "));
     showBudget(usage);
     chart.show(history, Math.max(0, usage.budget));
     shownUsage = current;
@@ -70,7 +83,12 @@ async function count(name) {
 function show(screen, whyNothing = "") {
   setText($("#nothing"), whyNothing);
   for (const other of ["#nothing", "#all", "#one"]) $(other).hidden = other !== screen;
-  $("#title").hidden ||= screen !== "#one";
+  if (screen !== "#one") for (const part of ["#title", "#recall .why"]) setNote($(part), "");
+}
+
+function clearPanels(which) {
+  for (const search of document.querySelectorAll("#one [type=search]")) search.value = "";
+  for (const name of which) panels[name].reset();
 }
 
 function showConnection(problem) {
@@ -127,20 +145,20 @@ $(".tabs").addEventListener("keydown", (event) => {
 });
 
 addEventListener("hashchange", () => {
-  for (const panel of Object.values(panels)) panel.reset();
+  clearPanels(names);
+  erasures = undefined;
   shownUsage = "";
   overviewLoaded = -Infinity;
   $("#confirm").close();
-  if (!chosen()) attempt(() => overview.reset());
+  if (chosen()) overview.leave();
+  else attempt(() => overview.reset());
+  for (const scroller of [window, $("#page")]) scroller.scrollTo(0, 0);
   refreshSoon();
 });
 addEventListener("changed", refreshSoon);
-addEventListener("erased", () => {
-  // The closed panels still hold what they last showed.
-  for (const name of names) if (name !== open && name !== "settings") panels[name].reset();
-});
 document.addEventListener("visibilitychange", refreshSoon);
 
+history.scrollRestoration = "manual";
 $("#back").href = "#all";
 ignoreDoubleClicks(".changes, .pin, dialog");
 openPanel(open);

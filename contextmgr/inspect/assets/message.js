@@ -1,5 +1,5 @@
 import { attempt } from "./api.js";
-import { button, el, excerpt, messageName, moment, setNote, setText } from "./dom.js";
+import { button, el, excerpt, messageName, moment, setNote, setText, would } from "./dom.js";
 
 const leadingTags = /^(?:\[msg:\d+\]\[tokens:\d+\]\[tally:\d+\]\n)+/;
 
@@ -79,9 +79,9 @@ export class MessageRow {
 function drawMatch({ excerpt: found, sent, sent_in: id, sent_excerpt: there, missing }) {
   const place = id ? messageName(id) : "Winnow’s notes";
   const [verdict, why] = {
-    all: () => ["Still sent", `It is in ${place}:`],
-    part: () => ["Partly sent", `Without “${missing.join("”, “")}”, it is in ${place}:`],
-    none: () => ["No longer sent", "These words are nowhere in the view."],
+    all: () => [would("Still sent", "Would still have been sent"), `It is in ${place}:`],
+    part: () => [would("Partly sent", "Would have been partly sent"), `Without “${missing.join("”, “")}”, it is in ${place}:`],
+    none: () => [would("No longer sent", "Would not have been sent"), "These words are nowhere in the view."],
   }[sent]();
   return [excerpt(found), el("div", `fate ${sent}`, el("p", "", el("strong", "", verdict), why), there && excerpt(there))];
 }

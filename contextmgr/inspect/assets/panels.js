@@ -1,19 +1,16 @@
 import { attempt, change, get } from "./api.js";
 import { confirmed } from "./confirm.js";
-import { $, button, confidence, editName, el, messageName, number, onTyped, plural, saving, setText, svg } from "./dom.js";
+import { $, button, confidence, editName, el, messageName, number, onTyped, plainReason, plural, saving, setText, svg, would } from "./dom.js";
+import { whatCameBack } from "./edits.js";
+import { eraseWithCare } from "./erase.js";
 import { List } from "./list.js";
 import { MessageRow } from "./message.js";
 
 const byMessage = (item) => String(item.message.id);
 
 function eraseButton(message) {
-  return button("icon changes erase", icon("M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9M7 7v4M9 7v4"), async () => {
-    const { id } = message();
-    const explanation = "Its text leaves the conversation, its branches and the store, with any summary that may repeat it. "
-      + "A tool call takes its results with it. This cannot be undone.";
-    if (!(await confirmed(`Erase ${messageName(id)} for good?`, explanation, "Erase"))) return;
-    if (await change("erase", { ids: [id] }, `Erased ${messageName(id)}.`)) dispatchEvent(new Event("erased"));
-  });
+  return button("icon changes erase", icon("M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9M7 7v4M9 7v4"),
+    () => attempt(() => eraseWithCare(message().id)));
 }
 
 async function pinWithCare(id) {
@@ -67,11 +64,11 @@ export function archivePanel() {
     parameters: () => ({ q: search.value }),
     identify: byMessage,
     emptyText: () => search.value.trim() ? "Nothing hidden matches that."
-      : "Nothing is hidden. Whatever is pruned, masked or summarised is kept here.",
+      : would("Nothing is hidden. Whatever is pruned, shortened or summarised is kept here.", "Nothing would have been hidden yet."),
     createRow(list) {
       const restore = button("button changes", "Restore", () => {
         const { id } = row.item.message;
-        change("restore", { ids: [id] }, `Restored ${messageName(id)} to the view.`);
+        change("restore", { ids: [id] }, whatCameBack);
       });
       const erase = eraseButton(() => row.item.message);
       const row = new MessageRow(list, restore, erase);
@@ -81,7 +78,7 @@ export function archivePanel() {
           row.show(item, index);
           erase.ariaLabel = erase.title = `Erase ${messageName(item.message.id)}`;
           restore.ariaLabel = `Restore ${messageName(item.message.id)}`;
-          row.explain(editName(item.kind), item.reason, item.confidence && confidence(item.confidence), saving(item.saved));
+          row.explain(editName(item.kind), plainReason(item.kind, item.reason), item.confidence && confidence(item.confidence), saving(item.saved));
         },
       };
     },
@@ -152,7 +149,8 @@ function approvedList() {
           row.show(item, index);
           row.node.classList.toggle("overruled", item.overruled);
           if (item.overruled) row.explain("Overruled", `It stays in the view: ${item.cause}.`);
-          else row.explain("Approved", "It waits for a request.");
+          else if (item.waits_for) row.explain("Approved", `A tool call goes only with its results, so it waits for your decision on ${item.waits_for.map(messageName).join(", ")}.`);
+          else row.explain("Approved", "It waits for a request: the next, or a later one if the prompt cache is worth more until then.");
         },
       };
     },
