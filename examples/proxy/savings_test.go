@@ -48,12 +48,18 @@ func (r *running) savings(t *testing.T) pageTotals {
 	return page.Totals
 }
 
-// inputBill is worked out apart from the library's meter. Replies are a few tokens.
-func inputBill(provider *strict.Provider) (tokens, money float64) {
+// The fake provider counts a token for every four bytes.
+const (
+	everyReply  = "The notes so far are on one case, X."
+	replyTokens = float64(len(everyReply) / 4)
+)
+
+// bill is worked out apart from the library's meter.
+func bill(provider *strict.Provider) (tokens, money float64) {
 	for _, req := range provider.Requests() {
 		model, _ := tokenizer.Lookup(req.Model)
-		tokens += float64(req.Tokens)
-		money += (float64(req.Tokens-req.Cached)*model.Prices.Input + float64(req.Cached)*model.Prices.CacheRead) / 1e6
+		tokens += float64(req.Tokens) + replyTokens
+		money += (float64(req.Tokens-req.Cached)*model.Prices.Input + float64(req.Cached)*model.Prices.CacheRead + replyTokens*model.Prices.Output) / 1e6
 	}
 	return tokens, money
 }
@@ -67,7 +73,7 @@ func converse(t *testing.T, agent *agenttest.Agent, name, turns int) {
 
 func TestThePageTheMetricsAndTheBillAgree(t *testing.T) {
 	for _, cache := range []bool{false, true} {
-		reply := func(strict.Request) strict.Reply { return strict.Reply{Text: "The notes so far are on one case."} }
+		reply := func(strict.Request) strict.Reply { return strict.Reply{Text: everyReply} }
 		direct, behind := &strict.Provider{Cache: cache, Reply: reply}, &strict.Provider{Cache: cache, Reply: reply}
 		flags := []string{"-budget", "3000", "-store", t.TempDir()}
 		r := startProgram(t, behind, flags...)
@@ -76,8 +82,8 @@ func TestThePageTheMetricsAndTheBillAgree(t *testing.T) {
 			converse(t, &agenttest.Agent{Client: &http.Client{Transport: direct}, API: strict.OpenAIChat, Model: "gpt-4o"}, name, 12)
 		}
 		totals := r.savings(t)
-		wholeTokens, wholeMoney := inputBill(direct)
-		tokens, money := inputBill(behind)
+		wholeTokens, wholeMoney := bill(direct)
+		tokens, money := bill(behind)
 		t.Logf("cache %v: the page has %.0f tokens and %.4f USD, the bill %.0f and %.4f", cache, totals.Tokens, totals.Money[0].Saved, wholeTokens-tokens, wholeMoney-money)
 		assert.InEpsilon(t, wholeTokens-tokens, totals.Tokens, 0.03)
 		assert.InEpsilon(t, wholeMoney-money, totals.Money[0].Saved, 0.03)
