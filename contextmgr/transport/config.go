@@ -47,6 +47,10 @@ type Config struct {
 	// but within the model's window. Otherwise Budget is a hard cap.
 	PassOneShots bool
 
+	// Cache adds cache markers to a request for Claude that has none, since Claude
+	// caches nothing without them. They ask for an hour if CacheTTL is that long.
+	Cache bool
+
 	// CacheTTL is how long the provider keeps a prompt cached. After a longer
 	// pause an edit breaks nothing, so edits are made sooner. Zero means 5
 	// minutes, or the longer life that the request asks for; negative means that

@@ -31,18 +31,18 @@ func (f *fitter) thinkingToStrip(saved contextmgr.ID, view render.View) contextm
 func (f *fitter) encode() (*http.Request, error) {
 	p, view := f.route.Provider, f.sent.view
 	if f.sent.own || f.sent.untouched {
-		f.sent.body = readOnly(f.request.Body)
+		f.sent.body = f.unedited(f.sent.fallback)
 		return withBody(f.original.Context(), f.original, f.sent.body), nil
 	}
 	if f.sent.strippedThrough > 0 {
 		view.Messages = provider.WithoutReasoning(view.Messages, f.sent.strippedThrough)
 	}
 	req := withBody(f.original.Context(), f.original, nil)
-	body, err := f.request.EncodeOffering(view.Messages, f.recalls.offer(f.sent))
+	body, err := f.marking(f.sent.fallback).EncodeOffering(view.Messages, f.recalls.offer(f.sent))
 	// Even the client's own bytes are an edit to thinking that was written under another view.
 	if err == nil && f.sent.strippedThrough == 0 && p.BindsReasoning(f.name) && (view.LastEdit > 0 || string(body) != f.request.Body) {
 		if body, f.sent.askedToDrop = p.AskToDrop(f.request, body, req.Header); !f.sent.askedToDrop {
-			body, err = f.request.EncodeOffering(provider.WithoutReasoning(view.Messages, view.LastEdit), f.recalls.offer(f.sent))
+			body, err = f.marking(f.sent.fallback).EncodeOffering(provider.WithoutReasoning(view.Messages, view.LastEdit), f.recalls.offer(f.sent))
 		}
 	}
 	f.sent.body = body

@@ -55,7 +55,7 @@ func (m *meter) describe() cost.Request {
 	sent, view := m.sent, m.sent.view
 	r := cost.Request{
 		Whole: cost.Size{Tokens: view.Whole, Bytes: len(m.request.Body)}, Fitted: cost.Size{Tokens: view.Counted, Bytes: len(sent.body)},
-		Expected: view.Tokens, Same: !sent.managed || string(sent.body) == m.request.Body, Tariff: m.tariff(sent.prices),
+		Expected: view.Tokens, Same: !sent.managed || sent.untouched || string(sent.body) == m.request.Body, Tariff: m.tariff(sent.prices),
 		At: m.began, Cold: sent.cold, Observed: m.transport.cfg.Observe, Hidden: m.request.HiddenSize,
 	}
 	if r.Observed {
@@ -100,6 +100,7 @@ func (m *meter) finish(status int, err error) {
 	if s.After == (cost.Bill{}) {
 		r.Before, r.After = Bill{Input: m.sent.wholeTokens()}, Bill{Input: m.sent.view.Tokens}
 	}
+	r.Uncached = len(m.replies) > 0 && m.uncached(m.replies[0])
 	if r.Observed && s.Extra != (cost.Bill{}) {
 		r.Extra.Measured = false
 	}

@@ -43,6 +43,10 @@ type Report struct {
 	// Currency is "USD" for the built-in prices, and otherwise empty.
 	Currency string
 
+	// Uncached says that a long conversation with Claude was neither read from the prompt
+	// cache nor written to it. Set cache markers, or [Config.Cache].
+	Uncached bool
+
 	Edits []contextmgr.Edit
 
 	// Misses are found only when observing.

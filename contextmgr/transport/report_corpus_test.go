@@ -114,6 +114,9 @@ func (total *replayed) replay(t *testing.T, transcript corpus.Transcript, cfg tr
 	require.NoError(t, json.Unmarshal(fields["messages"], &messages))
 	require.NoError(t, json.Unmarshal(fields["model"], &model))
 	delete(fields, "messages")
+	if transcript.API == strict.Anthropic {
+		fields["cache_control"] = json.RawMessage(`{"type":"ephemeral"}`)
+	}
 	start, err := json.Marshal(fields)
 	require.NoError(t, err)
 	start = append(start[:len(start)-1], `,"messages":[`...)

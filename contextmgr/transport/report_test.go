@@ -32,8 +32,11 @@ func reportingRig(t *testing.T, cfg transport.Config) (*rig, *[]transport.Report
 
 func TestReportsAddUpToTheProvidersUsage(t *testing.T) {
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
-		r, reports := reportingRig(t, transport.Config{Budget: 2000})
+		r, reports := reportingRig(t, transport.Config{Budget: 2000, Cache: true})
 		a := r.agent(api, stream)
+		if a.Model = "scripted"; api == strict.BedrockConverse {
+			a.Model = claude // It gets markers, and other models there do not.
+		}
 		r.prunable(a)
 		r.say(a, "Go on.", strict.Reply{Text: suggest(3)}) // It is asked again.
 		r.chat(a, 30)
@@ -42,7 +45,7 @@ func TestReportsAddUpToTheProvidersUsage(t *testing.T) {
 		var got, want transport.Bill
 		edits, extra := 0, 0
 		for _, report := range *reports {
-			assert.Equal(t, []string{api, "scripted", r.keys()[0]}, []string{report.API, report.Model, report.Channel})
+			assert.Equal(t, []string{api, a.Model, r.keys()[0]}, []string{report.API, report.Model, report.Channel})
 			assert.Equal(t, http.StatusOK, report.Status)
 			assert.True(t, report.After.Measured && report.Extra.Measured && !report.Before.Measured)
 			for _, b := range []transport.Bill{report.After, report.Extra} {

@@ -21,7 +21,7 @@ func (f *fitter) passThrough(why string, err error) (*http.Request, error) {
 	}
 	f.router.report(contextmgr.Event{Kind: EventPassedThrough, Detail: why, Err: err})
 	f.sent = attempt{}
-	return withBody(f.original.Context(), f.original, readOnly(f.request.Body)), nil
+	return withBody(f.original.Context(), f.original, f.unedited(f.retries.fallback)), nil
 }
 
 // whyNotFit returns "" unless the request goes whole, or there is no limit to fit it to

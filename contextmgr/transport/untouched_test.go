@@ -196,7 +196,7 @@ func TestAChangingSystemPromptChangesNoMessage(t *testing.T) {
 // The scripted model suggests a step from a few turns back on every tenth turn.
 func TestPrunesDoNotRaiseTheBill(t *testing.T) {
 	bill := func(suggests bool) (total float64) {
-		r := newRig(t, transport.Config{Budget: 200_000})
+		r := newRig(t, transport.Config{Budget: 200_000, Cache: true})
 		r.provider.Cache = true
 		a := r.reader(strict.Anthropic, false)
 		a.AddUser("Read all the pages.")

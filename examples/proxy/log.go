@@ -60,6 +60,11 @@ func (o options) logReport(logger *log.Logger, r transport.Report) {
 	}
 }
 
+func logUncached(logger *log.Logger, r transport.Report) {
+	logger.Printf("UNCACHED conversation=%q model=%.200q detail=%q", r.Channel, r.Model,
+		"a long conversation is not being cached; set cache markers in the client, or use -cache")
+}
+
 func source(b transport.Bill) string {
 	if b.Measured {
 		return "measured"

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync"
 	"syscall"
 	"time"
 
@@ -63,6 +64,7 @@ func run(ctx context.Context, args []string, stderr io.Writer) int {
 func serve(ctx context.Context, opts options, logger *log.Logger) error {
 	inspector := &inspect.Inspector{AllowChanges: true}
 	counts := newMetrics()
+	var warned sync.Once
 	manager, err := opts.newTransport(ctx, func(e contextmgr.Event) {
 		counts.onEvent(e)
 		if opts.logEvent(logger, e); opts.inspect != "" {
@@ -71,6 +73,9 @@ func serve(ctx context.Context, opts options, logger *log.Logger) error {
 	}, func(_ context.Context, r transport.Report) {
 		counts.onRequest(r)
 		opts.logReport(logger, r)
+		if r.Uncached {
+			warned.Do(func() { logUncached(logger, r) })
+		}
 	})
 	if err != nil {
 		return err

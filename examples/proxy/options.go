@@ -37,6 +37,7 @@ type options struct {
 	budgets        map[string]int
 	windowShare    float64
 	keepTools      []string
+	cache          bool
 	cacheTTL       time.Duration
 	summaryTimeout time.Duration
 	passOneShots   bool
@@ -84,6 +85,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	flags.StringVar(&o.store, "store", "", "keep conversations in this `folder`, across restarts")
 	flags.StringVar(&o.inspect, "inspect", "", "serve the inspector, /healthz and /metrics on this `address`; off loopback, the inspector needs "+tokenVariable)
 	flags.BoolVar(&o.passOneShots, "pass-one-shots", false, "send a request with no reply in it whole, if it is over the budget but within the model's window")
+	flags.BoolVar(&o.cache, "cache", false, "add cache markers to requests for Claude that have none")
 	flags.DurationVar(&o.cacheTTL, "cache-ttl", 0, "how long the provider caches a prompt; 0 means 5m or what the request asks for, negative means for ever")
 	flags.DurationVar(&o.summaryTimeout, "summary-timeout", 0, "the longest that one request waits for summaries; 0 means 2m, negative means no limit")
 	flags.Func("keep-tool", "keep the latest results of the tool with this `name` word for word; may be repeated", func(name string) error {
@@ -155,7 +157,7 @@ func (o options) newTransport(ctx context.Context, onEvent func(contextmgr.Event
 	base.MaxIdleConnsPerHost = base.MaxIdleConns // there is only one host
 	base.DisableCompression = o.observe
 	cfg := transport.Config{
-		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, CacheTTL: o.cacheTTL, SummaryTimeout: o.summaryTimeout,
+		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, Cache: o.cache, CacheTTL: o.cacheTTL, SummaryTimeout: o.summaryTimeout,
 		ModelBudgets: o.budgets, WindowShare: o.windowShare, Eager: o.eager, Observe: o.observe, FailOpen: o.failOpen,
 		Configure: o.configure, OnEvent: onEvent, OnRequest: onRequest,
 	}

@@ -16,7 +16,7 @@ func (r *Request) Encode(msgs []contextmgr.Message) ([]byte, error) {
 
 // EncodeOffering is Encode with a tool added to the client's.
 func (r *Request) EncodeOffering(msgs []contextmgr.Message, tool Offer) ([]byte, error) {
-	if tool.Name == "" && slices.EqualFunc(msgs, r.Sources, func(m contextmgr.Message, src Source) bool { return !m.Edited && m.Native == src.Native }) {
+	if tool.Name == "" && r.ownMarker.key == "" && slices.EqualFunc(msgs, r.Sources, func(m contextmgr.Message, src Source) bool { return !m.Edited && m.Native == src.Native }) {
 		return []byte(r.Body), nil
 	}
 	e := Encoder{Request: r, traits: r.Provider.Traits(), systemKey: r.Provider.SystemKey(r.Root), Items: make([]Item, 0, countItems(r, msgs))}
@@ -30,6 +30,7 @@ func (r *Request) EncodeOffering(msgs []contextmgr.Message, tool Offer) ([]byte,
 		return nil, fmt.Errorf("system prompt: %w", err)
 	}
 	e.moveMarkers()
+	system = e.addMarkers(system)
 	r.Provider.Arrange(&e)
 	return e.body(system, tool), nil
 }

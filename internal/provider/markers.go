@@ -14,8 +14,8 @@ const (
 	cacheBreakpoint = "prompt_cache_breakpoint"
 )
 
-// CachePoint is the key of a marker that is a block of its own.
-const CachePoint = "cachePoint"
+// CacheControl is the key of Claude's marker on a block, and CachePoint of one that is a block of its own.
+const CacheControl, CachePoint = cacheControl, "cachePoint"
 
 // marker is a cache marker. Its zero value is none.
 type marker struct{ key, raw string }

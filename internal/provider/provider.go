@@ -119,6 +119,11 @@ type Traits struct {
 	// that, when false, has newer servers refuse such a prompt instead.
 	CutSwitch string
 
+	// CacheMarker is the key of Claude's cache markers, if the API can carry them.
+	// AlwaysMarks says that it takes them whatever the model.
+	CacheMarker string
+	AlwaysMarks bool
+
 	SystemInHistory   bool // every model takes system messages among the others
 	TextBesideResults bool // an item may hold both
 	ResultsFromUser   bool // results go in a user's message

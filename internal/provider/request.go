@@ -38,6 +38,10 @@ type Request struct {
 	// the items that stand before and after them.
 	Sources          []Source
 	Ignored, Trailer []string
+
+	// marksHead has an encoding add cache markers, and ownMarker is for a client that set none.
+	marksHead bool
+	ownMarker marker
 }
 
 // ParseRequest reads a request body.

@@ -23,12 +23,16 @@ func main() {
 }
 
 func run(ctx context.Context) (string, error) {
-	managed, err := transport.New(transport.Config{Budget: logbook.Budget})
+	// Claude caches nothing without markers, and Cache has Winnow place them.
+	managed, err := transport.New(transport.Config{Budget: logbook.Budget, Cache: true})
 	if err != nil {
 		return "", err
 	}
 	client := anthropic.NewClient(option.WithHTTPClient(managed.Client()))
+	return loop(ctx, client)
+}
 
+func loop(ctx context.Context, client anthropic.Client) (string, error) {
 	params := anthropic.MessageNewParams{
 		Model:     "claude-sonnet-5-5",
 		MaxTokens: 2000,

@@ -81,7 +81,7 @@ func TestToolLoopPastTheBudgetIsSignedThroughout(t *testing.T) {
 		reasoned, cached := 0, 0
 		for _, r := range requests {
 			assert.Equal(t, []any{model, stream}, []any{r.Model, r.Stream})
-			assert.Equal(t, 2, strings.Count(string(r.Body), `"cachePoint"`), "request %d", r.Number)
+			assert.GreaterOrEqual(t, strings.Count(string(r.Body), `"cachePoint"`), 2, "request %d", r.Number) // The provider refuses a fifth.
 			reasoned, cached = reasoned+strings.Count(string(r.Body), `"signature"`), cached+r.Cached
 		}
 		assert.Positive(t, reasoned)

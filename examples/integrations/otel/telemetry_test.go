@@ -31,7 +31,7 @@ func TestSpansAndMetrics(t *testing.T) {
 		}
 		return strict.Reply{Text: "A private reply."}
 	}}
-	winnow, err := transport.New(transport.Config{Base: provider, Budget: 4000, OnRequest: onRequest})
+	winnow, err := transport.New(transport.Config{Base: provider, Budget: 4000, Cache: true, OnRequest: onRequest})
 	require.NoError(t, err)
 	agent := agenttest.Agent{Client: winnow.Client(), API: strict.Anthropic, Stream: true, Header: http.Header{"X-Api-Key": {"private-key"}}}
 	ctx, parent := traces.Tracer("agent").Start(transport.WithConversation(t.Context(), "private-name"), "task")

@@ -24,6 +24,8 @@ func (API) Traits() provider.Traits {
 	return provider.Traits{
 		Name: "anthropic", HistoryKey: "messages", Stream: sse.Format{}, TextBesideResults: true, ResultsFromUser: true, NoBlankBlocks: true, ObjectArguments: true,
 		TooLong: "prompt is too long: %d %[3]s > %[2]d maximum.",
+
+		CacheMarker: provider.CacheControl, AlwaysMarks: true,
 	}
 }
 

@@ -27,6 +27,8 @@ func (API) Traits() provider.Traits {
 		Name: "bedrock-converse", HistoryKey: "messages", Stream: eventstream.Format{}, ResultsFromUser: true, BlocksOnly: true, NoBlankBlocks: true, ObjectArguments: true,
 		OverBudget: provider.OverBudget,
 		TooLong:    "Input is too long for requested model. The prompt is too long: %d %[3]s > %[2]d maximum.",
+
+		CacheMarker: provider.CachePoint,
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 type API struct{ openai.Common }
 
 func (API) Traits() provider.Traits {
-	return provider.Traits{Name: "openai-chat", HistoryKey: "messages", Stream: sse.Format{}, TooLong: openai.TooLong, OverBudget: provider.OverBudget, SystemInHistory: true}
+	return provider.Traits{Name: "openai-chat", HistoryKey: "messages", Stream: sse.Format{}, TooLong: openai.TooLong, OverBudget: provider.OverBudget, SystemInHistory: true, CacheMarker: provider.CacheControl}
 }
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {

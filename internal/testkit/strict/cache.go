@@ -9,10 +9,19 @@ import (
 var cacheMarker = regexp.MustCompile(`"cache_control":\{[^{}]*\},|,"cache_control":\{[^{}]*\}|,\{"cachePoint":\{[^{}]*\}\}`)
 
 // useCache reads the longest run of whole messages that an earlier request began
-// with, and keeps the rest. Only Anthropic and Bedrock charge for the keeping.
+// with, and keeps the rest. Anthropic and Bedrock go by markers instead.
 func (p *Provider) useCache(request *Request) {
 	body, _ := decode(request.Body)
-	pieces := [][]byte{encode(object{"": []any{request.Model, body["tools"], body["toolConfig"], body["system"], body["instructions"], body["systemInstruction"]}})}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.prefixes == nil {
+		p.prefixes = map[[sha256.Size]byte]int{}
+	}
+	if request.API == Anthropic || request.API == BedrockConverse {
+		p.useMarkedCache(request, body)
+		return
+	}
+	pieces := [][]byte{encode(object{"": []any{request.Model, body["tools"], body["instructions"], body["systemInstruction"]}})}
 	for _, name := range []string{"messages", "input", "contents"} {
 		for _, item := range body.list(name) {
 			pieces = append(pieces, encode(item))
@@ -22,12 +31,6 @@ func (p *Provider) useCache(request *Request) {
 	for i, piece := range pieces {
 		pieces[i] = cacheMarker.ReplaceAll(piece, nil)
 		total += len(pieces[i])
-	}
-
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.prefixes == nil {
-		p.prefixes = map[[sha256.Size]byte]int{}
 	}
 	digest, size := sha256.New(), 0
 	for _, piece := range pieces {
@@ -39,8 +42,5 @@ func (p *Provider) useCache(request *Request) {
 		} else {
 			p.prefixes[prefix] = request.Tokens * size / total
 		}
-	}
-	if request.API == Anthropic || request.API == BedrockConverse {
-		request.Written = request.Tokens - request.Cached
 	}
 }

@@ -24,7 +24,7 @@ func validateAnthropic(request object, model string) error {
 		return err
 	}
 	tail := request.child("thread").kind() == "continue"
-	return cmp.Or(checkAnthropicRoles(messages, model, tail), checkToolUse(request, messages, tail), checkCacheMarkers(request, messages))
+	return cmp.Or(checkAnthropicRoles(messages, model, tail), checkToolUse(request, messages, tail), checkCacheMarkers(request, messages), checkCacheLives(request))
 }
 
 func checkAnthropicContent(request object, messages []object) error {

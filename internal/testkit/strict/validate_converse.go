@@ -19,7 +19,7 @@ func validateConverse(request object, model string) error {
 	if len(messages) == 0 {
 		return violation("empty", "messages is missing or empty")
 	}
-	if err := cmp.Or(checkUnions(request, "system", "system"), checkToolConfig(request), checkCachePoints(request)); err != nil {
+	if err := cmp.Or(checkUnions(request, "system", "system"), checkToolConfig(request), checkCachePoints(request), checkCacheLives(request)); err != nil {
 		return err
 	}
 	documents := map[string]bool{}

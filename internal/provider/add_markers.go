@@ -1,0 +1,172 @@
+package provider
+
+import (
+	"slices"
+	"time"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
+)
+
+// Claude caches a prompt only up to its markers, and finds an earlier one only within
+// the lookback of a marker. An edit changes the history far from its end, so a marker
+// there saves nothing of the next request. Those added here stand where edits do not reach.
+
+const mostMarkers = 4
+
+// CachesAtMarkers reports whether r is known to take markers, and to need them.
+func (r *Request) CachesAtMarkers(model modelname.Name) bool {
+	traits := r.Provider.Traits()
+	return traits.CacheMarker != "" && (traits.AlwaysMarks || model.Family == modelname.Claude && !model.Before(305))
+}
+
+// Marked reports whether the client has set any cache marker.
+func (r *Request) Marked() bool { return len(r.markers()) > 0 }
+
+// KeepingHeadCached returns a request whose encodings add to the client's markers, if it has any.
+func (r *Request) KeepingHeadCached() *Request {
+	marking := *r
+	marking.marksHead = true
+	return &marking
+}
+
+// WithMarkers returns a request whose encodings are marked for a cache of that life. It is
+// for one that has no markers.
+func (r *Request) WithMarkers(life time.Duration) *Request {
+	key, kind, ttl := r.Provider.Traits().CacheMarker, `"ephemeral"`, ""
+	if key == CachePoint {
+		kind = `"default"`
+	}
+	if life >= time.Hour {
+		ttl = `"1h"`
+	}
+	marking := r.KeepingHeadCached()
+	marking.ownMarker = marker{key, rawjson.NewObject("type", kind, "ttl", ttl)}
+	return marking
+}
+
+// markers returns the client's, in the order of the prompt.
+func (r *Request) markers() []rawjson.Value {
+	found := appendMarkers(nil, r.Field("tools"))
+	for i := range r.Sources {
+		for _, item := range r.Sources[i].Items {
+			found = appendMarkers(found, item)
+		}
+	}
+	if last := r.Root.Get(cacheControl); last.Present() {
+		found = append(found, last)
+	}
+	return found
+}
+
+// appendMarkers returns what to remove to be rid of each: a member, or a whole block.
+func appendMarkers(found []rawjson.Value, v rawjson.Value) []rawjson.Value {
+	for _, block := range v.Elements() {
+		found = appendMarkers(found, block)
+	}
+	for key, member := range v.Members() {
+		switch {
+		case !member.Present():
+		case key == cacheControl:
+			found = append(found, member)
+		case key == CachePoint:
+			found = append(found, v)
+		case key == "content", key == "source", key == "tool_calls", key == "function":
+			found = appendMarkers(found, member)
+		}
+	}
+	return found
+}
+
+// addMarkers marks the items, and returns the system field with its own.
+func (e *Encoder) addMarkers(system string) string {
+	if !e.marksHead || e.traits.CacheMarker == "" || e.ownMarker.key == "" && !e.Marked() {
+		return system
+	}
+	// The system field is marked as an item would be.
+	head := Item{Draft: Draft{Raw: rawjson.NewObject("content", system)}, Message: &contextmgr.Message{Role: contextmgr.RoleSystem}}
+	items := slices.Concat([]Item{head}, e.Items)
+	if e.ownMarker.key != "" {
+		e.markLast(items, e.ownMarker)
+	}
+	ends := stableEnds(items)
+	for _, end := range ends {
+		e.markPrefix(items, end, ends[0])
+	}
+	e.Items = items[1:]
+	return items[0].Parse().Get("content").Raw()
+}
+
+// stableEnds returns how many items make up each prefix that is worth a marker, best first:
+// the user's opening, the system prompt, the last request if it is beyond the lookback, and all
+// that stands before the notes, which is the rest of the brief.
+func stableEnds(items []Item) []int {
+	first := func(from int, is func(Item) bool) int {
+		for from < len(items) && !is(items[from]) {
+			from++
+		}
+		return from
+	}
+	prompt := first(0, func(t Item) bool { return t.Role() != contextmgr.RoleSystem && t.Role() != contextmgr.RoleDeveloper })
+	ends := []int{first(prompt, func(t Item) bool { return t.Role() != contextmgr.RoleUser || t.IsNote() }), prompt}
+	blocks := 0
+	for i := len(items) - 1; i > prompt; i-- {
+		if blocks += len(items[i].Message.Parts); items[i].Role() == contextmgr.RoleAssistant {
+			if blocks >= lookback {
+				ends = append(ends, i)
+			}
+			break
+		}
+	}
+	if notes := first(prompt, Item.IsNote); notes < len(items) {
+		ends = append(ends, notes)
+	}
+	return ends
+}
+
+// markPrefix marks the first items, if a later marker has them cached anyway. It copies that
+// marker's life, since a longer one must not follow a shorter. At the limit it takes the place
+// of one that follows the opening, but not of the last two, which the next request will look for.
+func (e *Encoder) markPrefix(items []Item, end, opening int) {
+	count := len(appendMarkers(nil, e.Field("tools")))
+	for _, raw := range slices.Concat(e.Ignored, e.Trailer) {
+		count += len(appendMarkers(nil, rawjson.Of(raw)))
+	}
+	later, next := 0, e.Root.Get(cacheControl)
+	if next.Present() {
+		count, later = count+1, 1
+	}
+	var spare *Item
+	for i := len(items) - 1; i >= 0; i-- {
+		items[i].Draft = Draft{Value: items[i].Parse()}
+		found := appendMarkers(nil, items[i].Value)
+		if count += len(found); len(found) > 0 && i == end-1 {
+			return
+		} else if len(found) > 0 && i >= end {
+			if later, next = later+len(found), found[0]; later > 2 && i >= opening {
+				spare = &items[i]
+			}
+		}
+	}
+	if later == 0 || count > mostMarkers || count == mostMarkers && spare == nil {
+		return
+	}
+	copied := marker{cacheControl, next.Raw()}
+	if next.Has(CachePoint) {
+		copied = marker{CachePoint, next.Get(CachePoint).Raw()}
+	}
+	if e.markLast(items[:end], copied) && count == mostMarkers {
+		spare.Patch.Remove(appendMarkers(nil, spare.Value)[0])
+	}
+}
+
+// markLast marks the last of the items that can take a marker.
+func (e *Encoder) markLast(items []Item, m marker) bool {
+	for i := len(items) - 1; i >= max(0, len(items)-lookback); i-- {
+		if e.mark(&items[i], m) {
+			return true
+		}
+	}
+	return false
+}
