@@ -69,7 +69,7 @@ func readBack(t *testing.T, body string) (lines []string) {
 }
 
 // leaves lists a value's strings and numbers by their keys. A text reads the same
-// whether it is a string or a block, and Winnow's own tool is left out.
+// whether it is a string or a block, and Winnow's own tool is left out, as are cache markers.
 func leaves(key string, value any) (found []string) {
 	switch v := value.(type) {
 	case nil:
@@ -81,7 +81,9 @@ func leaves(key string, value any) (found []string) {
 			return nil
 		}
 		for _, name := range slices.Sorted(maps.Keys(v)) {
-			found = append(found, leaves(name, v[name])...)
+			if name != "cache_control" {
+				found = append(found, leaves(name, v[name])...)
+			}
 		}
 	case []any:
 		for _, element := range v {
@@ -155,6 +157,8 @@ func TestRecordedRequestsReadBackTheSame(t *testing.T) {
 	for _, row := range rows {
 		sent := sentEagerly(t, row.API, string(row.Request))
 		assert.Equal(t, readBack(t, string(row.Request)), readBack(t, sent), row.ID)
+		had, has := len(anyMarker.FindAll(row.Request, -1)), len(anyMarker.FindAllString(sent, -1))
+		assert.True(t, has == had || 0 < had && had < has && has <= 4, "%s had %d cache markers, and has %d", row.ID, had, has)
 		if strings.Contains(sent, "[tally:") {
 			marked++
 		}

@@ -30,6 +30,9 @@ type Winnow struct {
 
 	// Eager has the model asked for suggestions from the first turn.
 	Eager bool
+
+	// Cache has the transport add cache markers.
+	Cache bool
 }
 
 // Named returns w as a Strategy.
@@ -55,7 +58,7 @@ func Ablations() []Strategy {
 }
 
 func (w Winnow) start(p *upstream) (Manager, error) {
-	cfg, model := transport.Config{Base: p, Budget: p.Budget, Eager: w.Eager}, cmp.Or(p.Model, "unnamed")
+	cfg, model := transport.Config{Base: p, Budget: p.Budget, Eager: w.Eager, Cache: w.Cache}, cmp.Or(p.Model, "unnamed")
 	// A Summarizer is told the length that is wanted. On the wire, room to reason is added to it.
 	cfg.Summarizer = summarize.ClientFunc(func(_ context.Context, ask summarize.Request) (summarize.Response, error) {
 		request := []contextmgr.Message{contextmgr.System(ask.System), contextmgr.User(ask.Prompt)}
