@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/modelname"
@@ -21,9 +22,22 @@ type Model struct {
 	// in the request alone, and MaxOutput in the reply alone.
 	Window, InputLimit, MaxOutput int
 
-	// Prices in the built-in table are list prices in US dollars, as of
-	// December 2026, without any surcharge for long requests.
+	// Prices in the built-in table are list prices in US dollars, as of December 2026.
 	Prices contextmgr.Prices
+
+	// CacheLife is how long a prompt stays cached unless the request says otherwise.
+	// LongCacheWrite takes the place of Prices.CacheWrite if it asks for longer.
+	CacheLife      time.Duration
+	LongCacheWrite float64
+
+	Surcharge Surcharge
+}
+
+// Surcharge multiplies the prices of a whole call whose input is Above so many tokens:
+// those of input, cached or not, by Input, and that of output by Output. Zero is no change.
+type Surcharge struct {
+	Above         int
+	Input, Output float64
 }
 
 // Lookup finds a model by name, first in extra and then in a built-in table.
@@ -37,7 +51,7 @@ func Lookup(name string, extra ...Model) (Model, bool) {
 	parsed := modelname.Parse(name)
 	model, found := named(extra, name, parsed.Snapshot, parsed.Base)
 	if !found {
-		model, found = builtIn(parsed)
+		model, found = builtIn(parsed, time.Now())
 	}
 	if !found {
 		model.Name = name

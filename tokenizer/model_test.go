@@ -2,6 +2,7 @@ package tokenizer
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -79,7 +80,7 @@ func TestBudget(t *testing.T) {
 
 func TestEveryRowOfTheTableCanBeFound(t *testing.T) {
 	seen := map[string]bool{}
-	for _, r := range modelTable() {
+	for _, r := range modelTable(time.Now()) {
 		for _, name := range r.names {
 			require.False(t, seen[name], name)
 			seen[name] = true
@@ -91,5 +92,27 @@ func TestEveryRowOfTheTableCanBeFound(t *testing.T) {
 				assert.True(t, 0 < p.CacheRead && p.CacheRead <= p.Input && p.Input <= p.CacheWrite && p.Input < p.Output, name)
 			}
 		}
+	}
+}
+
+func TestCacheTermsAndSurchargesAreTheModels(t *testing.T) {
+	for name, want := range map[string]Model{
+		"claude-opus-5-6":   {CacheLife: 5 * time.Minute, LongCacheWrite: 8},
+		"claude-haiku-5-5":  {CacheLife: 5 * time.Minute, LongCacheWrite: 0.2, Surcharge: Surcharge{100_000, 5, 5}},
+		"gpt-6.2-astra":     {CacheLife: 30 * time.Minute, LongCacheWrite: 20, Surcharge: Surcharge{272_000, 2, 1.5}},
+		"gpt-5.2":           {CacheLife: 24 * time.Hour},
+		"gemini-pro-latest": {Surcharge: Surcharge{200_000, 2, 1.5}},
+		"gpt-4o":            {},
+	} {
+		model, known := Lookup(name)
+		assert.True(t, known, name)
+		assert.Equal(t, want, Model{CacheLife: model.CacheLife, LongCacheWrite: model.LongCacheWrite, Surcharge: model.Surcharge}, name)
+	}
+}
+
+func TestFlashCostsDoubleFrom2027(t *testing.T) {
+	for year, want := range map[int]float64{2026: 0.75, 2027: 1.5} {
+		model, _ := builtIn(modelname.Parse("gemini-3.8-flash"), time.Date(year, time.June, 1, 0, 0, 0, 0, time.UTC))
+		assert.Equal(t, want, model.Prices.Input)
 	}
 }

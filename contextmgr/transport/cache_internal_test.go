@@ -23,13 +23,19 @@ func TestARequestIsColdOnceTheCacheHasExpired(t *testing.T) {
 		fields string
 		life   time.Duration // zero means for ever
 	}{
-		"by default":        {0, hello, 5 * time.Minute},
-		"as set":            {time.Minute, marked, time.Minute},
-		"never":             {-1, hello, 0},
-		"by a marker":       {0, marked, time.Hour},
-		"by retention":      {0, hello + `,"prompt_cache_retention":"24h"`, 24 * time.Hour},
-		"by options":        {0, hello + `,"prompt_cache_options":{"ttl":"30m"}`, 30 * time.Minute},
-		"not by a mere key": {0, hello + `,"prompt_cache_key":"9h"`, 5 * time.Minute},
+		"by default":            {0, hello, 5 * time.Minute},
+		"as set":                {time.Minute, marked, time.Minute},
+		"never":                 {-1, hello, 0},
+		"by a marker":           {0, marked, time.Hour},
+		"by retention":          {0, hello + `,"prompt_cache_retention":"24h"`, 24 * time.Hour},
+		"by options":            {0, hello + `,"prompt_cache_options":{"ttl":"30m"}`, 30 * time.Minute},
+		"by the model":          {0, hello + `,"model":"gpt-6.2-sol"`, 30 * time.Minute},
+		"by an older model":     {0, hello + `,"model":"gpt-5.2"`, 24 * time.Hour},
+		"kept in memory":        {0, hello + `,"model":"gpt-5.2","prompt_cache_retention":"in_memory"`, 5 * time.Minute},
+		"kept alive":            {0, hello + `,"keep_alive":"2h"`, 2 * time.Hour},
+		"kept alive in seconds": {0, hello + `,"keep_alive":900`, 15 * time.Minute},
+		"kept alive for ever":   {0, hello + `,"keep_alive":-1`, 0},
+		"not by a mere key":     {0, hello + `,"prompt_cache_key":"9h"`, 5 * time.Minute},
 	} {
 		store, now := &memstore.Store{}, time.Unix(1e9, 0)
 		coldAfter := func(pause time.Duration) bool {

@@ -52,9 +52,9 @@ type Config struct {
 	Cache bool
 
 	// CacheTTL is how long the provider keeps a prompt cached. After a longer
-	// pause an edit breaks nothing, so edits are made sooner. Zero means 5
-	// minutes, or the longer life that the request asks for; negative means that
-	// the cache never expires.
+	// pause an edit breaks nothing, so edits are made sooner. Zero means the
+	// model's CacheLife or else 5 minutes, or the longer life that the request asks
+	// for; negative means that the cache never expires.
 	CacheTTL time.Duration
 
 	// Models add to the table of limits and prices, or replace a model's whole row:

@@ -20,6 +20,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/provider"
@@ -67,7 +68,9 @@ func New(cfg Config) (*Transport, error) {
 		return nil, err
 	}
 	for _, model := range cfg.Models {
-		if _, err := contextmgr.New(contextmgr.Config{Budget: noBudget, Prices: model.Prices}); err != nil {
+		extras := cost.Prices{Input: model.Surcharge.Input, Output: model.Surcharge.Output, CacheWrite: model.LongCacheWrite}
+		_, err := contextmgr.New(contextmgr.Config{Budget: noBudget, Prices: model.Prices})
+		if err = cmp.Or(err, extras.Validate()); err != nil {
 			return nil, fmt.Errorf("transport: the model %q: %w", model.Name, err)
 		}
 	}

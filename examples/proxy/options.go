@@ -86,7 +86,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	flags.StringVar(&o.inspect, "inspect", "", "serve the inspector, /healthz and /metrics on this `address`; off loopback, the inspector needs "+tokenVariable)
 	flags.BoolVar(&o.passOneShots, "pass-one-shots", false, "send a request with no reply in it whole, if it is over the budget but within the model's window")
 	flags.BoolVar(&o.cache, "cache", false, "add cache markers to requests for Claude that have none")
-	flags.DurationVar(&o.cacheTTL, "cache-ttl", 0, "how long the provider caches a prompt; 0 means 5m or what the request asks for, negative means for ever")
+	flags.DurationVar(&o.cacheTTL, "cache-ttl", 0, "how long the provider caches a prompt; 0 means the model's usual time or what the request asks for, negative means for ever")
 	flags.DurationVar(&o.summaryTimeout, "summary-timeout", 0, "the longest that one request waits for summaries; 0 means 2m, negative means no limit")
 	flags.Func("keep-tool", "keep the latest results of the tool with this `name` word for word; may be repeated", func(name string) error {
 		if name == "" {

@@ -57,7 +57,8 @@ type Size struct {
 // Tariff is prices with their currency, which is empty if it is not known.
 type Tariff struct {
 	Prices
-	Currency string `json:",omitempty"`
+	Currency  string    `json:",omitempty"`
+	Surcharge Surcharge `json:",omitzero"`
 }
 
 // Bill is the tokens of some calls, and their cost. Estimated says that the provider did not report them all.

@@ -24,6 +24,22 @@ func (p Prices) Of(t Tokens) float64 {
 		float64(t.CacheRead)*cmp.Or(p.CacheRead, p.Input) + float64(t.CacheWrite)*cmp.Or(p.CacheWrite, p.Input)) / 1e6
 }
 
+// Surcharge is documented in package tokenizer.
+type Surcharge struct {
+	Above         int
+	Input, Output float64
+}
+
+// Of returns the cost of a call, with any surcharge.
+func (t Tariff) Of(call Tokens) float64 {
+	p := t.Prices
+	if s := t.Surcharge; call.Input > s.Above {
+		input, output := cmp.Or(s.Input, 1), cmp.Or(s.Output, 1)
+		p = Prices{p.Input * input, p.CacheRead * input, p.CacheWrite * input, p.Output * output}
+	}
+	return p.Of(call)
+}
+
 // Cached returns a request whose first tokens are read from the cache, and the rest written to it.
 func Cached(input, read int) Tokens {
 	read = min(read, input)
