@@ -24,8 +24,8 @@ func (r *clientRequest) usualCacheLife() time.Duration {
 	return cmp.Or(r.model.CacheLife, usualCacheLife)
 }
 
-// prices are the model's, for the life of cache that the request asks for.
-func (r *clientRequest) prices() contextmgr.Prices {
+// modelPrices returns the model's, for the life of cache that the request asks for.
+func (r *clientRequest) modelPrices() contextmgr.Prices {
 	prices, life := r.model.Prices, r.transport.cfg.CacheTTL.Truncate(time.Hour)
 	if r.model.LongCacheWrite == 0 {
 		return prices

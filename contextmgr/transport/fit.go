@@ -127,7 +127,7 @@ func (f *fitter) history(own contextmgr.Tokenizer) engine.History {
 		own = estimate.Tokenizer
 	}
 	h := f.router.identity()
-	h.Tokenizer, h.ToolTokens, h.Prices, h.Share, h.Start = own, estimate.ToolTokens, config.Prices(f.prices()), f.request.Share, history.Lazy
+	h.Tokenizer, h.ToolTokens, h.Prices, h.Share, h.Start = own, estimate.ToolTokens, config.Prices(f.prices), f.request.Share, history.Lazy
 	if h.Currency, h.Charged = f.tariff(contextmgr.Prices{}).Currency, true; f.transport.cfg.Eager {
 		h.Start = history.Eager
 	}

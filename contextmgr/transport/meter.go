@@ -129,7 +129,7 @@ func (a attempt) wholeTokens() int {
 
 // tariff is the model's, or else has the prices that Configure set.
 func (r *clientRequest) tariff(configured contextmgr.Prices) cost.Tariff {
-	t := cost.Tariff{Prices: cost.Prices(cmp.Or(r.prices(), configured)), Surcharge: cost.Surcharge(r.model.Surcharge)}
+	t := cost.Tariff{Prices: cost.Prices(cmp.Or(r.prices, configured)), Surcharge: cost.Surcharge(r.model.Surcharge)}
 	own := slices.ContainsFunc(r.transport.cfg.Models, func(m tokenizer.Model) bool { return m.Name == r.model.Name && m.Prices == r.model.Prices })
 	if !own && r.model.Prices != (contextmgr.Prices{}) {
 		t.Currency = "USD"

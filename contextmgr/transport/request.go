@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/clock"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/modelname"
@@ -29,6 +30,7 @@ type clientRequest struct {
 	scope     string
 	name      modelname.Name
 	model     tokenizer.Model
+	prices    contextmgr.Prices
 	began     time.Time
 
 	summaries summarySpending
@@ -46,6 +48,7 @@ func (t *Transport) newRequest(req *http.Request, next func(*http.Request) (*htt
 	r.ctx = context.WithValue(req.Context(), requestKey{}, r)
 	var known bool
 	r.model, known = tokenizer.Lookup(request.Model, t.cfg.Models...)
+	r.prices = r.modelPrices()
 	// A local model's template may demand it, even if Models gives its limits.
 	request.Alternate = !known || r.name.Family == modelname.Unknown
 	return r
