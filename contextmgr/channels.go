@@ -36,6 +36,9 @@ func NewChannels(cfg ChannelsConfig) (*Channels, error) {
 	if cfg.Config == nil {
 		return nil, errors.New("contextmgr: ChannelsConfig.Config is required")
 	}
+	if err := checkPart("Store", cfg.Store); err != nil {
+		return nil, err
+	}
 	s, err := engine.NewChannels(engine.ChannelsConfig{
 		Config: func(key string) config.Config { return cfg.Config(key).forEngine() },
 		Store:  cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes,

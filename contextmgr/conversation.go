@@ -14,7 +14,8 @@ type Conversation engine.Conversation
 
 func (c *Conversation) engine() *engine.Conversation { return (*engine.Conversation)(c) }
 
-// New returns an empty Conversation.
+// New returns an empty Conversation, or says what is wrong with cfg. If the Tokenizer,
+// Pruner or Compressor has a method Validate() error, New calls it.
 func New(cfg Config) (*Conversation, error) { return conversation(engine.New(cfg.forEngine())) }
 
 // Add appends messages and returns the ID of the last. System messages that
@@ -39,6 +40,9 @@ func (c *Conversation) Fit(ctx context.Context) (View, error) { return fitted(c.
 // Suggestions are read from new replies that the history holds raw. To keep
 // them from the user, pass each reply through [Conversation.AddReply] as well.
 func (c *Conversation) FitHistory(ctx context.Context, h History) (View, error) {
+	if err := checkPart("Tokenizer", h.Tokenizer); err != nil {
+		return View{}, err
+	}
 	return fitted(c.engine().FitHistory(ctx, engine.History{
 		Messages: h.Messages, Tokenizer: h.Tokenizer, ToolTokens: h.ToolTokens, Prices: config.Prices(h.Prices), Limit: h.Limit, Plain: h.Plain,
 	}))
@@ -82,7 +86,7 @@ func (c *Conversation) CancelSummary() { c.engine().CancelSummary() }
 func (c *Conversation) Save() ([]byte, error) { return c.engine().Save() }
 
 // Load opens what [Conversation.Save] returned, in this or any earlier release.
-// It calls no model.
+// It calls no model. If cfg is sound, an error is [ErrDamaged] or [ErrNewerFormat].
 func Load(cfg Config, saved []byte) (*Conversation, error) {
 	return conversation(engine.Load(cfg.forEngine(), saved))
 }

@@ -22,6 +22,7 @@ func (cfg Config) forEngine() config.Config {
 		BackgroundSummaries: cfg.BackgroundSummaries, NoMasking: cfg.NoMasking, UnmaskedTools: cfg.UnmaskedTools, NoRecord: cfg.NoLedger,
 		ToolRoles: config.ToolRoles(cfg.ToolRoles), Redact: cfg.Redact, AutoRecall: cfg.AutoRecall, ClipRequest: cfg.ClipRequest, Pin: cfg.Pin,
 	}
+	own.Mistake = cfg.checkParts()
 	if cfg.Pruner != nil {
 		own.Pruner = enginePruner{cfg.Pruner}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -24,8 +25,11 @@ type engine struct {
 }
 
 func (e engine) compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
-	if err := e.validate(span); err != nil {
+	if err := e.validate(); err != nil {
 		return contextmgr.Summary{}, err
+	}
+	if len(span.Steps) == 0 {
+		return contextmgr.Summary{}, errors.New("summarize: there are no steps to summarise")
 	}
 	tok := span.Tokenizer
 	if tok == nil {
@@ -47,14 +51,20 @@ func (e engine) compress(ctx context.Context, span contextmgr.Span) (contextmgr.
 	return summary, err
 }
 
-func (e engine) validate(span contextmgr.Span) error {
-	switch {
-	case e.Client == nil:
+func (e engine) validate() error {
+	switch v := reflect.ValueOf(e.Client); {
+	case e.Client == nil, (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil():
 		return fmt.Errorf("summarize: %s has no Client", e.name)
 	case e.MaxTokens < 0 || e.Window < 0:
 		return errors.New("summarize: MaxTokens and Window cannot be negative")
-	case len(span.Steps) == 0:
-		return errors.New("summarize: there are no steps to summarise")
+	case e.Window > 0:
+		// The prompt cannot be counted yet, and only adds to this.
+		if least := cmp.Or(e.MaxTokens, defaultMaxTokens) + framingTokens + minRoom; e.Window < least {
+			return fmt.Errorf("summarize: a window of %d tokens is too small: a call needs over %d", e.Window, least)
+		}
+	}
+	if client, ok := e.Client.(interface{ Validate() error }); ok {
+		return client.Validate()
 	}
 	return nil
 }

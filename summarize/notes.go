@@ -39,6 +39,11 @@ type WorkingNotes OldestHalf
 
 var _ contextmgr.Compressor = (*WorkingNotes)(nil)
 
+// Validate is as [OldestHalf.Validate].
+func (w *WorkingNotes) Validate() error {
+	return engine{OldestHalf: OldestHalf(*w), name: "WorkingNotes"}.validate()
+}
+
 // Compress updates the notes with the oldest steps of span. It stops early, or
 // fails, as [OldestHalf.Compress] does.
 func (w *WorkingNotes) Compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {

@@ -79,6 +79,10 @@ type OldestHalf struct {
 
 var _ contextmgr.Compressor = (*OldestHalf)(nil)
 
+// Validate reports a mistake in the fields, or in a Client that has such a method
+// too. [contextmgr.New] calls it.
+func (o *OldestHalf) Validate() error { return engine{OldestHalf: *o, name: "OldestHalf"}.validate() }
+
 // Compress summarises the oldest steps of span. It stops at MaxCalls or MaxWait, or
 // when a call fails, times out or gives an answer that is no summary. If whole
 // steps are done by then, it returns their summary and says how many they are.

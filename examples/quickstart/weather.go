@@ -55,7 +55,7 @@ func forecast(city string) string {
 	}
 	var hours []string
 	for i, change := range []int{-5, -4, -2, 0, 1, -1, -3} {
-		hours = append(hours, fmt.Sprintf(`{"time":"%02d:00","temp_c":%d,"humidity":%d}`, 3+3*i, now+change, 60-2*change))
+		hours = append(hours, fmt.Sprintf(`{"hour":%d,"temp_c":%d,"humidity":%d}`, 3+3*i, now+change, 60-2*change))
 	}
 	return fmt.Sprintf(`{"city":%q,"source":"sample data","temp_c":%d,"hourly":[%s]}`, city, now, strings.Join(hours, ","))
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/content"
@@ -37,6 +36,9 @@ type Config struct {
 	MaxHidden               int
 	Prices                  Prices
 	OnEvent                 func(Event)
+
+	// Mistake is what is wrong with the caller's Tokenizer, Pruner or Compressor.
+	Mistake error
 }
 
 type ToolRoles struct {
@@ -70,10 +72,12 @@ func (cfg Config) WithDefaults() (Config, error) {
 	switch {
 	case cfg.ReplyTokens < 0 || cfg.ToolTokens < 0 || cfg.MaxMessages < 0 || cfg.MaxHidden < 0:
 		return cfg, errors.New("contextmgr: ReplyTokens, ToolTokens, MaxMessages and MaxHidden cannot be negative")
+	case cfg.Budget > 0 && cfg.ReplyTokens >= cfg.Budget-cfg.ToolTokens:
+		return cfg, fmt.Errorf("contextmgr: ReplyTokens and ToolTokens, %d and %d, leave nothing of a Budget of %d", cfg.ReplyTokens, cfg.ToolTokens, cfg.Budget)
 	case !(0 < cfg.LowWater && cfg.LowWater <= cfg.Trigger && cfg.Trigger <= 1):
 		return cfg, fmt.Errorf("contextmgr: want 0 < LowWater <= Trigger <= 1, got %v and %v", cfg.LowWater, cfg.Trigger)
 	}
-	return cfg, cmp.Or(cfg.Settings().Validate(), cfg.Prices.Validate())
+	return cfg, cmp.Or(cfg.Settings().Validate(), cfg.Prices.Validate(), cfg.Mistake)
 }
 
 func (cfg Config) Settings() Settings {
@@ -122,8 +126,8 @@ const maxPrice = 1e15
 
 func (p Prices) Validate() error {
 	for _, price := range [...]float64{p.Input, p.CacheRead, p.CacheWrite, p.Output} {
-		if !(math.Abs(price) <= maxPrice) {
-			return fmt.Errorf("contextmgr: a price must be a number up to %g, got %v", maxPrice, price)
+		if !(0 <= price && price <= maxPrice) {
+			return fmt.Errorf("contextmgr: a price must be a number from 0 up to %g, got %v", maxPrice, price)
 		}
 	}
 	return nil

@@ -65,16 +65,19 @@ func unreadable(err error) bool {
 	return errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewerFormat)
 }
 
-// replayFault says why the first of the batches could not be applied. A log that
-// a newer release has written to is not this one's to judge.
+// replayFault says why the first of the batches could not be applied.
 func replayFault(err error, batches []Batch) error {
-	kind := ErrDamaged
+	return fmt.Errorf("%w: batch %d: %w", faultOf(batches...), batches[0].Seq, err)
+}
+
+// faultOf does not call a log damaged if a newer release has written to it.
+func faultOf(batches ...Batch) error {
 	for _, batch := range batches {
 		var doc history.Document
 		_ = json.Unmarshal(batch.Data, &doc) // A newer format may decode only in part.
 		if doc.Version > history.FormatVersion {
-			kind = ErrNewerFormat
+			return ErrNewerFormat
 		}
 	}
-	return fmt.Errorf("%w: batch %d: %w", kind, batches[0].Seq, err)
+	return ErrDamaged
 }

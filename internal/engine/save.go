@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/cost"
@@ -21,7 +23,7 @@ func Load(cfg config.Config, saved []byte) (*Conversation, error) {
 		return nil, err
 	}
 	if err := c.log.Replay(saved); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", faultOf(Batch{Data: saved}), err)
 	}
 	return c, nil
 }
