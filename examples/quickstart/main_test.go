@@ -67,8 +67,8 @@ func TestAgainstAMockServer(t *testing.T) {
 	})
 	require.NoError(t, err)
 	requireInOrder(t, output, "Model: mock", "assistant: Good.\n", "PRUNE_EXECUTED", "Twelve.", "It is mild.", "The mock's summary: Tokyo is mild.", "FIFO_FALLBACK")
-	assert.Contains(t, requests[3], "hourly")
-	assert.NotContains(t, requests[4], "hourly")
+	assert.Contains(t, requests[3], `\"hourly\":[`)
+	assert.NotContains(t, requests[4], `\"hourly\":[`)
 }
 
 func TestServerErrorIsReported(t *testing.T) {
