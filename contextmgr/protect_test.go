@@ -13,7 +13,8 @@ import (
 
 func TestNoRoomAfterTheReplyIsATypedError(t *testing.T) {
 	client := new(scribe)
-	s := newScene(t, cm.Config{Budget: 1000, ReplyTokens: 1000, Compressor: client.compressor()}, cm.User("Go."))
+	s := newScene(t, cm.Config{Budget: 2000, ReplyTokens: 1000, Compressor: client.compressor()}, cm.User("Go."))
+	require.NoError(t, s.SetSettings(cm.Settings{Budget: 1000}))
 	s.talk(10)
 	_, err := s.Fit(t.Context())
 	require.ErrorAs(t, err, new(*cm.BudgetError))
