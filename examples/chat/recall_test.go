@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,6 +18,8 @@ func TestTheScriptedModelRecallsOnlyWhatIsHidden(t *testing.T) {
 		for _, prompt := range prompts()[:played] {
 			c.say(prompt)
 		}
+		view := c.call(http.MethodGet, "/inspector/api/view?key=chat", "").Body.String()
+		assert.Equal(t, recalls == 0, strings.Contains(view, "wind"), "the welcome says that the wind is gone by then")
 		streamed, failure := c.say(windPrompt)
 		assert.Empty(t, failure)
 		assert.Contains(t, streamed, "9 km/h")

@@ -49,11 +49,27 @@ function showEntries(all) {
   while (entries.children.length > all.length) entries.lastChild.remove();
 }
 
+// readable puts the JSON that ends a quoted line into words. The inspector has the exact text.
+function readable(answer) {
+  const words = (value) => {
+    if (value === null || typeof value !== "object") return String(value);
+    if (Array.isArray(value)) return `(a list of ${value.length})`;
+    return Object.entries(value).map(([name, field]) => `${name.replaceAll("_", " ")} ${words(field)}`).join(", ");
+  };
+  return answer.replace(/\{.*\}$/gm, (json) => {
+    try {
+      return words(JSON.parse(json));
+    } catch {
+      return json;
+    }
+  });
+}
+
 function drawEntry({ role, text, calls, recalls }, drawnFrom) {
   const node = el("li", role,
     text && Object.assign(el("p", "said", text), { dir: "auto" }),
     calls.length > 0 && el("p", "calls", calls.join("\n")),
-    ...recalls.map(({ query, answer }) => el("div", "recall", el("p", "query", `Recalled “${query}”`), el("p", "answer", answer))),
+    ...recalls.map(({ query, answer }) => el("div", "recall", el("p", "query", `Recalled “${query}”`), el("p", "answer", readable(answer)))),
     el("p", "shortened", "Clipped: the model gets only part of this"),
     el("p", "forgotten", "No longer sent to the model"));
   return Object.assign(node, { drawnFrom });
@@ -68,7 +84,12 @@ function showPrompts({ prompts, entries }) {
     }
   }
   const next = prompts.indexOf(entries.findLast((entry) => prompts.includes(entry.text))?.text) + 1;
-  document.querySelectorAll("#prompts button").forEach((button, i) => button.classList.toggle("next", i === next));
+  const buttons = [...document.querySelectorAll("#prompts button")];
+  const used = buttons.indexOf(document.activeElement);
+  const movesOn = used >= 0 && used === next - 1 && !buttons[next]?.classList.contains("next");
+  buttons.forEach((button, i) => button.classList.toggle("next", i === next));
+  // A narrow screen hides the prompt that has just been sent, which would drop the focus.
+  if (movesOn) (buttons[next] ?? scroller).focus();
 }
 
 function showProblem() {

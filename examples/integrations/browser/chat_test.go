@@ -211,7 +211,8 @@ func TestARecallShowsAsItHappensAndStartingAgainForgetsAll(t *testing.T) {
 		chat.playPrompt(n + 1)
 	}
 	chat.waitForText(".recall .query", "“Paris”")
-	chat.waitForText(".recall .answer", "wind_kph")
+	chat.waitForText(".recall .answer", "wind kph 9")
+	assert.NotContains(t, chat.text(".recall .answer"), "{")
 	chat.waitForText("#entries", "9 km/h")
 	inspector.waitForText("#recall", "Looked up “Paris” and found msg:")
 	inspector.click("#tab-events")
@@ -230,6 +231,19 @@ func TestARecallShowsAsItHappensAndStartingAgainForgetsAll(t *testing.T) {
 	chat.startAgain()
 	inspector.waitUntil(`$("#saved-ever").innerText === "0 saved" && $("#recall").hidden`)
 	inspector.waitForText("#budget-of", "3,400")
+}
+
+func TestFocusMovesOnToTheNextPrompt(t *testing.T) {
+	chat := newPage(t)
+	url, _ := startChat(t, "")
+	chat.resize(phoneWidth, phoneHeight)
+	chat.visit(url)
+	chat.playPrompt(1)
+	for range 4 {
+		require.True(t, eval[bool](chat, `doc.activeElement === $("#prompts .next")`))
+		chat.answered(func() { chat.press(kb.Enter) })
+	}
+	assert.Equal(t, "scroller", eval[string](chat, "doc.activeElement.id"))
 }
 
 func (p page) startAgain() {

@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	tab "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,6 +63,12 @@ func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
 func (p page) visit(url string)           { p.do(chromedp.Navigate(url)) }
 func (p page) resize(width, height int64) { p.do(chromedp.EmulateViewport(width, height)) }
 func (p page) press(keys string)          { p.do(chromedp.KeyEvent(keys)) }
+
+// toFront matters because a hidden tab does not refresh.
+func (p page) toFront() {
+	_, err := chromedp.Call(p.ctx, tab.BringToFront, cdp.Empty{})
+	require.NoError(p.t, err)
+}
 
 func (p page) prefer(scheme string) {
 	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/winnow/winnow/internal/history"
-
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,6 +15,7 @@ import (
 	"github.com/winnow/winnow/contextmgr/inspect"
 	"github.com/winnow/winnow/contextmgr/store"
 	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/prune"
 )
 
