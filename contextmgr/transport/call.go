@@ -26,6 +26,7 @@ func newCall(r *clientRequest, router *router) *call {
 	c := &call{clientRequest: r, router: router, limits: &limits{clientRequest: r}, recalls: &recaller{clientRequest: r}}
 	c.retries = &retrier{clientRequest: r, router: router, limits: c.limits}
 	c.fitter = &fitter{clientRequest: r, router: router, limits: c.limits, retries: c.retries, recalls: c.recalls}
+	c.fitter.tools = &deferrer{fitter: c.fitter}
 	c.meter = &meter{fitter: c.fitter, started: time.Now()}
 	c.replies = &recorder{fitter: c.fitter, meter: c.meter}
 	return c

@@ -17,7 +17,7 @@ import (
 
 // cleaner takes out of the reply to an attempt what the client should not see.
 func (r *clientRequest) cleaner(sent attempt) provider.Cleaner {
-	cleaner := provider.Cleaner{Request: r.request, OwnTool: sent.ownTool}
+	cleaner := provider.Cleaner{Request: r.request, OwnTool: sent.ownTool, Deferred: sent.tools.Deferred}
 	if sent.managed && !sent.own {
 		cleaner.Sent = sent.body
 	}

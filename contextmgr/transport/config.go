@@ -33,6 +33,12 @@ type Config struct {
 	// requests and replies pass byte for byte until a conversation's first edit.
 	Eager bool
 
+	// KeepTools names tools that are always sent whole, and KeepAllTools says that of
+	// every tool. Otherwise, when an edit is due and definitions take over a third of
+	// the budget, those not in use are sent by name, for the recall tool to load.
+	KeepTools    []string
+	KeepAllTools bool
+
 	// Observe sends every request and reply on untouched, and only works out what
 	// would have been done, for OnRequest. No model is called, and the Store is used
 	// only by [Transport.Keys], [Transport.Erase] and [Transport.Delete].
@@ -164,6 +170,11 @@ const (
 
 	// EventMissed is a [Miss] that observing has found. Detail is its text.
 	EventMissed contextmgr.EventKind = "MISSED"
+
+	// EventToolsDeferred and EventToolsLoaded name the tools in Detail. Tokens is what
+	// a deferral takes from each request.
+	EventToolsDeferred contextmgr.EventKind = "TOOLS_DEFERRED"
+	EventToolsLoaded   contextmgr.EventKind = "TOOLS_LOADED"
 
 	// EventRefused is a request that cannot fit, and was answered with a 400.
 	EventRefused contextmgr.EventKind = "REFUSED"

@@ -38,11 +38,11 @@ func (f *fitter) encode() (*http.Request, error) {
 		view.Messages = provider.WithoutReasoning(view.Messages, f.sent.strippedThrough)
 	}
 	req := withBody(f.original.Context(), f.original, nil)
-	body, err := f.marking(f.sent.fallback).EncodeOffering(view.Messages, f.recalls.offer(f.sent))
+	body, err := f.marking(f.sent.fallback).EncodeOffering(view.Messages, f.tools.offer())
 	// Even the client's own bytes are an edit to thinking that was written under another view.
 	if err == nil && f.sent.strippedThrough == 0 && p.BindsReasoning(f.name) && (view.LastEdit > 0 || string(body) != f.request.Body) {
 		if body, f.sent.askedToDrop = p.AskToDrop(f.request, body, req.Header); !f.sent.askedToDrop {
-			body, err = f.marking(f.sent.fallback).EncodeOffering(provider.WithoutReasoning(view.Messages, view.LastEdit), f.recalls.offer(f.sent))
+			body, err = f.marking(f.sent.fallback).EncodeOffering(provider.WithoutReasoning(view.Messages, view.LastEdit), f.tools.offer())
 		}
 	}
 	f.sent.body = body

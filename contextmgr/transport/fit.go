@@ -13,6 +13,7 @@ import (
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/plan"
+	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/render"
 	"github.com/winnow/winnow/internal/view/clip"
 )
@@ -38,7 +39,8 @@ type attempt struct {
 	plain  bool              // the reply is to be left alone
 	pruner contextmgr.Pruner // nil unless the model was asked for suggestions
 
-	ownTool string // the recall tool's name, if the view was fitted for it
+	ownTool string         // the recall tool's name, if the view was fitted for it
+	tools   provider.Offer // zero unless some of the client's are deferred
 
 	strippedThrough contextmgr.ID // zero unless thinking is being stripped
 	askedToDrop     bool          // the provider was asked to drop stale thinking
@@ -54,6 +56,7 @@ type fitter struct {
 	limits  *limits
 	retries *retrier
 	recalls *recaller
+	tools   *deferrer
 
 	sent  attempt              // the latest
 	edits []history.EditReport // of them all
@@ -110,6 +113,7 @@ func (f *fitter) prepareOnce() (*http.Request, error) {
 		next.pruner = cfg.Pruner
 	}
 	f.sent, f.limits.overflow, f.edits = next, nil, append(f.edits, next.view.Edits...)
+	f.tools.report()
 	req, err := f.encode()
 	if err != nil {
 		return f.passThrough("the fitted request cannot be written", err)
@@ -153,7 +157,7 @@ func (f *fitter) fit(conv *engine.Conversation, h engine.History) (attempt, erro
 		// The fault lay in the edits, and these are others.
 		saved, next.fallback = history.Fallback{}, max(f.retries.fallback, withoutMarkup)
 	}
-	next.view, next.plain = view, h.Plain
+	next.view, next.plain, next.tools = view, h.Plain, f.tools.latest
 	if offered {
 		if next.ownTool = f.recalls.tool.Name; f.recalls.exhausted() {
 			next.view.Messages, next.trimmed = f.recalls.withAnswersQuoted(view.Messages), true
@@ -223,7 +227,7 @@ func (f *fitter) fitWithin(conv *engine.Conversation, h engine.History) (render.
 	for {
 		learnt := f.limits.learnt(conv)
 		h.Limit = f.limits.budget(f.limits.input(learnt), learnt)
-		view, err := f.router.fitHistory(conv, h)
+		view, err := f.tools.fit(conv, h)
 		if !errors.Is(err, engine.ErrElsewhere) {
 			f.limits.save(conv, learnt)
 		}

@@ -95,7 +95,7 @@ func (m *meter) finish(status int, err error) {
 		Began: m.started, Duration: time.Since(m.started), Overhead: m.added, Status: status, Err: err,
 		Observed: m.transport.cfg.Observe, FailedOpen: m.router != nil && m.router.failedOpen(),
 		Before: billOf(s.Before), After: billOf(s.After), Extra: billOf(s.Extra), TokensSaved: s.Tokens, MoneySaved: s.Money,
-		Currency: m.tariff(m.sent.prices).Currency, Misses: m.misses,
+		Currency: m.tariff(m.sent.prices).Currency, Misses: m.misses, DeferredTools: m.tools.box.Names(m.sent.tools.Deferred),
 	}
 	if s.After == (cost.Bill{}) {
 		r.Before, r.After = Bill{Input: m.sent.wholeTokens()}, Bill{Input: m.sent.view.Tokens}

@@ -58,7 +58,7 @@ func (r *recaller) offering(h engine.History, fit func(engine.History) (render.V
 			r.tokens = r.tool.Tokens(r.request, r.counter)
 		}
 		with := h
-		with.OwnTool, with.OwnToolTokens, with.Steps = r.tool.Name, r.tokens, r.steps
+		with.OwnTool, with.OwnToolTokens, with.Steps = hiddenTools(r.tool.Name, r.steps), r.tokens, r.steps
 		view, err = fit(with)
 		if _, tooBig := errors.AsType[*plan.BudgetError](err); !tooBig {
 			return view, view.OffersTool, err
@@ -76,12 +76,12 @@ func (r *recaller) offer(a attempt) provider.Offer {
 	return r.tool
 }
 
-// callsIn returns a reply's calls of our tool, and whether it has others.
+// callsIn returns a reply's calls of our tool or a deferred one, and whether it has others.
 func (a attempt) callsIn(reply contextmgr.Message) (recalls []contextmgr.Part, others bool) {
 	for _, p := range reply.Parts {
 		switch {
 		case p.Kind != contextmgr.PartToolCall:
-		case p.Name == a.ownTool && p.Name != "":
+		case a.ownTool != "" && (p.Name == a.ownTool || a.tools.Deferred.Has(p.Name)):
 			recalls = append(recalls, p)
 		default:
 			others = true
@@ -98,7 +98,7 @@ func (r *recaller) answer(conv *engine.Conversation, recalls []contextmgr.Part, 
 	}
 	for _, call := range recalls {
 		result := contextmgr.Part{Kind: contextmgr.PartToolResult, CallID: call.CallID, Name: call.Name, Text: noMoreRecalls}
-		if r.rounds >= maxRounds {
+		if r.rounds >= maxRounds || call.Name != r.tool.Name {
 			results.Parts = append(results.Parts, result)
 			continue
 		}
@@ -144,7 +144,9 @@ func (r *recaller) withoutSteps(view []contextmgr.Message) []contextmgr.Message 
 		m := view[i]
 		if slices.ContainsFunc(m.Parts, isOurs) {
 			i++ // The next message holds the results.
-			m.Parts, m.Edited = slices.DeleteFunc(slices.Clone(m.Parts), isOurs), true
+			answered := strings.Fields(hiddenTools(name, view[i:min(i+1, len(view))]))
+			hidden := func(p contextmgr.Part) bool { return isOurs(p) || isCall(p) && slices.Contains(answered[1:], p.Name) }
+			m.Parts, m.Edited = slices.DeleteFunc(slices.Clone(m.Parts), hidden), true
 			if !slices.ContainsFunc(m.Parts, isCall) {
 				// Two replies in a row may be refused, so its words go to the one that follows.
 				m.Parts = slices.DeleteFunc(m.Parts, func(p contextmgr.Part) bool { return !isText(p) })

@@ -123,6 +123,7 @@ func (r *recorder) save(conv *engine.Conversation, reply provider.Reply, recalls
 	}
 	if len(recalls) > 0 {
 		results, events := r.recalls.answer(conv, recalls, r.sent.counter)
+		events = append(events, r.tools.load(conv, recalls, results)...)
 		out.step, out.events = []contextmgr.Message{reply.Message, results}, append(out.events, events...)
 	}
 	// If the client keeps a reply that was overtaken, it will come back with the history.
@@ -135,7 +136,7 @@ func (r *recorder) save(conv *engine.Conversation, reply provider.Reply, recalls
 		}
 	}
 	if len(recalls) > 0 {
-		return out, conv.AddRecallStep(out.step[0], out.step[1], r.sent.ownTool)
+		return out, conv.AddRecallStep(out.step[0], out.step[1], hiddenTools(r.sent.ownTool, out.step))
 	}
 	shown, err := conv.AddReply(reply.Message)
 	out.onlyMarkup = shown.Empty()

@@ -49,6 +49,9 @@ type Report struct {
 
 	Edits []contextmgr.Edit
 
+	// DeferredTools are those that the last round sent only by name.
+	DeferredTools []string
+
 	// Misses are found only when observing.
 	Misses []Miss
 }

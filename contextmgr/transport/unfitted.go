@@ -71,8 +71,8 @@ func (f *fitter) overBudget(cfg contextmgr.Config, h engine.History, budget int,
 	if (tooBig.Need <= budget || hasPages(h.Messages)) && !f.router.hadErasure() && f.mayFitUnaided(cfg, h, budget) {
 		return f.passThrough("the request cannot be shortened, but the provider may take it as it is", tooBig)
 	}
-	if f.limits.tooBulky {
-		return nil, errNothingElse // The provider's error names the true limit, and ours would not.
+	if f.limits.tooBulky || f.retries.refused != nil {
+		return nil, errNothingElse // The provider's error names the true cause, and ours would not.
 	}
 	f.router.report(contextmgr.Event{Kind: EventRefused, Tokens: tooBig.Need, Err: tooBig})
 	api := f.route.Provider.Traits()

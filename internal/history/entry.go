@@ -54,7 +54,7 @@ type standing struct {
 	AfterGap bool `json:"after_gap,omitempty"`
 }
 
-// RecallMarks are on a reply in a recall step. OwnTool names the tool whose calls
+// RecallMarks are on a reply in a recall step. OwnTool names the tools whose calls
 // were kept from the client. Copy is the digest of what it got, on a reply
 // that ends such recalls.
 type RecallMarks struct {

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/content"
@@ -15,7 +16,7 @@ import (
 
 // CallsOwnTool reports whether p is a call that the client never saw.
 func (e *Entry) CallsOwnTool(p message.Part) bool {
-	return e.Marks().OwnTool != "" && p.Kind == message.PartToolCall && p.Name == string(e.Marks().OwnTool)
+	return e.Marks().OwnTool != "" && p.Kind == message.PartToolCall && slices.Contains(strings.Fields(string(e.Marks().OwnTool)), p.Name)
 }
 
 // IsOwnResult goes by the message before, since an erased result keeps no mark.

@@ -20,6 +20,9 @@ type Cleaner struct {
 
 	// OwnTool names the tool that Winnow has offered, if any.
 	OwnTool string
+
+	// Deferred are the tools whose calls are hidden with its own.
+	Deferred Deferred
 }
 
 // Clean returns a whole reply without its markup, and with its citations in the

@@ -16,7 +16,7 @@ func (r *Request) Encode(msgs []contextmgr.Message) ([]byte, error) {
 
 // EncodeOffering is Encode with a tool added to the client's.
 func (r *Request) EncodeOffering(msgs []contextmgr.Message, tool Offer) ([]byte, error) {
-	if tool.Name == "" && r.ownMarker.key == "" && slices.EqualFunc(msgs, r.Sources, func(m contextmgr.Message, src Source) bool { return !m.Edited && m.Native == src.Native }) {
+	if tool.Name == "" && len(tool.Deferred) == 0 && r.ownMarker.key == "" && slices.EqualFunc(msgs, r.Sources, func(m contextmgr.Message, src Source) bool { return !m.Edited && m.Native == src.Native }) {
 		return []byte(r.Body), nil
 	}
 	e := Encoder{Request: r, traits: r.Provider.Traits(), systemKey: r.Provider.SystemKey(r.Root), Items: make([]Item, 0, countItems(r, msgs))}
@@ -200,6 +200,7 @@ func (e *Encoder) body(system string, tool Offer) []byte {
 	const placeholder = "\x00"
 	r := e.Request
 	var patch rawjson.Patch
+	tool.Deferred.remove(&patch, r, tool)
 	patch.Append(tool.list, tool.definition)
 	if system != "" {
 		patch.Set(r.Root, e.systemKey, system)

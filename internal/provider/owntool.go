@@ -13,6 +13,7 @@ import (
 // Offer is a tool of ours in the terms of one request. Its zero value is none.
 type Offer struct {
 	Name       string
+	Deferred   Deferred // the client's tools that go
 	list       rawjson.Value
 	definition string
 }
@@ -27,7 +28,7 @@ func (r *Request) Offer(tool contextmgr.Tool) Offer {
 	if list.Kind() != rawjson.Array || list.Len() == 0 {
 		return Offer{}
 	}
-	return Offer{tool.Name, list, definition}
+	return Offer{Name: tool.Name, list: list, definition: definition}
 }
 
 func namesTool(v rawjson.Value, name string) bool {
@@ -61,13 +62,21 @@ func Definition(tool contextmgr.Tool, schemaKey string, more ...string) string {
 // CallHider tells the calls of our tool from the client's, in one reply.
 type CallHider struct {
 	Tool          string
+	deferred      Deferred
 	Hidden, Shown int    // the calls so far
 	signature     string // of the first hidden call that had one
 }
 
+func (c Cleaner) hider() CallHider { return CallHider{Tool: c.OwnTool, deferred: c.Deferred} }
+
+// Owns reports whether Winnow answers calls of the named tool.
+func (h *CallHider) Owns(name string) bool {
+	return h.Tool != "" && (name == h.Tool || h.deferred.Has(name))
+}
+
 // Hides counts a call of the named tool, and reports whether that is ours.
 func (h *CallHider) Hides(name string) bool {
-	if h.Tool != "" && name == h.Tool {
+	if h.Owns(name) {
 		h.Hidden++
 		return true
 	}
@@ -102,7 +111,7 @@ func (c Cleaner) WithoutOwnCalls(body string) string {
 		return body
 	}
 	return patched(body, func(patch *rawjson.Patch, root rawjson.Value) {
-		c.Request.Provider.HideCalls(&CallHider{Tool: c.OwnTool}, patch, root)
+		c.Request.Provider.HideCalls(new(c.hider()), patch, root)
 	})
 }
 

@@ -116,7 +116,7 @@ func (s *Stream) follow(next Sequel) {
 		s.err = http.ErrBodyReadAfterClose
 	}
 	s.Cleaner, s.source = next.Cleaner, bufio.NewReader(next.Body)
-	s.Text, s.Own, s.Continues = s.Cleaner.NewRun(), CallHider{Tool: s.Cleaner.OwnTool}, s.Started
+	s.Text, s.Own, s.Continues = s.Cleaner.NewRun(), s.Cleaner.hider(), s.Started
 	s.opening, s.held, s.Finished, s.Answered, s.ended, s.failure = nil, nil, false, false, false, ""
 }
 

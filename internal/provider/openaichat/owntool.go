@@ -77,7 +77,7 @@ func (c *translator) hideCalls(patch *rawjson.Patch, choice rawjson.Value, owner
 		others = true
 		index, signature := owners[i].index, ""
 		for _, call := range c.calls {
-			if call.name != "" && call.name == c.Own.Tool && call.index < owners[i].index {
+			if c.Own.Owns(call.name) && call.index < owners[i].index {
 				index, signature = index-1, cmp.Or(signature, call.signature)
 			}
 		}

@@ -19,8 +19,8 @@ func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, st
 	return r.Field("tools"), provider.Definition(tool, "parameters", "type", `"function"`, "strict", "false")
 }
 
-func calls(item rawjson.Value, tool string) bool {
-	return tool != "" && item.Get("type").Str() == "function_call" && item.Get("name").Str() == tool
+func calls(item rawjson.Value, own *provider.CallHider) bool {
+	return item.Get("type").Str() == "function_call" && own.Owns(item.Get("name").Str())
 }
 
 // HideCalls also takes reasoning that led to nothing but those calls, which the
@@ -29,7 +29,7 @@ func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, response raw
 	var reasoning []rawjson.Value
 	for _, item := range response.Get("output").Elements() {
 		switch {
-		case calls(item, own.Tool):
+		case calls(item, own):
 			patch.Remove(item)
 		case item.Get("type").Str() == "reasoning":
 			reasoning = append(reasoning, item)
@@ -66,9 +66,9 @@ func (API) Prepend(patch *rawjson.Patch, response, earlier rawjson.Value) {
 func (r *translator) hides(e provider.Event) (_ provider.Event, hidden bool) {
 	index, item := e.Data.Get("output_index"), e.Data.Get("item")
 	if !index.Present() {
-		return e, calls(item, r.Cleaner.OwnTool)
+		return e, calls(item, &r.Own)
 	}
-	if calls(item, r.Cleaner.OwnTool) {
+	if calls(item, &r.Own) {
 		r.own[index.Int()] = true
 	}
 	before := 0

@@ -49,6 +49,9 @@ func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, response rawjson
 		previous = item.Get("type").Str()
 	}
 	c.StripText(patch, response.Get("output_text"))
+	if len(c.Deferred) > 0 {
+		patch.Replace(response.Get("tools"), c.Request.Field("tools").Raw())
+	}
 	// The reply echoes the instructions, with whatever was added to the client's own.
 	echo, own := response.Get("instructions"), c.Request.Root.Get("instructions")
 	if c.NewFilter != nil && !c.Request.Partial && echo.Kind() == rawjson.String && (own.Raw() == "" || own.Str() != echo.Str()) {

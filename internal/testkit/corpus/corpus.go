@@ -80,6 +80,18 @@ func Rows[Row any](tb testing.TB, name string) []Row {
 	return rows
 }
 
+// Tool is a definition as an MCP server lists it.
+type Tool struct {
+	Name, Description string
+	InputSchema       json.RawMessage
+}
+
+// Tools returns the definitions of GitHub's MCP server.
+func Tools(tb testing.TB) []Tool {
+	tb.Helper()
+	return Rows[[]Tool](tb, "corpus/tools.json.gz")[0]
+}
+
 // Path returns where a file of the shared folder is, or skips the test.
 func Path(tb testing.TB, name string) string {
 	tb.Helper()
