@@ -74,7 +74,7 @@ func (d *deferrer) mayDefer(h engine.History) bool {
 	r := d.request
 	// A thread keeps its first request's tools, and a turn that is resumed must repeat them.
 	forced := r.Plain && !r.Root.Has("thread", "resumption") && len(r.ChosenTools()) > 0
-	return h.OwnTool != "" || forced && d.recalls.tool.Name != "" && d.retries.fallback == noFallback
+	return h.OwnTool != "" || r.Resumes && !r.Plain && len(h.Deferral.Tools) > 0 || forced && d.recalls.tool.Name != "" && d.retries.fallback == noFallback
 }
 
 // without returns h with these tools deferred, unless their names would take as much room.

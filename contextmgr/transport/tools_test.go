@@ -237,6 +237,8 @@ func playWithTools(t *testing.T, api string, stream bool, random *rand.Rand) {
 				if random.IntN(2) == 0 && offersRecall(string(req.Body)) {
 					call = recallOf(call.Name)
 				}
+			} else if len(reply.Calls) > 0 && strings.Contains(reply.Calls[0].Arguments, "lid") {
+				break // The test's client answers one call at a time.
 			}
 			reply.Calls = append(reply.Calls, call)
 		}

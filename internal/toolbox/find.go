@@ -1,19 +1,15 @@
 package toolbox
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/internal/provider/rawjson"
-	"github.com/winnow/winnow/internal/search"
 )
 
 // mostMatches are loaded for one query. Each load breaks the cache, so a spare tool
 // costs less than a second try.
-const mostMatches = 5
+const mostMatches = 8
 
 // Found is what a query asks for.
 type Found struct {
@@ -40,8 +36,8 @@ func (b Box) Find(query string, deferred provider.Deferred, doubtful bool) (foun
 		}
 		return found
 	}
-	matches, room := b.rank(query), b.room(loadPart)
-	for i, m := range matches[:min(len(matches), 2*mostMatches)] {
+	matches, room := rank(b.Tools, query), b.room(loadPart)
+	for i, m := range matches[:min(len(matches), mostMatches+mostMatches/2)] {
 		size := len(deferred[m.name].Element.Raw())
 		switch {
 		case i < mostMatches && (i == 0 || size <= room) && (!doubtful || matches[0].coverage > 0.5):
@@ -88,69 +84,4 @@ func (b Box) named(query string) []string {
 		return names
 	}
 	return nil
-}
-
-type match struct {
-	name     string
-	score    float64
-	coverage float64 // the share of the query's terms that the tool has
-}
-
-// fields are a tool's name, its description and its schema: what a term counts for in each.
-var fields = [...]float64{3, 1, 0.3}
-
-// rank returns the tools that share a term with the query, best first, by BM25F.
-func (b Box) rank(query string) (matches []match) {
-	const saturation, lengthBonus = 1.2, 0.5
-	asked := slices.Compact(slices.Sorted(slices.Values(search.Terms(query))))
-	terms, mean := make([][len(fields)][]string, len(b.Tools)), [len(fields)]float64{}
-	for i, f := range b.Tools {
-		for j, text := range [...]string{f.Name, f.Description, strings.Join(appendWords(nil, f.Schema), " ")} {
-			terms[i][j] = search.Terms(text)
-			mean[j] += float64(len(terms[i][j])) / float64(len(b.Tools))
-		}
-	}
-	counts, holders := make([]map[int]float64, len(b.Tools)), make([]float64, len(asked))
-	for i := range b.Tools {
-		counts[i] = map[int]float64{}
-		for j, field := range terms[i] {
-			for _, term := range field {
-				if at, ok := slices.BinarySearch(asked, term); ok {
-					counts[i][at] += fields[j] / (1 - lengthBonus + lengthBonus*float64(len(field))/mean[j])
-				}
-			}
-		}
-		for at := range counts[i] {
-			holders[at]++
-		}
-	}
-	for i, f := range b.Tools {
-		m := match{name: f.Name, coverage: float64(len(counts[i])) / float64(len(asked))}
-		for at, held := range holders {
-			rarity := math.Log(1 + (float64(len(b.Tools))-held+0.5)/(held+0.5))
-			m.score += rarity * counts[i][at] / (counts[i][at] + saturation)
-		}
-		if m.score > 0 {
-			matches = append(matches, m)
-		}
-	}
-	slices.SortStableFunc(matches, func(m, n match) int { return cmp.Compare(n.score, m.score) })
-	return matches
-}
-
-// appendWords adds what a schema says of its own: the names of its properties, its
-// descriptions and its choices.
-func appendWords(words []string, v rawjson.Value) []string {
-	for name := range v.Get("properties").Members() {
-		words = append(words, name)
-	}
-	for key, member := range v.Members() {
-		if key != "required" && (key != "type" || member.Kind() == rawjson.Object) {
-			words = appendWords(words, member)
-		}
-	}
-	for _, element := range v.Elements() {
-		words = appendWords(words, element)
-	}
-	return append(words, v.Str())
 }

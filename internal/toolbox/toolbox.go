@@ -17,7 +17,7 @@ const (
 	crowdedPart   = 3  // definitions that take more are deferred
 	inUsePart     = 8  // for the tools that stay whole because they were called
 	cataloguePart = 10 // for the names of the others
-	loadPart      = 10 // for the matches of one query
+	loadPart      = 8  // for the matches of one query
 )
 
 // bytesPerToken is near enough for sharing out room. What is sent is counted properly.
