@@ -14,6 +14,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/corpus"
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
@@ -150,4 +151,21 @@ func TestTheReportSaysWhenALongConversationIsNotCached(t *testing.T) {
 		r.say(a, prose(1, 4000))
 		assert.Equal(t, []bool{false, false, !on}, uncached)
 	}
+}
+
+func TestRecordedRequestsStayValidWithAddedMarkers(t *testing.T) {
+	marked := 0
+	for _, row := range corpus.Rows[corpus.Transcript](t, "corpus/usage.jsonl.gz") {
+		if row.API != strict.Anthropic || anyMarker.Match(row.Request) || strict.Validate(row.API, row.Request) != nil {
+			continue
+		}
+		base := &recorder{answer: "{}"}
+		newDefaultRig(t, transport.Config{Base: base, Cache: true}).post(row.API, string(row.Request))
+		assert.NoError(t, strict.Validate(row.API, []byte(base.last())), row.ID)
+		assert.Equal(t, readBack(t, string(row.Request)), readBack(t, base.last()), row.ID)
+		if anyMarker.MatchString(base.last()) {
+			marked++
+		}
+	}
+	assert.Greater(t, marked, 50)
 }

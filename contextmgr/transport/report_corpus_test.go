@@ -16,6 +16,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/internal/testkit/corpus"
 	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/tokenizer"
@@ -152,10 +153,16 @@ func (total *replayed) replay(t *testing.T, transcript corpus.Transcript, cfg tr
 	for i := range messages {
 		require.NoError(t, json.Unmarshal(messages[i], &roles[i]))
 	}
+	var lastEnd, lastEndMarked []byte
 	for i, message := range messages {
 		start = append(start, message...)
 		if roles[i].Role != "assistant" && roles[i].Role != "system" && (i == len(messages)-1 || roles[i+1].Role == "assistant") {
 			body = slices.Concat(start, []byte("]}"))
+			if transcript.API == strict.Anthropic {
+				// A turn may be longer than the look-back, so the client marks the last request's end too.
+				body = slices.Concat(lastEndMarked, body[len(lastEnd):])
+				lastEnd, lastEndMarked = start, slices.Concat(start[:len(start)-len(message)], withMarker(message))
+			}
 			resp, err := winnow.Client().Post("http://provider.invalid"+path, "application/json", bytes.NewReader(body))
 			require.NoError(t, err)
 			answer, _ := io.ReadAll(resp.Body)
@@ -164,4 +171,16 @@ func (total *replayed) replay(t *testing.T, transcript corpus.Transcript, cfg tr
 		}
 		start = append(start, ',')
 	}
+}
+
+func withMarker(message []byte) []byte {
+	const marker = `{"type":"ephemeral"}`
+	root := rawjson.Of(string(message))
+	var patch rawjson.Patch
+	if content := root.Get("content"); content.Kind() == rawjson.String {
+		patch.Replace(content, "["+rawjson.NewObject("type", `"text"`, "text", content.Raw(), "cache_control", marker)+"]")
+	} else {
+		patch.Set(content.Index(content.Len()-1), "cache_control", marker)
+	}
+	return patch.AppendTo(nil, root)
 }
