@@ -15,6 +15,7 @@ import (
 	"github.com/winnow/winnow/contextmgr/store"
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/internal/testkit/agenttest"
+	"github.com/winnow/winnow/internal/testkit/corpus"
 	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/internal/view/markup"
 )
@@ -86,6 +87,20 @@ func TestAConversationIsUntouchedUntilItsFirstEdit(t *testing.T) {
 	assert.True(t, get[overview](api, "overview").Items[0].Untouched)
 	talk(t, agent, 12)
 	assert.False(t, get[overview](api, "overview").Items[0].Untouched)
+}
+
+func TestDeferredToolsAreNamed(t *testing.T) {
+	managed, api := transported(t, transport.Config{Base: &strict.Provider{}, Budget: 3000})
+	agent := &agenttest.Agent{Client: managed.Client(), API: strict.OpenAIChat, Model: "gpt-4o"}
+	var tools []corpus.Tool
+	for n := range 30 {
+		tools = append(tools, corpus.Tool{Name: fmt.Sprint("tool_", n), Description: strings.Repeat("It helps. ", 60), InputSchema: []byte(`{"type":"object"}`)})
+	}
+	agent.Define(tools...)
+	talk(t, agent, 1)
+	u := get[usage](api, "usage?"+get[conversations](api, "conversations").Items[0].Query)
+	assert.Contains(t, u.DeferredTools, "tool_29")
+	assert.False(t, u.Untouched)
 }
 
 func TestAnApprovalSaysWhatItWaitsForAndOutlivesARestart(t *testing.T) {

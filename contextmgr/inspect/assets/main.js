@@ -83,7 +83,7 @@ async function count(name) {
 function show(screen, whyNothing = "") {
   setText($("#nothing"), whyNothing);
   for (const other of ["#nothing", "#all", "#one"]) $(other).hidden = other !== screen;
-  if (screen !== "#one") for (const part of ["#title", "#recall .why"]) setNote($(part), "");
+  if (screen !== "#one") for (const part of ["#title", "#origin", "#recall .why"]) setNote($(part), "");
 }
 
 function clearPanels(which) {
