@@ -26,7 +26,7 @@ export function showBudget(usage) {
   for (const name of [...segments, "trigger"]) setText($(`#split .${name} dd`), number(usage[name]));
   showSavings(usage);
   const deferred = usage.deferred_tools ?? [];
-  setNote($("#untouched"), usage.untouched ? would("Untouched so far: each request has fitted, and has gone just as your program wrote it.",
+  setNote($("#untouched"), usage.untouched ? would("Untouched so far: each request has fitted, so every message has gone as your program wrote it.",
     "Each request has fitted so far, so Winnow would have left them all untouched.") : "");
   setNote($("#deferred"), deferred.length === 0 ? "" : `To make room, ${plural(deferred.length, "tool")} `
     + `${would(deferred.length === 1 ? "is" : "are", "would have been")} sent only by name, until the model asks for more: ${deferred.join(", ")}.`);

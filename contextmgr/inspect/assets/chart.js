@@ -89,7 +89,7 @@ export class Chart {
 
 function describe({ sent, unmanaged, edits }, index) {
   const what = edits.map((edit) => `${editName(edit.kind).toLowerCase()} ${number(edit.count)}`);
-  return `Turn ${number(index + 1)}: ${[...what, would(`${number(sent)} sent, of ${number(unmanaged)} in all`, `${number(unmanaged)} sent, would have been ${number(sent)}`)].join(" · ")}`;
+  return `Turn ${number(index + 1)}: ${[...what, would(`${number(sent)} sent, whole history ${number(unmanaged)}`, `${number(unmanaged)} sent, would have been ${number(sent)}`)].join(" · ")}`;
 }
 
 // ticks returns at most five round values, from zero up to top.
