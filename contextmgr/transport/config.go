@@ -34,8 +34,8 @@ type Config struct {
 	Eager bool
 
 	// KeepTools names tools that are always sent whole, and KeepAllTools says that of
-	// every tool. Otherwise, when an edit is due and definitions take over a third of
-	// the budget, those not in use are sent by name, for the recall tool to load.
+	// every tool. Otherwise, when definitions leave a conversation no room, those not
+	// in use are sent by name, for the recall tool to load.
 	KeepTools    []string
 	KeepAllTools bool
 

@@ -215,7 +215,7 @@ func (f *fitter) fitShorter(conv *engine.Conversation, h engine.History) (render
 		f.limits.guess = shrink(f.sent.view.Tokens)
 	}
 	view, err := f.fitWithin(conv, h)
-	if err == nil && len(view.Edits) == 0 && textBytes(view) > textBytes(f.sent.view)*9/10 {
+	if err == nil && len(view.Edits) == 0 && f.tools.news == nil && textBytes(view) > textBytes(f.sent.view)*9/10 {
 		// By our count it fits the provider's limit, so our count is too low.
 		f.limits.guess = shrink(view.Tokens)
 		return f.fitWithin(conv, h)

@@ -28,8 +28,9 @@ type deferrer struct {
 	news   *contextmgr.Event // of a deferral, until it is reported
 }
 
-// fit makes a view with the tools that were deferred before. If that would take an edit
-// while definitions crowd the budget, it first defers those that are idle.
+// fit makes a view with the tools that were deferred before. It defers those that are
+// idle if there is no room otherwise, and from then on at any edit that finds the budget
+// crowded. It does not begin sooner, since loads break the cache and can double the bill.
 func (d *deferrer) fit(conv *engine.Conversation, h engine.History) (render.View, error) {
 	d.latest, d.box.Budget = provider.Offer{}, least(conv.Settings().Budget-d.config().ReplyTokens, h.Limit)
 	// A shorter history is from before the deferral, or is another conversation's.
@@ -43,9 +44,10 @@ func (d *deferrer) fit(conv *engine.Conversation, h engine.History) (render.View
 	needed := slices.Concat(d.transport.cfg.KeepTools, d.request.ChosenTools(), d.loaded)
 	before := d.box.Select(h.Deferral.Tools, needed)
 	first := d.without(before, h)
-	first.NoEdit = d.box.Crowded(first.ToolTokens + first.OwnToolTokens)
+	size := first.ToolTokens + first.OwnToolTokens
+	first.NoEdit = d.box.Cramped(size) || len(before) > 0 && d.box.Crowded(size)
 	view, err := d.router.fitHistory(conv, first)
-	if _, tooBig := errors.AsType[*plan.BudgetError](err); !first.NoEdit || !tooBig && !errors.Is(err, engine.ErrEditDue) {
+	if _, tooBig := errors.AsType[*plan.BudgetError](err); !d.box.Crowded(size) || !tooBig && !errors.Is(err, engine.ErrEditDue) {
 		return view, err
 	}
 	idle := d.box.Idle(h.Messages, needed)

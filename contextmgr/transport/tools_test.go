@@ -87,15 +87,21 @@ func TestALoadedToolStaysLoaded(t *testing.T) {
 }
 
 func TestToolsAreWholeUntilAnEditIsDue(t *testing.T) {
-	r := newDefaultRig(t, transport.Config{Budget: 12_000})
+	var size int
+	probe := newDefaultRig(t, transport.Config{Budget: 100_000, OnRequest: func(_ context.Context, r transport.Report) { size = r.Before.Input }})
+	probe.provider.Count = func(string, []byte) int { return 0 }
+	probe.step(probe.packer(strict.OpenAIChat, false, crates(30)))
+
+	r := newDefaultRig(t, transport.Config{Budget: size * 100 / 77})
+	r.provider.Count = probe.provider.Count
 	a := r.packer(strict.OpenAIChat, false, crates(30))
 	for page := 0; r.count(transport.EventToolsDeferred) == 0; page++ {
 		require.Less(t, page, 40)
 		body := string(a.Body())
-		a.AddResult(r.step(a, calling("", strict.Call{Name: crate(1)})).Calls[0], prose(page, 300))
+		a.AddResult(r.step(a, calling("", strict.Call{Name: crate(1)})).Calls[0], prose(page, 20))
 		require.Equal(t, r.count(transport.EventToolsDeferred) == 0, r.last() == body)
 	}
-	assert.Greater(t, len(a.History), 8)
+	assert.Greater(t, len(a.History), 4)
 	assert.True(t, defines(r.last(), crate(1)), "it is in use")
 	assert.False(t, defines(r.last(), crate(2)))
 	assert.False(t, r.hides(), "the deferral made room enough")
@@ -118,20 +124,27 @@ func TestSomeRequestsKeepEveryTool(t *testing.T) {
 		"any tool": func(_ *transport.Config, f agenttest.Object) { f["tool_choice"] = "required" },
 	} {
 		t.Run(name, func(t *testing.T) {
-			cfg, fields := transport.Config{Budget: 12_000}, agenttest.Object{}
+			cfg, fields := transport.Config{Budget: 8000}, agenttest.Object{}
 			change(&cfg, fields)
 			r := newDefaultRig(t, cfg)
 			a := r.agent(strict.OpenAIChat, false)
 			a.Fields = fields
-			a.Define(crates(30)...)
-			for turn := range 20 {
-				r.say(a, prose(turn, 400))
-			}
-			require.True(t, r.hides())
-			assert.True(t, defines(r.last(), crate(29)))
-			assert.Zero(t, r.count(transport.EventToolsDeferred))
+			a.Define(crates(60)...)
+			_, err := a.Say(t.Context(), "Pack the fruit.")
+			require.ErrorContains(t, err, "the largest part is the tool definitions")
 		})
 	}
+}
+
+func TestToolsThatLeaveRoomAreNotDeferred(t *testing.T) {
+	r := newDefaultRig(t, transport.Config{Budget: 12_000})
+	a := r.packer(strict.OpenAIChat, false, crates(30))
+	r.step(a)
+	for turn := range 20 {
+		r.say(a, prose(turn, 400))
+	}
+	require.True(t, r.hides())
+	assert.True(t, defines(r.last(), crate(29)))
 }
 
 func TestAForcedToolGoesWhole(t *testing.T) {
@@ -208,6 +221,14 @@ func TestTheProvidersRefusalOutlivesADeferral(t *testing.T) {
 	require.ErrorContains(t, err, "seed")
 }
 
+func TestAnOverflowIsCuredByDeferring(t *testing.T) {
+	r := newDefaultRig(t, transport.Config{})
+	r.provider.Window = 8000
+	r.step(r.packer(strict.OpenAIResponses, false, crates(60)))
+	assert.Len(t, r.requests(overflowed), 1)
+	assert.Equal(t, 1, r.count(transport.EventToolsDeferred))
+}
+
 // A simulated model recalls and calls tools at random, loaded or not, between restarts.
 func TestPromisesHoldWithDeferredTools(t *testing.T) {
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
@@ -218,7 +239,7 @@ func TestPromisesHoldWithDeferredTools(t *testing.T) {
 }
 
 func playWithTools(t *testing.T, api string, stream bool, random *rand.Rand) {
-	budget, tools := 7000+random.IntN(4000), 25+random.IntN(25)
+	budget, tools := 7000+random.IntN(2000), 45+random.IntN(15)
 	r := newDefaultRig(t, transport.Config{Budget: budget, Store: toolStore(t)})
 	r.provider.Window = budget
 	a, rounds := r.packer(api, stream, crates(tools)), 0
@@ -253,7 +274,9 @@ func playWithTools(t *testing.T, api string, stream bool, random *rand.Rand) {
 		r.events, rounds = nil, 0
 		reply := r.step(a)
 		r.requireUntroubled()
-		require.Empty(t, r.requests(overflowed), "Fits")
+		for _, req := range r.requests(overflowed) {
+			require.Equal(t, 1, req.Number, "Fits, once the provider has given a count")
+		}
 		require.NotContains(t, reply.Raw, "guessed", "No harm")
 		sent := r.last()
 		if deferred = deferred || r.count(transport.EventToolsDeferred) > 0; !deferred {

@@ -31,6 +31,7 @@ type options struct {
 	accountHeader, inspectToken string
 
 	eager, observe, failOpen bool
+	keepAllTools             bool
 	allowedHosts             []string
 	drain, expire            time.Duration
 
@@ -64,6 +65,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 		return nil
 	})
 	flags.Float64Var(&o.windowShare, "window-share", 0, "also hold a request to this `share` of its model's window, from 0 to 1")
+	flags.BoolVar(&o.keepAllTools, "keep-all-tools", false, "send every tool's definition, even if that leaves the conversation no room")
 	flags.BoolVar(&o.eager, "eager", false, "ask the model what to forget from the first turn, instead of leaving requests untouched until the budget is near")
 	flags.BoolVar(&o.observe, "observe", false, "change nothing, and report what would have been sent and saved")
 	flags.BoolVar(&o.failOpen, "fail-open", false, "fit from memory while the store is down, instead of answering 502")
@@ -158,7 +160,7 @@ func (o options) newTransport(ctx context.Context, onEvent func(contextmgr.Event
 	base.DisableCompression = o.observe
 	cfg := transport.Config{
 		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, Cache: o.cache, CacheTTL: o.cacheTTL, SummaryTimeout: o.summaryTimeout,
-		ModelBudgets: o.budgets, WindowShare: o.windowShare, Eager: o.eager, Observe: o.observe, FailOpen: o.failOpen,
+		ModelBudgets: o.budgets, WindowShare: o.windowShare, Eager: o.eager, KeepAllTools: o.keepAllTools, Observe: o.observe, FailOpen: o.failOpen,
 		Configure: o.configure, OnEvent: onEvent, OnRequest: onRequest,
 	}
 	if o.accountHeader != "" {

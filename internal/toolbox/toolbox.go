@@ -14,7 +14,7 @@ import (
 // Each of these is one part in so many of the budget. Together the last three come to
 // about the first, so that a load does not bring on the next deferral.
 const (
-	crowdedPart   = 3  // definitions that take more are deferred
+	crowdedPart   = 3  // definitions that take more may be deferred
 	inUsePart     = 8  // for the tools that stay whole because they were called
 	cataloguePart = 10 // for the names of the others
 	loadPart      = 8  // for the matches of one query
@@ -31,6 +31,10 @@ type Box struct {
 
 // Crowded reports whether definitions of this size take too much of the budget.
 func (b Box) Crowded(tokens int) bool { return tokens > b.Budget/crowdedPart }
+
+// Cramped reports whether they leave too little for a conversation, even if a request
+// could be cut down to fit.
+func (b Box) Cramped(tokens int) bool { return b.Budget-tokens < b.Budget/4 }
 
 // room returns a part of the budget in bytes.
 func (b Box) room(part int) int { return b.Budget / part * bytesPerToken }
