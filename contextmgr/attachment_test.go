@@ -19,7 +19,10 @@ func TestNoAttachmentIsHiddenWhileTheViewFits(t *testing.T) {
 		require.NoError(t, err)
 		var last cm.View
 		for turn := 0; ; turn++ {
-			require.Less(t, turn, 200, "it must go in the end")
+			if turn == 200 {
+				require.Zero(t, attachedAt, "only one that opens the conversation stays for good")
+				break
+			}
 			id := fmt.Sprint("call_", turn)
 			messages := []cm.Message{cm.User(strings.Repeat("Please go on. ", 30)), cm.Assistant("", cm.ToolCall(id, "look", "{}")), cm.ToolResult(id, "Seen.")}
 			if turn == attachedAt {

@@ -18,7 +18,7 @@ type Config struct {
 	// what the budget leaves after the system prompt, the tokens kept free and,
 	// where they are large, the pinned messages and the request being worked on.
 	// LowWater is the share that Fit then goes down to, once it has also set aside
-	// the brief and the notes. Zero means 0.95 and 0.475.
+	// the brief and the notes. Zero means 0.97 and 0.41.
 	Trigger, LowWater float64
 
 	// Tokenizer counts tokens. Nil means a rough estimate that errs high.
@@ -43,9 +43,13 @@ type Config struct {
 	// they apply at the next Fit, unless all they name is masked already.
 	HoldPrunes bool
 
-	// Compressor summarises when masking is not enough. Nil means that the
-	// oldest steps are dropped instead.
+	// Compressor summarises the steps that an edit hides. Nil means that they are
+	// dropped, and only the record stands for them.
 	Compressor Compressor
+
+	// HoldSummaries runs the Compressor in a tool loop only when a summary costs less
+	// than keeping what was said in the hidden steps would. The transport sets it.
+	HoldSummaries bool
 
 	// BackgroundSummaries runs the Compressor early, in a goroutine, and Fit
 	// never waits for it. See [Conversation.WaitSummary].

@@ -3,7 +3,7 @@ package contextmgr
 import (
 	"context"
 
-	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/render"
 )
@@ -44,7 +44,7 @@ func (c *Conversation) FitHistory(ctx context.Context, h History) (View, error) 
 		return View{}, err
 	}
 	return fitted(c.engine().FitHistory(ctx, engine.History{
-		Messages: h.Messages, Tokenizer: h.Tokenizer, ToolTokens: h.ToolTokens, Prices: config.Prices(h.Prices), Limit: h.Limit, Plain: h.Plain,
+		Messages: h.Messages, Tokenizer: h.Tokenizer, ToolTokens: h.ToolTokens, Prices: cost.Prices(h.Prices), Limit: h.Limit, Plain: h.Plain,
 	}))
 }
 

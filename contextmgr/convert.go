@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/plan"
@@ -17,9 +18,9 @@ import (
 func (cfg Config) forEngine() config.Config {
 	own := config.Config{
 		Budget: cfg.Budget, ReplyTokens: cfg.ReplyTokens, ToolTokens: cfg.ToolTokens, MaxMessages: cfg.MaxMessages, MaxHidden: cfg.MaxHidden,
-		Trigger: cfg.Trigger, LowWater: cfg.LowWater, Tokenizer: cfg.Tokenizer, Prices: config.Prices(cfg.Prices),
+		Trigger: cfg.Trigger, LowWater: cfg.LowWater, Tokenizer: cfg.Tokenizer, Prices: cost.Prices(cfg.Prices),
 		Thresholds: config.Thresholds(cfg.Thresholds), ManualApproval: cfg.ManualApproval, HoldPrunes: cfg.HoldPrunes,
-		BackgroundSummaries: cfg.BackgroundSummaries, NoMasking: cfg.NoMasking, UnmaskedTools: cfg.UnmaskedTools, NoRecord: cfg.NoLedger,
+		HoldSummaries: cfg.HoldSummaries, BackgroundSummaries: cfg.BackgroundSummaries, NoMasking: cfg.NoMasking, UnmaskedTools: cfg.UnmaskedTools, NoRecord: cfg.NoLedger,
 		ToolRoles: config.ToolRoles(cfg.ToolRoles), Redact: cfg.Redact, AutoRecall: cfg.AutoRecall, ClipRequest: cfg.ClipRequest, Pin: cfg.Pin,
 	}
 	own.Mistake = cfg.checkParts()
@@ -27,6 +28,8 @@ func (cfg Config) forEngine() config.Config {
 		own.Pruner = enginePruner{cfg.Pruner}
 	}
 	if cfg.Compressor != nil {
+		pieces, ok := cfg.Compressor.(interface{ ReadsInPieces() bool })
+		own.CompressReadsPieces = ok && pieces.ReadsInPieces()
 		own.Compress = func(ctx context.Context, s config.Span) (config.Summary, error) {
 			summary, err := cfg.Compressor.Compress(ctx, Span{s.Earlier, s.Task, s.Steps, s.Needed, s.Budget, TokenizerFunc(s.Count)})
 			return config.Summary(summary), err

@@ -90,7 +90,9 @@ func TestTheLabelsOfExpiredMessagesAreBounded(t *testing.T) {
 func TestTheRecordAndRecallNameTheSpeaker(t *testing.T) {
 	s := newScene(t, cm.Config{Budget: 2000}, cm.User("Go."), cm.Assistant("Ready."),
 		postBy("Marguerite", "", cm.User(wordy("I approve the refund to "+iban, 700))))
-	s.talk(20)
+	for range 20 {
+		s.add(cm.Assistant(wordy("well", 200)), cm.User(wordy("then", 200)))
+	}
 	view := s.fit()
 	require.NotContains(t, shownIDs(view), cm.ID(3))
 	named := false

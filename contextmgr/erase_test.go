@@ -230,6 +230,8 @@ func TestRestoringAllThatANoteStandsForRemovesIt(t *testing.T) {
 	s := newScene(t, cm.Config{Budget: 2000, Compressor: new(scribe).compressor()}, cm.User("Go."))
 	s.talkUntil(cm.EventSummarized, 2)
 	covered := s.reportedIDs(cm.EventSummarized)
+	require.ErrorIs(t, s.Restore(covered[1:]...), cm.ErrNoRoom)
+	require.NoError(t, s.SetSettings(cm.Settings{Budget: 20_000}))
 	require.NoError(t, s.Restore(covered[1:]...))
 	assert.Contains(t, shownText(s.Peek()), summaryLabel)
 	require.NoError(t, s.Restore(covered[0]))

@@ -84,14 +84,14 @@ func TestAReplyKeepsItsSuggestionsWhenTheMessageBeforeItIsReplaced(t *testing.T)
 
 func TestAReplyWithTheClientsOwnCallIDsIsTheSameMessage(t *testing.T) {
 	s := newScene(t, cm.Config{Budget: 5000, Pruner: &prune.Suggested{}})
-	history := []cm.Message{cm.User("Go."), cm.Assistant(wordy("bulky", 300)), cm.User("More.")}
+	history := []cm.Message{cm.User("Go."), cm.Assistant(wordy("bulky", 300)), cm.User("More."), cm.Assistant("Here."), cm.User(wordy("next", 300))}
 	s.fitHistory(cm.History{Messages: history})
 	_, err := s.AddReply(cm.Assistant("Looking."+suggesting("2"), cm.ToolCall("theirs", "look", `{"a": 1}`)))
 	require.NoError(t, err)
 	for _, id := range []string{"own-1", "own-2"} {
 		step := []cm.Message{cm.Assistant("Looking.", cm.ToolCall(id, "look", `{"a":1}`)), cm.ToolResult(id, "Rain.")}
 		view := s.fitHistory(cm.History{Messages: append(history, step...)})
-		assert.Equal(t, []cm.ID{1, 3, 4, 5}, shownIDs(view))
+		assert.Equal(t, []cm.ID{1, 3, 4, 5, 6, 7}, shownIDs(view))
 		assert.NoError(t, shapeError(view.Messages))
 		assert.Equal(t, id, view.Messages[len(view.Messages)-1].Parts[0].CallID)
 	}

@@ -169,7 +169,9 @@ func (tr *trial) meddle() {
 	case choice == 0 && len(edits) > 0:
 		_ = tr.conv.Undo(oneOf(tr.world, edits...).Number)
 	case choice == 1 && len(archive) > 0:
-		require.NoError(tr.t, tr.conv.Restore(oneOf(tr.world, archive...).Message.ID))
+		if err := tr.conv.Restore(oneOf(tr.world, archive...).Message.ID); err != nil {
+			require.ErrorIs(tr.t, err, cm.ErrNoRoom)
+		}
 	case choice == 2:
 		for _, s := range tr.conv.Pending() {
 			_ = oneOf(tr.world, tr.conv.Approve, tr.conv.Approve, tr.conv.Reject)(s.Message)

@@ -1,6 +1,9 @@
 package contextmgr
 
-import "github.com/winnow/winnow/internal/config"
+import (
+	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/plan"
+)
 
 // Pin keeps a message in the view, whole, from now on. If it is hidden or
 // shortened, it is restored.
@@ -10,8 +13,10 @@ func (c *Conversation) Pin(id ID) error { return c.engine().Pin(id) }
 func (c *Conversation) Unpin(id ID) error { return c.engine().Unpin(id) }
 
 // Restore puts hidden or shortened messages back in the view, whole, each with
-// the rest of its step. Later edits spare them while there is room. A summary
-// leaves the view once all that it stands for is back.
+// the rest of its step. The next view holds them, unless a new message takes their
+// room, and later edits spare them while they take under half of it. If they cannot
+// fit, Restore changes nothing and returns [ErrNoRoom]. A summary leaves the view once all that it
+// stands for is back.
 func (c *Conversation) Restore(messages ...ID) error { return c.engine().Restore(messages...) }
 
 // Undo cancels an edit. A message that a later edit also hid stays hidden.
@@ -54,3 +59,6 @@ func (c *Conversation) SetSettings(s Settings) error {
 		Budget: s.Budget, PausePruning: s.PausePruning, ManualApproval: s.ManualApproval, Thresholds: config.Thresholds(s.Thresholds),
 	})
 }
+
+// ErrNoRoom is wrapped by the error of a restore that would not fit the budget.
+var ErrNoRoom = plan.ErrNoRoom

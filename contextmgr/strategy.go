@@ -60,6 +60,10 @@ type Suggestion struct {
 
 // Compressor summarises the oldest steps of a conversation. It runs with no
 // lock held and may call the Conversation.
+//
+// All the text of its [Span] fits the budget: long texts may be clipped, and steps
+// left for the next call. One with the method ReadsInPieces() bool, which returns
+// true, is given every step whole.
 type Compressor interface {
 	Compress(ctx context.Context, span Span) (Summary, error)
 }

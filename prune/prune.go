@@ -24,7 +24,7 @@ import (
 
 // DefaultPrompt is what [Suggested] adds to the system prompt. It is
 // short because every request pays for it.
-const DefaultPrompt = `Your context budget is {budget} tokens. A tag [msg:ID][tokens:size][tally:total] labels each message, or rides on the next one. Never write tags.
+const DefaultPrompt = `Your context budget is {budget} tokens. A tag [msg:ID][tokens:size][tally:total] labels a message; of two tags, the first labels the reply before. Never write tags.
 When a topic is closed or data has been synthesised, end your reply with this block, which the user never sees:
 <prune_suggestions>
 <context_summary>The conversation so far: facts, decisions, exact values</context_summary>

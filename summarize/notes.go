@@ -66,3 +66,6 @@ func (w *WorkingNotes) Compress(ctx context.Context, span contextmgr.Span) (cont
 	}
 	return notes, err
 }
+
+// ReadsInPieces asks for spans that are not cut down to the budget.
+func (*WorkingNotes) ReadsInPieces() bool { return true }

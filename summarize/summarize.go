@@ -92,3 +92,6 @@ func (o *OldestHalf) Compress(ctx context.Context, span contextmgr.Span) (contex
 	e.Prompt, e.MaxTokens = cmp.Or(e.Prompt, DefaultPrompt), cmp.Or(e.MaxTokens, defaultMaxTokens)
 	return e.compress(ctx, span)
 }
+
+// ReadsInPieces asks for spans that are not cut down to the budget.
+func (*OldestHalf) ReadsInPieces() bool { return true }

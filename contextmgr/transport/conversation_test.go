@@ -26,7 +26,7 @@ func TestLongToolLoopStaysWithinTheBudget(t *testing.T) {
 		a.Header.Set("Authorization", "Bearer sesame")
 		a.AddUser("Count the fruit.")
 		for step := range 40 {
-			r.script = []strict.Reply{{Thinking: "Hm.", Text: prose(step, 60), Calls: []strict.Call{{Name: "count"}}}}
+			r.script = []strict.Reply{{Thinking: "Hm.", Text: prose(step, 150), Calls: []strict.Call{{Name: "count"}}}}
 			reply, err := a.Step(t.Context())
 			require.NoError(t, err)
 			a.AddResult(reply.Calls[0], prose(step, 100))

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/plan"
@@ -131,7 +131,7 @@ func (f *fitter) history(own contextmgr.Tokenizer) engine.History {
 		own = estimate.Tokenizer
 	}
 	h := f.router.identity()
-	h.Tokenizer, h.ToolTokens, h.Prices, h.Share, h.Start = own, estimate.ToolTokens, config.Prices(f.prices), f.request.Share, history.Lazy
+	h.Tokenizer, h.ToolTokens, h.Prices, h.Share, h.Start = own, estimate.ToolTokens, cost.Prices(f.prices), f.request.Share, history.Lazy
 	if h.Currency, h.Charged = f.tariff(contextmgr.Prices{}).Currency, true; f.transport.cfg.Eager {
 		h.Start = history.Eager
 	}

@@ -28,6 +28,11 @@ func (m marking) Compress(ctx context.Context, span contextmgr.Span) (contextmgr
 	return m.Compressor.Compress(context.WithValue(ctx, summaryKey{}, true), span)
 }
 
+func (m marking) ReadsInPieces() bool {
+	pieces, ok := m.Compressor.(interface{ ReadsInPieces() bool })
+	return ok && pieces.ReadsInPieces()
+}
+
 const (
 	// callsPerSummary bounds one summary, and summariesPerRequest those of a request
 	// that is fitted more than once. Later requests catch up.
@@ -45,6 +50,8 @@ type summarizer struct {
 	transport *Transport
 	key       string
 }
+
+func (summarizer) ReadsInPieces() bool { return true }
 
 // Compress keeps a summary within what the request has left. A client that leaves
 // takes the work with it, so its next try gets half as long as it waited.

@@ -117,12 +117,13 @@ func newChannels(cfg contextmgr.ChannelsConfig) (*engine.Channels, error) {
 
 func (t *Transport) conversationConfig(key string) contextmgr.Config {
 	cfg := contextmgr.Config{
-		Budget:     t.largestBudget(),
-		Pruner:     &prune.Suggested{},
-		Compressor: summarizer{t, key},
-		AutoRecall: true,
-		HoldPrunes: true,
-		OnEvent:    t.cfg.OnEvent,
+		Budget:        t.largestBudget(),
+		Pruner:        &prune.Suggested{},
+		Compressor:    summarizer{t, key},
+		HoldSummaries: true,
+		AutoRecall:    true,
+		HoldPrunes:    true,
+		OnEvent:       t.cfg.OnEvent,
 	}
 	if t.cfg.Configure != nil {
 		t.cfg.Configure(key, &cfg)

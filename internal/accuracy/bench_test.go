@@ -18,14 +18,14 @@ func BenchmarkAccuracy(b *testing.B) { Benchmark(b, strategies()) }
 func BenchmarkAccuracyOwnTokenizer(b *testing.B) {
 	coding := Works()[0]
 	replays := coding.Replays(coding.Recorded(b))
-	b.Run("usage-reported", func(b *testing.B) { benchmark(b, replays, Winnow{OwnTokenizer: true, Usage: true}.Named("winnow")) })
-	b.Run("no-usage", func(b *testing.B) { benchmark(b, replays, Winnow{OwnTokenizer: true}.Named("winnow")) })
+	b.Run("usage-reported", func(b *testing.B) { Measure(b, replays, Winnow{OwnTokenizer: true, Usage: true}.Named("winnow")) })
+	b.Run("no-usage", func(b *testing.B) { Measure(b, replays, Winnow{OwnTokenizer: true}.Named("winnow")) })
 }
 
 // BenchmarkAccuracyWithNoBudget gives the bill for leaving Winnow on where it is never needed.
 func BenchmarkAccuracyWithNoBudget(b *testing.B) {
 	for _, work := range Works()[:2] {
-		b.Run(work.Name, func(b *testing.B) { benchmark(b, unlimited(work.Replays(work.Recorded(b))), Winnow{}.Named("winnow")) })
+		b.Run(work.Name, func(b *testing.B) { Measure(b, unlimited(work.Replays(work.Recorded(b))), Winnow{}.Named("winnow")) })
 	}
 }
 

@@ -20,7 +20,7 @@ const leastSummaryOutput = 256
 
 // usualSuggestionTokens is the length of a block of suggestions in work for which
 // none has been measured: the middle of the 400 to 750 that one model wrote.
-const usualSuggestionTokens = 575
+const usualSuggestionTokens = 150
 
 // The tokens of a fetch: the call, and what it brings back.
 const fetchOutput, passageInput, needInput = 100, 2000, 300
@@ -74,10 +74,14 @@ func (b *bill) chargeSummary(request []contextmgr.Message, output int) {
 
 func (b *bill) chargeOutput(tokens int) { b.total += float64(tokens) * outputPrice }
 
-// asksForSuggestions looks only at the newest message, since the line that asks
-// stays on its message in later requests.
+// asksForSuggestions looks only at what follows the last reply, since the line that
+// asks stays on its message in later requests.
 func asksForSuggestions(sent []contextmgr.Message) bool {
-	return holds(sent[max(0, len(sent)-1):], markup.AskOpening)
+	start := len(sent)
+	for start > promptLength(sent) && !isReply(sent[start-1]) {
+		start--
+	}
+	return holds(sent[start:], markup.Ask)
 }
 
 // tokensToFetch is the new input of the one round that gets what a request lacks.

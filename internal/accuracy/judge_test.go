@@ -75,7 +75,7 @@ func TestSuggestionsAreChargedOnlyWhereTheNewestMessageAsks(t *testing.T) {
 		require.NoError(t, err)
 		return score
 	}
-	asked, plain := adding(markup.AskOpening+"]"), adding("[Room is long]")
+	asked, plain := adding(markup.Ask), adding("[Room is long]")
 	assert.Equal(t, []int{1, 0}, []int{asked.Asks, plain.Asks})
 	assert.InDelta(t, 575*5, asked.Bill-plain.Bill, 1e-9)
 }

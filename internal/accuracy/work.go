@@ -38,7 +38,7 @@ type Work struct {
 
 // Works returns the kinds of work that the benchmarks cover.
 func Works() []Work {
-	const codingBlock, supportBlock = 1319, 758
+	const codingBlock, supportBlock = 150, 150
 	return []Work{
 		{Name: "coding", budget: constant(16_000), maxRequests: 150, suggestionTokens: codingBlock, write: writeCoding, api: wire.Anthropic, samples: 4},
 		{Name: "support", budget: TightBudget, suggestionTokens: supportBlock, write: writeSupport, api: wire.OpenAIChat, samples: 20},
@@ -90,6 +90,12 @@ var trial = regexp.MustCompile(`^(\w+-\d+)-\d+$`)
 func (w Work) Recorded(tb testing.TB) []Transcript {
 	tb.Helper()
 	return w.recorded(tb, halves[:]...)
+}
+
+// Half returns those of one half.
+func (w Work) Half(tb testing.TB, half string) []Transcript {
+	tb.Helper()
+	return w.recorded(tb, half)
 }
 
 func (w Work) recorded(tb testing.TB, wanted ...string) []Transcript {
@@ -149,7 +155,7 @@ func inParallel[In, Out any](inputs []In, run func(In) (Out, error)) ([]Out, err
 func Benchmark(b *testing.B, strategies []Strategy) {
 	compare := func(b *testing.B, replays []Replay) {
 		for _, strategy := range strategies {
-			b.Run(strategy.Name, func(b *testing.B) { benchmark(b, replays, strategy) })
+			b.Run(strategy.Name, func(b *testing.B) { Measure(b, replays, strategy) })
 		}
 	}
 	b.Run("generated", func(b *testing.B) {
@@ -170,7 +176,8 @@ func Benchmark(b *testing.B, strategies []Strategy) {
 	})
 }
 
-func benchmark(b *testing.B, replays []Replay, strategy Strategy) {
+// Measure reports the figures of a strategy on the replays.
+func Measure(b *testing.B, replays []Replay, strategy Strategy) {
 	// Each request leaves copies of its history behind, and collecting them as often
 	// as Go would takes about a fifth of a replay.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/content"
+	"github.com/winnow/winnow/internal/cost"
 )
 
 type Config struct {
@@ -24,6 +25,8 @@ type Config struct {
 	ManualApproval          bool
 	HoldPrunes              bool
 	Compress                func(context.Context, Span) (Summary, error)
+	CompressReadsPieces     bool
+	HoldSummaries           bool
 	BackgroundSummaries     bool
 	NoMasking               bool
 	UnmaskedTools           []string
@@ -34,7 +37,7 @@ type Config struct {
 	ClipRequest             bool
 	Pin                     func(message.Message) bool
 	MaxHidden               int
-	Prices                  Prices
+	Prices                  cost.Prices
 	OnEvent                 func(Event)
 
 	// Mistake is what is wrong with the caller's Tokenizer, Pruner or Compressor.
@@ -51,10 +54,6 @@ type Thresholds struct {
 	User, Assistant, Tool float64
 }
 
-type Prices struct {
-	Input, CacheRead, CacheWrite, Output float64
-}
-
 type Settings struct {
 	Budget         int
 	PausePruning   bool
@@ -64,7 +63,7 @@ type Settings struct {
 
 // The trigger leaves a little time for a summary before the budget forces a drop. The
 // low-water mark is far enough down that the view then stays put, and cached.
-const defaultTrigger, defaultLowWater = 0.95, 0.475
+const defaultTrigger, defaultLowWater = 0.97, 0.41
 
 func (cfg Config) WithDefaults() (Config, error) {
 	cfg.Trigger = cmp.Or(cfg.Trigger, max(defaultTrigger, cfg.LowWater))
@@ -120,30 +119,3 @@ func (t Thresholds) Of(m message.Message) float64 {
 		return t.User
 	}
 }
-
-// maxPrice keeps the money saved finite, as JSON needs it to be.
-const maxPrice = 1e15
-
-func (p Prices) Validate() error {
-	for _, price := range [...]float64{p.Input, p.CacheRead, p.CacheWrite, p.Output} {
-		if !(0 <= price && price <= maxPrice) {
-			return fmt.Errorf("contextmgr: a price must be a number from 0 up to %g, got %v", maxPrice, price)
-		}
-	}
-	return nil
-}
-
-func (p Prices) WithDefaults() Prices {
-	p.CacheRead, p.CacheWrite = cmp.Or(p.CacheRead, p.Input), cmp.Or(p.CacheWrite, p.Input)
-	return p
-}
-
-const pricedTokens = 1e6
-
-// InputCost is the price of a request whose first tokens are cached.
-func (p Prices) InputCost(tokens, cached int) float64 {
-	cached = min(cached, tokens)
-	return (float64(cached)*p.CacheRead + float64(tokens-cached)*p.CacheWrite) / pricedTokens
-}
-
-func (p Prices) OutputCost(tokens int) float64 { return float64(tokens) * p.Output / pricedTokens }

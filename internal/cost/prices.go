@@ -5,7 +5,6 @@ package cost
 import (
 	"cmp"
 	"fmt"
-	"math"
 )
 
 // Prices are what a million tokens cost. CacheRead and CacheWrite default to Input.
@@ -55,8 +54,8 @@ func (p Prices) OrUsual() Prices {
 func (p Prices) Validate() error {
 	const highest = 1e15
 	for _, price := range [...]float64{p.Input, p.CacheRead, p.CacheWrite, p.Output} {
-		if !(math.Abs(price) <= highest) {
-			return fmt.Errorf("contextmgr: a price must be a number up to %g, got %v", highest, price)
+		if !(0 <= price && price <= highest) {
+			return fmt.Errorf("contextmgr: a price must be a number from 0 up to %g, got %v", highest, price)
 		}
 	}
 	return nil

@@ -49,7 +49,7 @@ func (c *Conversation) Reject(messages ...message.ID) error {
 	}
 	for s := range history.Live(c.log.Proposals) {
 		if chosen[s.Message] {
-			c.emit(plan.Rejection(s.Message, s.Confidence, "not approved"))
+			c.emitOnce(plan.Rejection(s.Message, s.Confidence, notApproved))
 		}
 	}
 	c.log.SetProposals(history.FilterSuggestions(c.log.Proposals, func(s history.Suggested) bool { return !chosen[s.Message] }))

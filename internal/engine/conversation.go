@@ -11,6 +11,7 @@ import (
 	"github.com/winnow/winnow/internal/align"
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/content"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/plan"
 	"github.com/winnow/winnow/internal/render"
@@ -25,7 +26,7 @@ type Conversation struct {
 
 	// counter and prices are the last History's, or else the Config's own.
 	counter, ownCounter *render.Counter
-	prices              config.Prices
+	prices              cost.Prices
 	currency            string
 
 	// events wait here until the lock is released.
@@ -45,7 +46,7 @@ func New(cfg config.Config) (*Conversation, error) {
 
 func newConversation(cfg config.Config) *Conversation {
 	own := render.NewCounter(cfg.Tokenizer)
-	return &Conversation{cfg: cfg, log: history.NewLog(), counter: own, ownCounter: own, prices: cfg.Prices.WithDefaults()}
+	return &Conversation{cfg: cfg, log: history.NewLog(), counter: own, ownCounter: own, prices: cfg.Prices}
 }
 
 // These three give the other layers the log as it is now. The lock must be held.

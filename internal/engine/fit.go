@@ -101,10 +101,13 @@ func (c *Conversation) commit(p plan.Result, state fitState) render.View {
 	}
 	c.log.SetRecord(p.Record)
 	c.log.SetProposals(p.Proposals)
-	c.emit(p.Rejections...)
+	c.emitOnce(p.Rejections...)
 	c.log.Update(func(s *history.Status) {
 		if len(edits) > 0 {
 			s.StatedLimit = 0
+		}
+		if p.Asks {
+			s.AskedIn = history.NewestEntry(c.log.Entries).Msg.ID
 		}
 		if s.Untagged = p.Untagged; s.PrefixChanged {
 			s.LastEdit, s.PrefixChanged = c.log.Tail(), false
@@ -112,7 +115,7 @@ func (c *Conversation) commit(p plan.Result, state fitState) render.View {
 	})
 
 	r, after, unedited := c.renderer(), p.Before, p.Before.Total
-	if len(edits) > 0 {
+	if len(edits) > 0 || p.Asks {
 		after = r.Current()
 		unedited = after.SharedTokens(p.Before)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/winnow/winnow/internal/align"
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/content"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/render"
 )
@@ -19,7 +20,7 @@ type History struct {
 	Messages          []message.Message
 	Tokenizer         config.Tokenizer
 	ToolTokens, Limit int
-	Prices            config.Prices
+	Prices            cost.Prices
 	Plain             bool
 
 	// Parsed says that each message's parts follow from its Native.

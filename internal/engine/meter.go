@@ -39,7 +39,7 @@ func (c *Conversation) updateMeter(change func(*cost.Meter)) {
 }
 
 func (c *Conversation) tariff() cost.Tariff {
-	return cost.Tariff{Prices: cost.Prices(c.prices), Currency: c.currency}
+	return cost.Tariff{Prices: c.prices, Currency: c.currency}
 }
 
 // meterView notes a new view, in which no edit has changed the first kept tokens. Unless

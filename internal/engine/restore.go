@@ -43,11 +43,18 @@ func (c *Conversation) Restore(messages ...message.ID) error {
 			return history.UnknownMessage(id)
 		}
 	}
-	c.restore(messages, "asked for")
-	return nil
+	var err error
+	c.attempt(func() bool {
+		if restored := c.restore(messages, "asked for"); restored != nil {
+			err = c.planner().CheckRestored(restored)
+		}
+		return err == nil
+	})
+	return err
 }
 
-func (c *Conversation) restore(messages []message.ID, reason string) {
+// restore returns the messages that it has put back.
+func (c *Conversation) restore(messages []message.ID, reason string) []message.ID {
 	wanted := map[*history.Entry]bool{}
 	for _, id := range messages {
 		if e := c.log.Resolve(id); e != nil && e.Archived() {
@@ -55,13 +62,14 @@ func (c *Conversation) restore(messages []message.ID, reason string) {
 		}
 	}
 	if len(wanted) == 0 {
-		return
+		return nil
 	}
 	steps := slices.DeleteFunc(history.GroupSteps(c.log.Entries), func(s *history.Step) bool {
 		return !s.Any(func(e *history.Entry) bool { return wanted[e] })
 	})
 	ids := history.IDsOf(history.EntriesOf(steps))
 	c.commitRestore(&history.Edit{Kind: history.EditRestore, Messages: ids, Reason: reason, Needs: ids[0]})
+	return ids
 }
 
 func (c *Conversation) Undo(number int) error {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr/message"
@@ -51,13 +52,13 @@ func (c *Conversation) readSuggestions(reply rawReply) {
 	var declined []config.Event
 	for _, s := range c.screen(reply, suggestions) {
 		if m, _ := c.Message(s.Message); c.cfg.Approve != nil && !c.cfg.Approve(s, m) {
-			declined = append(declined, plan.Rejection(s.Message, s.Confidence, "not approved"))
+			declined = append(declined, plan.Rejection(s.Message, s.Confidence, notApproved))
 		} else {
 			p.Suggestions = append(p.Suggestions, history.Suggested{Message: s.Message, Confidence: s.Confidence, Reason: s.Reason})
 		}
 	}
 	c.locked(func() {
-		c.emit(declined...)
+		c.emitOnce(declined...)
 		if len(p.Suggestions) > 0 && history.Find(c.log.Entries, p.Reply) != nil {
 			c.log.AddProposal(p, c.log.Status.InForce(&c.cfg).ManualApproval)
 		}
@@ -76,6 +77,32 @@ func (c *Conversation) screen(reply rawReply, suggestions []config.Suggestion) [
 		c.log.Update(func(s *history.Status) { s.BareReply = bare })
 	}
 	passed, events := c.planner().ScreenSuggestions(suggestions, reply.after)
-	c.emit(events...)
-	return passed
+	c.emitOnce(events...)
+	// A person is not asked again about what they have refused.
+	return slices.DeleteFunc(passed, func(s config.Suggestion) bool {
+		return c.log.Status.InForce(&c.cfg).ManualApproval && slices.Contains(c.log.Status.Rejected, rejectionOf(s.Message, notApproved))
+	})
+}
+
+// notApproved is the cause when the caller or a person has said no.
+const notApproved = "not approved"
+
+func rejectionOf(id message.ID, cause string) content.Digest { return content.Hash(id.String(), cause) }
+
+// emitOnce leaves out the rejections that have been reported before, since a model
+// that is never told of them repeats its suggestions.
+func (c *Conversation) emitOnce(events ...config.Event) {
+	const remembered = 64
+	rejected := c.log.Status.Rejected
+	for _, e := range events {
+		if e.Kind == config.EventPruneRejected {
+			rejection := rejectionOf(e.Messages[0], e.Detail)
+			if slices.Contains(rejected, rejection) {
+				continue
+			}
+			rejected = append(slices.Clip(rejected), rejection)
+		}
+		c.emit(e)
+	}
+	c.log.Update(func(s *history.Status) { s.Rejected = rejected[max(0, len(rejected)-remembered):] })
 }

@@ -83,6 +83,9 @@ func (job *summaryJob) run(c *Conversation) (err error) {
 		c.locked(func() { err = job.finish(c, summary, err) })
 	}()
 	err = errors.New("the Compressor panicked")
+	if !c.cfg.CompressReadsPieces {
+		job.FitSpan()
+	}
 	summary, err = c.cfg.Compress(job.ctx, job.Span)
 	return err
 }

@@ -156,7 +156,7 @@ func (s *historySync) adoptTerms() {
 	if s.counter.Fingerprint == c.counter.Fingerprint {
 		s.counter.Notes = c.counter.Notes
 	}
-	c.counter, c.prices = s.counter, cmp.Or(s.Prices, c.cfg.Prices).WithDefaults()
+	c.counter, c.prices = s.counter, cmp.Or(s.Prices, c.cfg.Prices)
 	s.adoptDeferral()
 	c.changeTerms(func(status *history.Status) {
 		// A limit follows the request's model and its room for output, and the prompt must not.

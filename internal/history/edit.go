@@ -63,8 +63,8 @@ var editEvents = map[EditKind]config.EventKind{
 	EditNotes:   config.EventNotesChanged,
 }
 
-// without returns a copy of ed that names none of the messages that are gone.
-func (ed *Edit) without(gone func(message.ID) bool) *Edit {
+// Without returns a copy of ed that names none of the messages that are gone.
+func (ed *Edit) Without(gone func(message.ID) bool) *Edit {
 	kept := *ed
 	kept.Messages = slices.DeleteFunc(slices.Clone(ed.Messages), gone)
 	kept.Cuts = slices.DeleteFunc(slices.Clone(ed.Cuts), func(c Cut) bool { return gone(c.Message) })

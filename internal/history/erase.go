@@ -199,7 +199,7 @@ func (l *Log) applyErase(messages []message.ID) {
 		if ed.Kind == EditRecall && slices.ContainsFunc(ed.Messages, isErased) {
 			continue
 		}
-		ed = ed.without(gone)
+		ed = ed.Without(gone)
 		if ed.After >= oldest {
 			ed.forgetModelText(oldest)
 		}

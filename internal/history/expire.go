@@ -118,7 +118,7 @@ func (l *Log) applyExpiry(gone func(message.ID) bool) {
 	}
 	var edits []*Edit
 	for _, ed := range l.Edits {
-		kept := ed.without(gone)
+		kept := ed.Without(gone)
 		// A quote that has left the view may hold erased words.
 		if ed.Kind == EditRecall && !slices.ContainsFunc(kept.Messages, l.showsRecall) {
 			continue

@@ -59,7 +59,7 @@ func (l *Log) Forget(what forgetting) {
 func (l *Log) applyForgetting(what forgetting) {
 	edits := make([]*Edit, len(l.Edits))
 	for i, ed := range l.Edits {
-		if edits[i] = ed.without(func(message.ID) bool { return false }); ed.Kind == EditPrune || what == SummariesToo {
+		if edits[i] = ed.Without(func(message.ID) bool { return false }); ed.Kind == EditPrune || what == SummariesToo {
 			edits[i].forgetModelText(0)
 		}
 	}

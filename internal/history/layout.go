@@ -81,7 +81,7 @@ func (l *Log) applyEdit(ed Edit) error {
 	l.Edits = append(l.Edits, &ed)
 	l.Status.LastNumber = max(l.Status.LastNumber, ed.Number)
 	if ed.Kind != EditRecall {
-		l.Status.LastEdit = ed.After
+		l.Status.LastEdit, l.Status.AskedIn = ed.After, 0
 	}
 	if ed.Undoes == 0 {
 		l.carryOut(&ed)

@@ -69,7 +69,7 @@ func withoutOldText(edits []*Edit, stubs map[message.ID][]Cut) []*Edit {
 		for _, c := range ed.Cuts {
 			wasCut[c.Message] = stale(c)
 		}
-		recut := ed.without(func(id message.ID) bool { return wasCut[id] && (ed.Kind == EditClip || len(stubs[id]) == 0) })
+		recut := ed.Without(func(id message.ID) bool { return wasCut[id] && (ed.Kind == EditClip || len(stubs[id]) == 0) })
 		recut.Cuts = slices.DeleteFunc(recut.Cuts, stale)
 		for _, id := range recut.Messages {
 			if wasCut[id] {

@@ -98,7 +98,7 @@ func (l *Log) applyRewind(last message.ID) {
 			case !gone(ed.After):
 				kept = append(kept, ed)
 			case !gone(ed.Needs):
-				ed = ed.without(gone)
+				ed = ed.Without(gone)
 				ed.After = last
 				kept = append(kept, ed)
 			case !ed.Undone:

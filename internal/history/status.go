@@ -61,6 +61,12 @@ type Status struct {
 	// StatedLimit, if set, is an earlier Limit that the instructions state until the next edit.
 	StatedLimit int `json:"stated_limit,omitempty"`
 
+	// AskedIn is the message whose tag asks for suggestions, until the next edit.
+	AskedIn message.ID `json:"asked_in,omitempty"`
+
+	// Rejected identifies the latest refusals of suggestions, each by its message and cause.
+	Rejected []content.Digest `json:"rejected,omitempty"`
+
 	// Untagged says that the last view had no room for instructions and tags.
 	Untagged bool `json:"untagged,omitempty"`
 

@@ -13,30 +13,37 @@ import (
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
-func (k *compaction) shouldClip() bool {
-	return k.over && (!k.fits() || k.size > k.hard-k.planTokens())
-}
-
-// clip is the last resort, when every free step has gone. It cuts the newest output,
-// then the newest calls, then the brief. If even that is too little, it sheds the
-// summaries and the kept steps.
-func (k *compaction) clip() {
-	yielding := slices.DeleteFunc(k.steps(), func(s *history.Step) bool { return !yieldsToNewest(s) })
-	k.draft = k.dropFewest(yielding, k.dropReason(), (*draft).fits)
-	if !k.shouldClip() {
-		return
+// lastResort follows if the view still does not fit. It hides what steps it may, and then
+// cuts the newest output, the newest calls and the brief. If even that is too little, it
+// sheds the summaries and the kept steps.
+func (k *compaction) lastResort() error {
+	enough := func(d *draft) bool { return d.fits() && d.size <= d.hard-d.planTokens() }
+	if enough(k.draft) {
+		return nil
 	}
-	useful := portion(k.room(), tuning.usefulClipBytes)
+	yielding := slices.DeleteFunc(k.leastHeldFirst(), func(s *history.Step) bool { return !yieldsToNewest(s) })
+	// Costs are estimates until measured, so it may take more than one round.
+	for start, n := k.draft, 0; !k.fits() && n < len(yielding); {
+		for excess := max(1, k.size-k.hard); excess > 0 && n < len(yielding); n++ {
+			excess -= start.stepCost(yielding[n])
+		}
+		k.draft = start.clone()
+		k.hide(history.EditDrop, yielding[:n], k.dropReason())
+	}
+	if enough(k.draft) {
+		return nil
+	}
+	useful := k.room() // bytes: if less of a part would stay, others give too
 	for _, r := range []reach{outputs, calls} {
 		if k.clipped(useful, r).fits() && (r == outputs || !k.fits()) && !k.requestCrowdsOut() {
 			k.draft = k.clipToFit(r)
-			return
+			return nil
 		}
 	}
 	reaches := []reach{theBrief}
 	switch {
 	case k.fits():
-		return
+		return nil
 	case k.in.Cfg.ClipRequest && k.requestCrowdsOut():
 		reaches = []reach{theRequest}
 	case k.in.Cfg.ClipRequest:
@@ -49,10 +56,10 @@ func (k *compaction) clip() {
 			if k.draft = shed; !shed.fits() {
 				k.draft = shed.clipToFit(r)
 			}
-			return
+			return nil
 		}
 	}
-	k.err = smallest.budgetError()
+	return smallest.budgetError()
 }
 
 // trimBrief clips a brief that takes over its share of the room, the longest parts
@@ -64,12 +71,12 @@ func (d *draft) trimBrief() {
 	for i, s := range steps {
 		if len(task) > 0 && i == task[0] {
 			allowance = max(allowance-d.stepCost(s), allowance/2)
-		} else if s.Brief && s.Hold == history.Kept {
+		} else if s.Brief && s.Hold == history.Kept && !s.Any(isRestored) {
 			others = append(others, s)
 		}
 	}
 	if excess := d.cost(others) - allowance; excess > 0 {
-		*d = *d.clipDownTo(d.size-excess, tuning.shortBytes, func(keep int) *draft {
+		*d = *d.clipDownTo(d.size-excess, shortMessage, func(keep int) *draft {
 			return d.clipSteps(others, keep, theBrief, "the brief is over a third of the room")
 		})
 	}
@@ -103,7 +110,7 @@ func (d *draft) leastHeldFirst() []*history.Step {
 func (d *draft) dropFewest(steps []*history.Step, reason string, enough func(*draft) bool) *draft {
 	without := func(n int) *draft {
 		trial := d.clone()
-		trial.dropSteps(steps[:n], reason)
+		trial.hide(history.EditDrop, steps[:n], reason)
 		return trial
 	}
 	if len(steps) == 0 || enough(d) {
@@ -117,7 +124,7 @@ func (d *draft) dropFewest(steps []*history.Step, reason string, enough func(*dr
 func (d *draft) clipToFit(r reach) *draft {
 	smallest := d.clipped(0, r)
 	spare := d.hard - smallest.size
-	target := d.hard - max(min(d.planTokens(), spare/2), min(smallest.expectedRecord(0), portion(spare, tuning.recordClipped)))
+	target := d.hard - max(min(d.planTokens(), spare/2), min(smallest.expectedRecord(0), spare/8))
 	if r == theRequest && d.requestCrowdsOut() {
 		target = d.hard - spare/2
 	}

@@ -79,6 +79,19 @@ func (d *draft) stepCost(s *history.Step) int {
 	return n
 }
 
+func (d *draft) cost(steps []*history.Step) (tokens int) {
+	for _, s := range steps {
+		tokens += d.stepCost(s)
+	}
+	return tokens
+}
+
+func (d *draft) hide(kind history.EditKind, steps []*history.Step, reason string) {
+	if len(steps) > 0 {
+		d.add(&history.Edit{Kind: kind, Messages: history.IDsOf(history.EntriesOf(steps)), Reason: reason})
+	}
+}
+
 // add makes an edit and works out what it saves.
 func (d *draft) add(ed *history.Edit) {
 	before := d.size

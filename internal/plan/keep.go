@@ -12,6 +12,11 @@ import (
 	"github.com/winnow/winnow/internal/view/gist"
 )
 
+// The user's messages, by their bytes. A remark is more likely a follow-up than a task, nor
+// does a sentence or two take the place of an agent's long task. A short message can
+// hold a rule or a decision, but no pasted log.
+const remark, followUp, shortMessage = 80, 200, 400
+
 // keeper chooses, best first, the steps that are hidden only when nothing else is left.
 type keeper struct {
 	*draft
@@ -26,7 +31,7 @@ type keeper struct {
 func (d *draft) newKeeper(steps []*history.Step) *keeper {
 	k := &keeper{draft: d, all: steps, rank: 1, places: math.MaxInt}
 	if most := d.in.Cfg.MaxMessages; most > 0 {
-		k.places = portion(most, tuning.capKept)
+		k.places = most / 4 // which leaves most for recent messages
 	}
 	return k
 }
@@ -38,19 +43,29 @@ func (k *keeper) keep(s *history.Step) {
 	}
 }
 
-// keepBrief keeps what tells the agent its job: the task, the messages that open
-// the conversation, and loaded skills.
+// keepBrief keeps what the agent was told and what it agreed to: the task and the reply
+// that it responds to, the opening messages, loaded skills and the answers to its questions.
 func (k *keeper) keepBrief() {
 	add := func(s *history.Step) {
 		if k.keep(s); !s.Brief {
 			s.Brief, k.briefTokens = true, k.briefTokens+k.stepCost(s)
 		}
 	}
-	for _, i := range k.taskSteps(k.all) {
-		if add(k.all[i]); k.needsQuestion(k.all[i]) && k.question(i) != nil {
-			add(k.question(i))
+	replies := 0
+	for n, i := range k.taskSteps(k.all) {
+		add(k.all[i])
+		refersBack := n == 0 || k.in.usesTools() && len(userText(k.all[i].Entries[0].Message())) <= followUp
+		switch reply := k.replyBefore(i); {
+		case reply == nil:
+		case k.needsQuestion(k.all[i]) && !reply.Has(message.PartToolCall):
+			add(reply)
+		case refersBack && replies+k.in.Counter.Entry(reply.Entries[0]) <= k.room()/2:
+			// It is not clipped as the brief is, and its calls' output may give way to stubs.
+			k.keep(reply)
+			replies += k.in.Counter.Entry(reply.Entries[0])
 		}
 	}
+	k.briefTokens += replies
 	k.places = max(k.places, 1) // for the first rules
 	for _, s := range slices.Concat(k.opening(), k.skills()) {
 		if len(s.Entries) <= k.places {
@@ -70,26 +85,36 @@ func (d *draft) taskSteps(steps []*history.Step) (task []int) {
 			continue
 		}
 		size := len(userText(e.Message()))
-		if size > tuning.followUpBytes || !agent && size > tuning.remarkBytes {
+		if size > followUp || !agent && size > remark {
 			return append(task, i)
 		}
-		if isAnswer := d.needsQuestion(s); task == nil || answers && !isAnswer || remarks && size > tuning.remarkBytes {
-			task, answers, remarks = append(task, i), isAnswer, remarks && size <= tuning.remarkBytes
+		if isAnswer := d.needsQuestion(s); task == nil || answers && !isAnswer || remarks && size > remark {
+			// To an agent, a word or two only spur it on with what was said before.
+			const fewWords, mostNudges = 24, 3
+			nudge := agent && size <= fewWords && len(task) < mostNudges
+			task, answers, remarks = append(task, i), isAnswer || nudge, remarks && size <= remark
 		}
 	}
 	return task
 }
 
-// question returns the reply that the user's step answers, if that is in view.
-func (k *keeper) question(answer int) *history.Step {
-	if answer == 0 {
+// replyBefore returns what the model last said before a step, if that is in view.
+func (k *keeper) replyBefore(step int) *history.Step {
+	reply := history.LastWhere(k.in.Entries[:k.all[step].Entries[0].Index], func(e *history.Entry) bool { return e.Msg.Role == message.RoleAssistant })
+	if reply == nil || !reply.Msg.Has(message.PartText) {
 		return nil
 	}
-	s := k.all[answer-1]
-	if s.Entries[0].Msg.Role != message.RoleAssistant || s.Has(message.PartToolCall) || s.Last().Index+1 != k.all[answer].Entries[0].Index {
-		return nil
+	for _, s := range slices.Backward(k.all[:step]) {
+		if s.Any(func(e *history.Entry) bool { return e.Index == reply.Index }) {
+			return s
+		}
 	}
-	return s
+	return nil
+}
+
+// answers reports whether a step means nothing without the one before it.
+func (d *draft) answers(steps []*history.Step, i int) bool {
+	return i > 0 && steps[i-1].Last().Index+1 == steps[i].Entries[0].Index && d.needsQuestion(steps[i])
 }
 
 func (d *draft) needsQuestion(s *history.Step) bool {
@@ -110,7 +135,7 @@ func (k *keeper) opening() (opening []*history.Step) {
 			break
 		}
 		words := userText(e.Message())
-		if e.Spoken() && (k.in.Cfg.MaxMessages == 0 || k.in.usesTools() || len(words) > tuning.remarkBytes || brief.SoundsLikeRule(words)) {
+		if e.Spoken() && (k.in.Cfg.MaxMessages == 0 || k.in.usesTools() || len(words) > remark || brief.SoundsLikeRule(words)) {
 			opening = append(opening, s)
 		}
 	}
@@ -119,8 +144,9 @@ func (k *keeper) opening() (opening []*history.Step) {
 
 // openingEnd returns the last of the few messages that open the conversation.
 func (p Planner) openingEnd() (last message.ID) {
+	const most = 4 // rules, the machine's state and a request; in a channel the rest is talk
 	for i, e := range p.Entries {
-		if last != 0 && (e.Msg.Role == message.RoleAssistant || i >= tuning.openingMessages) {
+		if last != 0 && (e.Msg.Role == message.RoleAssistant || i >= most) {
 			break
 		}
 		if e.Spoken() {
@@ -130,22 +156,23 @@ func (p Planner) openingEnd() (last message.ID) {
 	return last
 }
 
-// skills returns the latest loading of each, newest first.
+// skills returns the latest loading of each, and the user's answers to a question tool, newest first.
 func (k *keeper) skills() (skills []*history.Step) {
+	const leastSkill = 200 // tokens: one that is clipped to less says nothing
 	// A later loading stands for an earlier one only if it brought half as much.
 	loaded := map[string]int{}
 	for _, s := range slices.Backward(k.all) {
 		isNew := false
 		for _, e := range s.Entries {
 			for _, p := range e.Msg.Parts {
-				loads := p.Kind == message.PartToolCall && (brief.LoadsSkill(p.Name, p.Text) || slices.Contains(k.in.Cfg.ToolRoles.Keep, p.Name)) ||
+				loads := p.Kind == message.PartToolCall && (brief.LoadsSkill(p.Name, p.Text) || brief.AsksUser(p.Name) || slices.Contains(k.in.Cfg.ToolRoles.Keep, p.Name)) ||
 					p.Kind == message.PartText && e.Msg.Role == message.RoleUser && brief.IsSkill(p.Text)
 				if loads && k.stepCost(s) > loaded[p.Name+p.Text]*2 {
 					loaded[p.Name+p.Text], isNew = max(k.stepCost(s), s.Last().Size), true
 				}
 			}
 		}
-		if isNew && len(skills) < portion(k.room(), tuning.briefRoom)/tuning.leastSkill {
+		if isNew && len(skills) < portion(k.room(), tuning.briefRoom)/leastSkill {
 			skills = append(skills, s)
 		}
 	}
@@ -156,7 +183,7 @@ func (k *keeper) skills() (skills []*history.Step) {
 // brief leaves, or a little more. The rest of such a step may give way to stubs.
 func (k *keeper) keepFolderRules() {
 	seen := map[string]bool{}
-	most := max(portion(k.room(), tuning.briefRoom), k.briefTokens+portion(k.room(), tuning.leastRulesRoom))
+	most := max(portion(k.room(), tuning.briefRoom), k.briefTokens+k.room()/10)
 	for _, s := range slices.Backward(k.all) {
 		tokens := 0
 		for _, e := range s.Entries {
@@ -179,7 +206,8 @@ func folderRules(p message.Part) string {
 	if p.Kind != message.PartToolResult || !brief.MayHoldRules(p.Text) {
 		return ""
 	}
-	if rules := brief.Rules(gist.Unwrap(p.Text)); len(rules) <= tuning.folderRulesBytes {
+	const longest = 32 << 10 // harnesses load no more; a longer text only starts like rules
+	if rules := brief.Rules(gist.Unwrap(p.Text)); len(rules) <= longest {
 		return rules
 	}
 	return ""
@@ -195,10 +223,10 @@ func (k *keeper) keepShortMessages() {
 			continue
 		}
 		switch words := userText(e.Message()); {
-		case len(words) > tuning.shortBytes || !brief.IsOwn(words):
+		case len(words) > shortMessage || !brief.IsOwn(words):
 		case k.needsQuestion(s):
-			if q := k.question(i); q != nil && len(q.Entries[0].Message().Text()) <= tuning.shortBytes && k.in.Cfg.MaxMessages == 0 {
-				answers = append(answers, []*history.Step{q, s})
+			if k.answers(k.all, i) && !k.all[i-1].Has(message.PartToolCall) && len(k.all[i-1].Last().Message().Text()) <= shortMessage && k.in.Cfg.MaxMessages == 0 {
+				answers = append(answers, k.all[i-1:i+1])
 			}
 		case brief.SoundsLikeRule(words):
 			rules = append(rules, []*history.Step{s})
@@ -206,10 +234,12 @@ func (k *keeper) keepShortMessages() {
 			others = append(others, []*history.Step{s})
 		}
 	}
+	// An old "yes" has long been acted on. A tight budget still holds a few short messages.
+	const newestAnswers, atLeast = 2, 200
 	slices.Reverse(answers)
 	third := portion(k.room(), tuning.briefRoom)
-	allowance := max(min(portion(k.room(), tuning.keptRoom), third-k.briefTokens), min(third, tuning.keptAtLeast))
-	k.keepWithin(slices.Concat(fromBothEnds(rules), fromBothEnds(others), answers[:min(len(answers), tuning.keptAnswers)]), allowance)
+	allowance := max(min(portion(k.room(), tuning.shortMessagesRoom), third-k.briefTokens), min(third, atLeast))
+	k.keepWithin(slices.Concat(fromBothEnds(rules), fromBothEnds(others), answers[:min(len(answers), newestAnswers)]), allowance)
 }
 
 func (k *keeper) keepRestored() {
@@ -220,7 +250,11 @@ func (k *keeper) keepRestored() {
 		}
 	}
 	k.places = k.newKeeper(nil).places
-	k.keepWithin(restored, portion(k.room(), tuning.restoredRoom))
+	allowance := k.room() / 2
+	if edits := k.in.Edits; k.in.Status.PrefixChanged && len(edits) > 0 && edits[len(edits)-1].Kind == history.EditRestore {
+		allowance = k.room() // What has just been restored is sent once at least.
+	}
+	k.keepWithin(restored, allowance)
 }
 
 // keepAttachments keeps them while the view fits, since no note can stand for one.
@@ -274,7 +308,7 @@ func fromBothEnds(steps [][]*history.Step) [][]*history.Step {
 func userText(m message.Message) string {
 	var own, first string
 	for _, p := range m.Parts {
-		if p.Kind == message.PartText && len(own) <= tuning.shortBytes {
+		if p.Kind == message.PartText && len(own) <= shortMessage {
 			first, own = cmp.Or(first, p.Text), own+brief.Own(p.Text)
 		}
 	}

@@ -33,14 +33,6 @@ func (p Planner) Limits(preamble int) limits {
 	return l
 }
 
-func (p Planner) overCap(messages int) bool {
-	return p.Cfg.MaxMessages > 0 && messages > p.Cfg.MaxMessages
-}
-
-func (p Planner) nearCap(messages int) bool {
-	return p.Cfg.MaxMessages > 0 && messages >= p.Cfg.MaxMessages-tuning.capMargin
-}
-
 // IsOver reports whether a view breaks the budget or the cap. One that the
 // provider has counted, and found within the budget, needs no safety margin.
 func (p Planner) IsOver(v render.ViewSize) bool {

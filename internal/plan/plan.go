@@ -3,7 +3,13 @@
 package plan
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/count/calibrate"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/render"
@@ -12,7 +18,7 @@ import (
 // Planner decides what a Fit should do. It reads a snapshot and changes nothing.
 type Planner struct {
 	*render.Renderer
-	Prices    config.Prices
+	Prices    cost.Prices
 	Summaries SummaryState
 
 	// Cold says that the provider's cache has expired, so that an edit breaks nothing.
@@ -41,6 +47,8 @@ type Result struct {
 	Request *SummaryRequest
 	Ready   *history.ReadySummary
 
+	// Asks says that the newest message is to ask the model for its suggestions.
+	Asks        bool
 	Untagged    bool
 	Calibration calibrate.Model
 }
@@ -87,13 +95,32 @@ func (p Planner) CanSurelyFit() bool {
 	if !p.IsOver(v) {
 		return true
 	}
-	d := p.newDraft(false, p.Limits(v.Preamble))
-	d.dropSteps(freeSteps(d.steps()), "")
-	return d.fits()
+	return p.withoutFreeSteps(false).fits()
 }
 
+func (p Planner) withoutFreeSteps(tagged bool) *draft {
+	d := p.newDraft(tagged, p.Limits(p.Measure(&history.Layout{}, tagged).Preamble))
+	d.hide(history.EditDrop, slices.DeleteFunc(d.steps(), func(s *history.Step) bool { return s.Hold != history.Free }), "")
+	return d
+}
+
+// CheckRestored says why messages that have just been restored would not be in the next view.
+func (p Planner) CheckRestored(messages []message.ID) error {
+	if v := p.Size(); !p.IsOver(v) && v.Total <= p.Limits(v.Preamble).Trigger {
+		return nil
+	}
+	d := p.withoutFreeSteps(p.HasTags())
+	if d.fits() && !slices.ContainsFunc(messages, func(id message.ID) bool { return history.Find(d.Visible, id) == nil }) {
+		return nil
+	}
+	return fmt.Errorf("%w: with the brief and the newest step, that is over the budget of %d tokens", ErrNoRoom, p.Budget.Input)
+}
+
+// ErrNoRoom is why a restore is refused.
+var ErrNoRoom = errors.New("contextmgr: there is no room for what would be restored")
+
 func (p Planner) planWithOrWithoutTags() (Result, error) {
-	if p.TagsWanted && (!p.Status.Untagged || p.hasRoomForTagsAgain()) {
+	if p.TagsWanted && p.hasRoomForTags() {
 		if result, err := p.planView(p.Render(&p.Layout, true), true); err == nil {
 			return result, nil
 		}
@@ -101,11 +128,17 @@ func (p Planner) planWithOrWithoutTags() (Result, error) {
 	return p.planView(p.Render(&p.Layout, false), false)
 }
 
-// hasRoomForTagsAgain asks for room to spare, since each change of mind breaks
-// the cache: the conversation must keep more than the instructions take from it.
-func (p Planner) hasRoomForTagsAgain() bool {
+// hasRoomForTags asks for room to spare before a view gains them, since each change of
+// mind breaks the cache: the conversation must keep more than the instructions take from it.
+func (p Planner) hasRoomForTags() bool {
+	if !p.Status.Untagged && (p.Status.TallyBase > 0 || !p.AsksOnce()) {
+		return true
+	}
 	bare, instructed := p.Measure(&history.Layout{}, false).Preamble, p.Measure(&history.Layout{}, true).Preamble
-	return p.HasUnsent() && p.Limits(instructed).workspace() > instructed-bare
+	if p.AsksOnce() && p.Budget.Input-p.Scale.Size(instructed) < int(tuning.roomForTags) {
+		return false
+	}
+	return (p.HasUnsent() || !p.Status.Untagged) && p.Limits(instructed).workspace() > instructed-bare
 }
 
 func (p Planner) planView(before render.Rendering, tagged bool) (Result, error) {
@@ -121,15 +154,16 @@ func (p Planner) planView(before render.Rendering, tagged bool) (Result, error) 
 		ed.Saved = p.Scale.Size(p.Size().Total - result.Before.Total)
 		result.Edits = append(result.Edits, ed)
 	}
-	k := p.newCompaction(result.Before, tagged)
-	if k == nil {
-		return result, nil
+	size := before.Total
+	if k := p.newCompaction(before, tagged); k != nil {
+		d, err := k.run()
+		if err != nil {
+			return Result{}, err
+		}
+		result.Request, result.Ready, size = k.request, k.ready, d.size
+		d.fill(&result)
 	}
-	d, err := k.run()
-	if err != nil {
-		return Result{}, err
-	}
-	result.Request, result.Ready = k.request, k.ready
-	d.fill(&result)
+	breaksCache := slices.ContainsFunc(result.Edits, func(ed *history.Edit) bool { return ed.Kind != history.EditRecall })
+	result.Asks = !breaksCache && len(p.Edits) > 0 && p.timeToAsk(p.Limits(before.Preamble), size)
 	return result, nil
 }

@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/history"
 )
 
-// What may be hidden or shortened is decided here. plan_keep.go chooses the steps
+// What may be hidden or shortened is decided here. keep.go chooses the steps
 // that are kept.
 
 // steps returns the visible steps with their holds set.
@@ -17,13 +18,14 @@ func (d *draft) steps() []*history.Step {
 	request, newest := history.CurrentRequest(d.Visible), history.NewestEntry(d.Visible)
 	// Text that rides with tool results starts no new turn for the provider.
 	openers := []*history.Entry{loopOpener(d.Visible, request), loopOpener(d.Visible, history.LastWhere(d.Visible, standsAlone))}
+	asking := openRequest(d.Visible)
 	for _, s := range steps {
 		if slices.Contains(s.Entries, newest) {
 			s.InUse = "it is in the newest step"
 		} else if s.Open() {
 			s.InUse = "its tool call is still running"
 		}
-		if s.InUse != "" || slices.Contains(s.Entries, request) || s.Any(untouchable) {
+		if s.InUse != "" || slices.Contains(s.Entries, request) || s.Any(untouchable) || slices.Contains(asking, s.Entries[0]) && s.Any(showsAttachment) {
 			s.Hold = history.Protected
 		} else if slices.Contains(openers, s.Entries[0]) {
 			s.Hold = history.Kept
@@ -36,6 +38,17 @@ func (d *draft) steps() []*history.Step {
 	k.keepRestored()
 	k.keepAttachments()
 	return steps
+}
+
+// openRequest returns the user's messages that end in the current request, with no
+// reply between them. An attachment often comes in one and its question in the next.
+func openRequest(entries []*history.Entry) []*history.Entry {
+	end := slices.Index(entries, history.CurrentRequest(entries)) + 1
+	start := end
+	for start > 0 && standsAlone(entries[start-1]) && (start == end || entries[start-1].Index+1 == entries[start].Index) {
+		start--
+	}
+	return entries[start:end]
 }
 
 // standsAlone reports whether it is a user's message with no tool results.
@@ -73,7 +86,7 @@ func (p Planner) heldTokens(room int) int {
 	if e := standingRequest(visible); e != nil && held+p.Counter.Entry(e) <= room {
 		held += p.Counter.Entry(e)
 	}
-	if held <= portion(room, tuning.heldRoom) {
+	if held <= room/4 {
 		return 0
 	}
 	return held
@@ -93,13 +106,9 @@ func isRestored(e *history.Entry) bool { return e.Restored }
 // keptOnRequest reports whether the step is held because someone restored it.
 func keptOnRequest(s *history.Step) bool { return s.Hold == history.Kept && s.Any(isRestored) }
 
-func freeSteps(steps []*history.Step) []*history.Step {
-	return slices.DeleteFunc(slices.Clone(steps), func(s *history.Step) bool { return s.Hold != history.Free })
-}
-
 // yieldsToNewest reports whether the step is hidden before anything is clipped.
 func yieldsToNewest(s *history.Step) bool {
-	return !s.Brief && !s.Any((*history.Entry).Spoken) && (s.Hold == history.Free || keptOnRequest(s))
+	return s.Hold == history.Free || keptOnRequest(s) && !s.Brief && !s.Any((*history.Entry).Spoken)
 }
 
 // MustShow returns the messages that are never hidden, but that a rewind can
@@ -128,11 +137,6 @@ func WhyNotPrune(e *history.Entry) string {
 	return ""
 }
 
-// mayShorten reports whether a message of the step may give way to stubs.
-func mayShorten(s *history.Step, e *history.Entry) bool {
-	return s.InUse == "" && !s.Brief && !untouchable(e)
-}
-
 // whyKeep says why a message of a step stays although the model would prune it.
 func (d *draft) whyKeep(s *history.Step, e *history.Entry) string {
 	switch {
@@ -151,7 +155,7 @@ func (d *draft) whyKeep(s *history.Step, e *history.Entry) string {
 	case e.Spoken():
 		return "the user's short messages stay word for word"
 	}
-	return "its step holds a message that must stay"
+	return "the task responds to it, or its step holds a message that must stay"
 }
 
 // reach is how much a clip may touch. Each includes those before it.
@@ -171,17 +175,18 @@ func mayClip(s *history.Step, e *history.Entry, p message.Part, request *history
 		return false
 	case p.Kind == message.PartToolCall:
 		return r >= calls && s.Hold == history.Protected
+	case own && s.Hold == history.Protected && content.Attached(p):
+		return false // The model would answer without it, and nobody would know.
 	case own && e == request:
-		// Nothing of an image or a PDF would be left, and the model would answer without it.
-		return r >= theRequest && p.Kind != message.PartMedia
+		return r >= theRequest
 	case own:
 		return r >= theBrief && s.Brief
 	}
 	return r >= theBrief || !s.Brief || s.InUse != ""
 }
 
-// showsClippedCall reports whether it shows a call with other arguments than it had.
-func showsClippedCall(e *history.Entry) bool {
+// hasClippedCall reports whether it shows a call with other arguments than it had.
+func hasClippedCall(e *history.Entry) bool {
 	return slices.ContainsFunc(e.Cuts(), func(c history.Cut) bool {
 		return c.Part < len(e.Msg.Parts) && e.Msg.Parts[c.Part].Kind == message.PartToolCall
 	})

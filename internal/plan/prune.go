@@ -5,29 +5,26 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/render"
 	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
-func (k *compaction) shouldPrune() bool { return k.in.HasApproved() || k.in.lacksRecord() }
-
 // prune carries out the approved suggestions. They may wait until they pay,
 // unless the cache is about to break anyway.
 func (k *compaction) prune() {
-	if k.in.HasApproved() {
-		trial := k.clone()
-		ed := trial.pruneEdit()
-		if ed != nil {
-			trial.add(ed)
-		}
-		if ed == nil || k.over || k.triggered || !trial.waits(ed, k.before) {
-			k.draft, k.pruned = trial, trial.clone()
-		}
+	if !k.in.HasApproved() {
+		return
 	}
-	if len(k.edits) > 0 || k.in.lacksRecord() {
-		k.reassess()
+	trial := k.clone()
+	ed := trial.pruneEdit()
+	if ed != nil {
+		trial.add(ed)
+	}
+	if ed == nil || k.due >= triggered || !trial.waits(ed, k.before) {
+		k.draft = trial
 	}
 }
 
@@ -129,7 +126,7 @@ func (d *draft) pruneNoteText(from []history.Proposal) history.Text {
 			summary = string(p.Summary)
 		}
 	}
-	if tokens, most := d.in.Counter.Count(summary), portion(d.room(), tuning.pruneNoteRoom); tokens > most {
+	if tokens, most := d.in.Counter.Count(summary), d.room()/3; tokens > most {
 		summary = clip.Text(summary, len(summary)*most/tokens, markup.Ellipsis)
 	}
 	return history.Text(d.in.Withhold(summary))
@@ -149,9 +146,8 @@ func (d *draft) waits(ed *history.Edit, before render.Rendering) bool {
 	if p.Cold || p.LastTurn().Sent < leastCached || !p.Cfg.HoldPrunes && slices.ContainsFunc(ed.Messages, whole) {
 		return false
 	}
-	read, write := p.Prices.CacheRead, p.Prices.CacheWrite
-	if write == 0 {
-		read, write = tuning.cacheRead, tuning.cacheWrite
+	if p.hasAsked() {
+		return true // They were asked for as part of the edit that is coming.
 	}
 	// The record changes too, and may stand far earlier than what is pruned.
 	recorded := d.clone()
@@ -168,7 +164,8 @@ func (d *draft) waits(ed *history.Edit, before render.Rendering) bool {
 			requests++
 		}
 	}
-	return float64(requests*(before.Total-after.Total))*read < float64(rewritten)*(write-read)
+	held, prices := requests*(before.Total-after.Total), p.Prices.OrUsual()
+	return prices.Of(cost.Cached(held, held)) < prices.Of(cost.Cached(rewritten, 0))-prices.Of(cost.Cached(rewritten, rewritten))
 }
 
 // stubbed reports whether the entry holds nothing but stubs for tool output.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,6 +16,14 @@ import (
 
 // longestQuote is the most bytes quoted from one message.
 const longestQuote = 800
+
+// Quotes are never cached, so a remark gets few, and only if a hidden message covers
+// enough of it. Late hits are seldom right. An agent needs the room for its files, and has
+// the record, so it gets one whole quote, and only for a question.
+const (
+	remarkShare, remarkCoverage = 0.15, 0.5
+	agentQuotes, mostQuotes     = 300, 2500
+)
 
 // wantedRecall is what a new request would have quoted, were it all hidden.
 type wantedRecall struct {
@@ -44,13 +53,13 @@ func (p Planner) wantedRecall(l limits, size int) wantedRecall {
 	query := request.Message().Text()
 	asking := float64(len(search.Questions(query))) / float64(max(1, len(query)))
 	hits, coverage := p.Words().Related(query)
-	if coverage < tuning.statementCoverage*(1-asking) {
+	if coverage < remarkCoverage*(1-asking) {
 		return wantedRecall{}
 	}
-	wanted := l.share(tuning.statement + (tuning.question-tuning.statement)*asking)
-	most := tuning.largestRecall
+	wanted := l.share(remarkShare + (tuning.question-remarkShare)*asking)
+	most := mostQuotes
 	if p.usesTools() {
-		most = max(l.share(tuning.agentQuotes), tuning.leastAgentQuotes)
+		most = portion(agentQuotes, math.Ceil(asking))
 	}
 	// Quotes must not cost the view the exchange that the request follows.
 	for _, e := range p.Entries[max(0, request.Index-2):] {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr/message"
@@ -9,6 +10,9 @@ import (
 	"github.com/winnow/winnow/internal/render"
 	"github.com/winnow/winnow/internal/view/markup"
 )
+
+// smallRecord is always worth its room. A list beyond largestRecord stops helping a model.
+const smallRecord, largestRecord = 24, 2900
 
 // recordView describes the draft to the record.
 func (d *draft) recordView() record.View {
@@ -30,7 +34,7 @@ func (d *draft) planTokens() int {
 		return 0
 	}
 	if tokens := d.in.Facts().PlanTokens(d.recordView()); tokens > 0 {
-		return min(tokens+d.recordHeading()+tuning.smallRecord, d.share(tuning.record))
+		return min(tokens+d.recordHeading()+smallRecord, d.workspace()/2)
 	}
 	return 0
 }
@@ -41,12 +45,13 @@ func (d *draft) recordAllowance(hidden int) int {
 	if d.in.Cfg.NoRecord {
 		return 0
 	}
-	usual := portion(d.hard, tuning.recordBudget)
-	if d.in.usesTools() {
-		usual = max(min(usual, d.workspace()-2*tuning.lastingSteps*d.in.usualStep()), tuning.tightRecord, min(usual, tuning.largestRecord)/2)
+	least := int(tuning.tightRecord)
+	if !d.in.usesTools() {
+		least = min(least, d.hard/6) // A chat has its summary, and few exact values.
 	}
-	most := min(usual, tuning.largestRecord, portion(hidden, tuning.recordHidden)+tuning.smallRecord+d.recordHeading())
-	return max(0, min(most+d.planTokens(), d.share(tuning.record)))
+	usual := max(least, portion(d.hard, tuning.recordBudget))
+	most := min(usual, largestRecord, hidden/3+smallRecord+d.recordHeading())
+	return min(most+d.planTokens(), d.workspace()/2)
 }
 
 // expectedRecord is the room to clear for the record, if so much more is hidden.
@@ -60,7 +65,7 @@ func (d *draft) expectedRecord(toHide int) int {
 	if full == "" {
 		return 0
 	}
-	return min(allowance, d.in.Counter.Count(full)+d.recordHeading()+tuning.smallRecord)
+	return min(allowance, d.in.Counter.Count(full)+d.recordHeading()+smallRecord)
 }
 
 // showsAll reports whether the draft holds every message whole.
@@ -82,9 +87,6 @@ func (d *draft) hiddenTokens() int {
 func (p Planner) lacksRecord() bool {
 	return p.Status.Redo && !p.Cfg.NoRecord && len(p.Records) == 0 && len(p.Edits) > 0
 }
-
-// hardLessRecord is the largest size that leaves the record its room.
-func (d *draft) hardLessRecord() int { return d.hard - d.recordRoom }
 
 // RecordAfterRestore returns the record for a log that now hides less, or nil if
 // it stays as it is, and the size of the view with it.
@@ -118,29 +120,29 @@ func (d *draft) writeRecord() {
 	d.measure()
 }
 
-// recordAnchor puts the record after the brief: behind the old steps that are hidden
-// or, if there are none, with the prune note or before the first step that is shortened.
+// recordAnchor puts the record after the brief, in the last gap before the steps that are
+// still shown. With no gap, it goes with the prune note, or before the first stub.
 func (d *draft) recordAnchor() message.ID {
 	if notes := render.Notes(&d.Layout); len(notes) > 0 && d.in.Cfg.MaxMessages > 0 {
 		// Under a cap, it shares a message with the last summary.
 		return notes[len(notes)-1].Anchor
 	}
-	var last message.ID
-	for _, ed := range slices.Concat(d.in.Edits, d.edits) {
-		if old := ed.Kind == history.EditSummary || ed.Kind == history.EditRecord || ed.Kind == history.EditDrop; old && !ed.Undone && len(ed.Messages) > 0 {
-			last = max(last, slices.Max(ed.Messages))
+	var gap, stub message.ID
+	next := 0
+	for _, s := range d.steps() {
+		first := s.Entries[0]
+		if first.Index > next || first.Erased().Count > 0 {
+			gap = first.Msg.ID
+		}
+		if next = s.Last().Index + 1; stub == 0 && !s.Brief && s.Any((*history.Entry).Archived) {
+			stub = first.Msg.ID
+		}
+		if gap != 0 && s.Hold == history.Free {
+			break
 		}
 	}
-	if last != 0 {
-		return d.anchor(last)
-	}
-	if d.PruneNote != nil {
+	if gap == 0 && d.PruneNote != nil {
 		return d.PruneNote.Anchor
 	}
-	for _, s := range history.GroupSteps(d.Visible) {
-		if !s.Any((*history.Entry).Spoken) && s.Any((*history.Entry).Archived) {
-			return d.anchor(s.Entries[0].Msg.ID - 1)
-		}
-	}
-	return d.anchor(d.in.Tail())
+	return d.anchor(cmp.Or(gap, stub, d.in.Tail()+1) - 1)
 }

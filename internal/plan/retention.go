@@ -15,7 +15,7 @@ func (p Planner) OverRetention() []message.ID {
 	if limit == 0 || excess <= 0 {
 		return nil
 	}
-	excess += portion(limit, tuning.eraseBelow)
+	excess += limit / 4 // since each erasure rewrites the store
 	var erased []message.ID
 	for _, s := range history.GroupSteps(slices.DeleteFunc(slices.Clone(p.Entries), func(e *history.Entry) bool { return !e.Hidden() })) {
 		// A caller who retries may still hold what this request has hidden.

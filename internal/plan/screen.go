@@ -41,7 +41,7 @@ func (p Planner) CheckSummary(request SummaryRequest, summary config.Summary) (*
 	switch tokens := p.Counter.Count(ready.Text); {
 	case tokens >= source:
 		return nil, fmt.Errorf("the summary has %d tokens and its source only %d", tokens, source)
-	case tokens > portion(p.Budget.Counted, tuning.summaryBudget):
+	case tokens > p.Budget.Counted/2:
 		return nil, fmt.Errorf("the summary has %d tokens, over half of the budget", tokens)
 	}
 	return ready, nil
@@ -50,19 +50,21 @@ func (p Planner) CheckSummary(request SummaryRequest, summary config.Summary) (*
 // RetryAt returns the message before which no summary is asked for, after so
 // many have failed in a row.
 func (p Planner) RetryAt(failures int) message.ID {
-	return p.Status.LastID + message.ID(tuning.retryAfterMessages<<max(0, min(failures, tuning.retryDoublings)))
+	const messages, doublings = 4, 5 // a failing model is not called on every turn, but still now and then
+	return p.Status.LastID + message.ID(messages<<max(0, min(failures, doublings)))
 }
 
 // ScreenSuggestions returns those of a reply that may be approved, and an account
 // of them all. The model had seen the messages up to seen.
 func (p Planner) ScreenSuggestions(suggestions []config.Suggestion, seen message.ID) (passed []config.Suggestion, events []config.Event) {
+	const longestReason = 400
 	named := map[message.ID]bool{}
 	for _, s := range suggestions {
 		if named[s.Message] {
 			continue
 		}
 		named[s.Message] = true
-		s.Reason, s.Tokens = strings.Clone(QuoteUpTo(s.Reason, tuning.reasonBytes)), 0
+		s.Reason, s.Tokens = strings.Clone(QuoteUpTo(s.Reason, longestReason)), 0
 		e := p.Lookup(s.Message)
 		if e != nil {
 			s.Tokens = p.Scale.Size(p.Counter.Entry(e))

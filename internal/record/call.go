@@ -247,13 +247,6 @@ func (o Options) WritesFiles(tool, arguments string) bool {
 	return o.describe(Text{Tool: tool, Body: arguments}, 0).purpose == writes
 }
 
-// Covers reports whether the record can stand for a call's result: as a file, a
-// change, a command's verdict or fields. It cannot for a page of prose.
-func (o Options) Covers(tool, arguments, result string) bool {
-	c := o.describe(Text{Tool: tool, Body: arguments}, 0)
-	return c.purpose != looks || c.files != nil || strings.HasPrefix(c.label, "`") || isJSON(result)
-}
-
 func isJSON(result string) bool {
 	return strings.HasPrefix(result, "{") || strings.HasPrefix(result, "[")
 }

@@ -140,7 +140,7 @@ func (r *Renderer) fill(v *Rendering, y *history.Layout, tagged bool) {
 	r.Checkpoint()
 	instructions := ""
 	if tagged {
-		instructions = r.Cfg.Pruner.Instructions(r.Budget.Stated, 0)
+		instructions = r.instructions(0)
 	}
 	v.Total = framing.Request + r.ToolTokens() + r.OwnToolTokens()
 	head := r.systemPrompt(instructions)
@@ -154,13 +154,24 @@ func (r *Renderer) fill(v *Rendering, y *history.Layout, tagged bool) {
 	}
 	// Live usage is written last, so that it moves no tally.
 	used := y.Visible[len(y.Visible)-1].Scale.Total(r.tally(v.ViewSize))
-	if live := r.Cfg.Pruner.Instructions(r.Budget.Stated, used); live != instructions && live != "" {
+	if live := r.instructions(used); live != instructions && live != "" {
 		last := len(head) - 1
 		updated := r.systemPrompt(live)[last]
 		if v.Total += updated.tokens - head[last].tokens; v.items != nil {
 			v.items[last], v.tokens[last] = updated.msg, updated.tokens
 		}
 	}
+}
+
+// AsksOnce reports whether the model is to suggest only when it is asked, before an edit.
+func (r *Renderer) AsksOnce() bool { return r.Status.Start == history.Lazy }
+
+func (r *Renderer) instructions(used int) string {
+	text := r.Cfg.Pruner.Instructions(r.Budget.Stated, used)
+	if text != "" && r.AsksOnce() {
+		text += "\n" + markup.WhenAsked
+	}
+	return text
 }
 
 func (r *Renderer) systemPrompt(instructions string) []item {

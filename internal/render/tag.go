@@ -38,7 +38,7 @@ func (g *tagger) tag(e *history.Entry, before int) (tagged []message.Part, token
 		return tagged, tokens + added
 	}
 	t := e.Tagged
-	if t == nil || t.Fingerprint != g.Counter.Fingerprint || t.Before != before || t.Carried != g.carried {
+	if t == nil || t.Fingerprint != g.Counter.Fingerprint || t.Before != before || t.Carried != g.carried+g.ask(e) {
 		g.Checkpoint()
 		if t = g.write(e, tokens, before); t.Passed == "" {
 			t.Tokens = g.Counter.Message(shownWith(e, t.Parts))
@@ -49,14 +49,25 @@ func (g *tagger) tag(e *history.Entry, before int) (tagged []message.Part, token
 	return t.Parts, t.Tokens
 }
 
+// ask returns the line that follows an entry's tag, if it has one.
+func (g *tagger) ask(e *history.Entry) string {
+	if e.Msg.ID == g.Status.AskedIn {
+		return markup.Ask
+	}
+	return ""
+}
+
 func (g *tagger) write(e *history.Entry, tokens, before int) *history.TagCache {
-	t, m := &history.TagCache{Fingerprint: g.Counter.Fingerprint, Before: before, Carried: g.carried, Tokens: tokens}, e.Current()
+	t, m := &history.TagCache{Fingerprint: g.Counter.Fingerprint, Before: before, Carried: g.carried + g.ask(e), Tokens: tokens}, e.Current()
 	line := func(total int) string {
-		return g.carried + markup.Tag(int(e.Msg.ID), e.Scale.Size(tokens), e.Scale.Total(total))
+		return g.carried + markup.Tag(int(e.Msg.ID), e.Scale.Size(tokens), e.Scale.Total(total)) + g.ask(e)
 	}
 	part := taggablePart(m)
 	if part < 0 {
-		t.Passed = line(before + tokens)
+		// One that is asked only before an edit names results and ranges, which is enough.
+		if !g.AsksOnce() || g.ask(e) != "" {
+			t.Passed = line(before + tokens)
+		}
 		return t
 	}
 	t.Tokens += g.Counter.Count(line(before + tokens))

@@ -19,6 +19,7 @@ var (
 	harnessElement = regexp.MustCompile(`(?i)system|remind|skill|context|environment|instruction|rules|hook|notif|abort|status|state|memory|mode|stdout|^ide_`)
 	harnessLine    = regexp.MustCompile(`^(?:\[[^\]\n]*\]$|\[(?i:system|reminder)(?: \w+)?:|\[(?i:system|reminder)\]|(?i:system|reminder):|# \S+ instructions for |Base directory for this skill:|Caveat: )`)
 	skill          = regexp.MustCompile(`^(?:<skill\b|<activated_skill\b|Base directory for this skill:)`)
+	questionTool   = regexp.MustCompile(`(?i)(?:^|[_.-])(?:clarify|clarification|questions?|ask|ask_?(?:user|human|follow_?up)?_?(?:questions?)?|(?:request|get)_?(?:user|human)_?input)$`)
 	assent         = regexp.MustCompile(`^(?i:(?:y|ye[sap]h?|yup|no|nope|ok|okay|sure|fine|correct|right|agreed|confirm(?:ed)?|go ahead|do it|please do|proceed|` +
 		`sounds good|both|neither|the (?:first|second|third|last|former|latter)|ja|nein|oui|non|s[ií]|да|нет)(?:\PL|$)|\w[.)]|是|好|不|はい|いいえ|.*\boption \w\b)`)
 )
@@ -80,3 +81,6 @@ func SoundsLikeRule(text string) bool {
 		[]string{"do not ", "from now on", "only use", "use only", "不要", "必须", "禁止", "必ず", "絶対", "절대", "항상"},
 		func(phrase string) bool { return strings.Contains(text, phrase) })
 }
+
+// AsksUser reports whether a tool puts a question to the user, whose answer is its result.
+func AsksUser(tool string) bool { return questionTool.MatchString(tool) }

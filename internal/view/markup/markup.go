@@ -20,8 +20,12 @@ const (
 	Gap = "[Messages omitted]"
 )
 
-// AskOpening starts the line that asks the model for its prune suggestions.
-const AskOpening = "[Room is short"
+// Ask is the line that asks the model for its prune suggestions, and WhenAsked ends
+// the instructions of a model that is to wait for it.
+const (
+	Ask       = "[Room is short: suggest what to forget]\n"
+	WhenAsked = `Do that only if a tag since your last reply is followed by "[Room is short", and in under 60 words.`
+)
 
 // StandIn, repeated, fills the place of a summary when no model may be called.
 const StandIn = "A model would have written a summary here."

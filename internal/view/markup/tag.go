@@ -12,7 +12,7 @@ import (
 const tagOpening = "[msg:"
 
 var (
-	leadingTags = regexp.MustCompile(`^(?:\[msg:\d+\]\[tokens:\d+\]\[tally:\d+\]\n)+`)
+	leadingTags = regexp.MustCompile(`^(?:\[msg:\d+\]\[tokens:\d+\]\[tally:\d+\]\n(?:` + regexp.QuoteMeta(Ask) + `)?)+`)
 	anyTag      = regexp.MustCompile(`\[(msg:\d+)\](?:\[tokens:\d+\])?(?:\[tally:\d+\])?`)
 	likeTag     = regexp.MustCompile(`^\s*\[msg:\d+\](?:\[tokens:\d+\](?:\[tally:\d+\])?)?|\[msg:\d+\]\[tokens:\d+\](?:\[tally:\d+\])?`)
 )

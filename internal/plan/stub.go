@@ -1,0 +1,59 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/view/gist"
+	"github.com/winnow/winnow/internal/view/markup"
+)
+
+// shortResult is the bytes up to which a stub would save little.
+const shortResult = 400
+
+// stubs returns the cuts that mask one call's output in an entry. A failure stays.
+func (d *draft) stubs(s *history.Step, e *history.Entry, call string) []history.Cut {
+	if d.in.Cfg.NoMasking || s.Brief || untouchable(e) {
+		return nil
+	}
+	return d.in.OutputCuts(e, s.Tools(), func(p *message.Part, tool string) bool {
+		return p.CallID == call && !slices.Contains(d.in.Cfg.UnmaskedTools, tool) &&
+			(p.Kind == message.PartMedia || len(p.Text) > shortResult && !p.Failed && !gist.Failed(p.Text))
+	})
+}
+
+// gain returns what the cuts would save.
+func (d *draft) gain(e *history.Entry, cuts []history.Cut) int {
+	trial := *e
+	trial.SetRecalled("")
+	trial.SetCuts(cuts, nil)
+	return d.in.Counter.Entry(e) - d.in.Counter.Message(trial.Current())
+}
+
+// OutputCuts returns the cuts that put stubs in place of an entry's tool output, or
+// of what is chosen if that is not nil.
+func (in Planner) OutputCuts(e *history.Entry, tools map[*message.Part]string, chosen func(p *message.Part, tool string) bool) []history.Cut {
+	var cuts []history.Cut
+	id := int(e.Msg.ID)
+	for i := range e.Msg.Parts {
+		p := &e.Msg.Parts[i]
+		old, isCut := e.CutOf(i)
+		switch {
+		case p.Sealed || p.Kind != message.PartToolResult && (p.Kind != message.PartMedia || p.CallID == "" || isCut):
+		case isCut && markup.IsStub(old, id) || chosen != nil && !chosen(p, tools[p]):
+		case p.Kind == message.PartMedia:
+			cuts = append(cuts, history.Cut{Message: e.Msg.ID, Part: i, Text: history.Text(markup.MediaStub(id))})
+		default:
+			// Of what the model asked to forget, only a failure is quoted.
+			failed, words, rules := p.Failed || gist.Failed(p.Text), "", folderRules(*p)
+			if failed || chosen != nil && rules == "" {
+				const tellingLine = 100 // bytes
+				words = strings.Join(gist.Lines(in.Withhold(p.Text), tellingLine), " | ")
+			}
+			cuts = append(cuts, history.Cut{Message: e.Msg.ID, Part: i, Text: history.Text(markup.OutputStub(id, tools[p], failed, p.Text, words, in.Withhold(rules)))})
+		}
+	}
+	return cuts
+}
