@@ -258,7 +258,7 @@ func TestReasoningKeepsTheMessageThatHeldOnlyABlock(t *testing.T) {
 			r := newRig(t, roomy)
 			a := r.agent(strict.OpenAIResponses, stream)
 			r.prunable(a)
-			got := r.say(a, "Next.", replies...)
+			got := r.say(a, prose(0, 60), replies...) // A new task, which refers to nothing.
 			assert.NotContains(t, got.Raw, "prune_suggestions")
 			if stream {
 				for _, kind := range []string{"added", "done"} {

@@ -84,7 +84,7 @@ func TestARefusedEditGivesWayToTheClientsOwnBytes(t *testing.T) {
 func TestTheBudgetHoldsWhenNotesAreRefused(t *testing.T) {
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newRig(t, transport.Config{Budget: 1500})
-		r.provider.Window = 1500
+		r.provider.Window, r.provider.Count = 1500, countTexts()
 		r.refuse(func(body string) string {
 			if strings.Contains(body, summaryText) {
 				return "Not that."

@@ -79,7 +79,7 @@ func compareWithBill(t *testing.T, count func(string, []byte) int, within tolera
 	for _, set := range []struct {
 		name           string
 		budget, sample int
-	}{{"coding", 16_000, 1}, {"support", 3000, 12}, {"chat", 4000, 1}} {
+	}{{"coding", 16_000, 1}, {"support", 2400, 12}, {"chat", 4000, 1}} {
 		t.Run(set.name, func(t *testing.T) {
 			if testing.Short() && set.name != "support" {
 				t.Skip("skipped: long transcripts")
