@@ -108,3 +108,13 @@ func TestRoomForetellsAPinThatCannotFit(t *testing.T) {
 	}
 	assert.Equal(t, http.StatusNotFound, api.call(http.MethodGet, "/api/room?id=99", "").Code)
 }
+
+func TestARestoreThatCannotFitIsRefusedWithItsReason(t *testing.T) {
+	conv, api := weather(t, &Inspector{AllowChanges: true})
+	long, err := conv.Add(contextmgr.Assistant(strings.Repeat("word ", 20_000)))
+	require.NoError(t, err)
+	nextRequest(t, conv)
+	archive := conv.Archive()
+	assert.Regexp(t, `"there is no room .*budget of 10000`, api.refusal("restore", fmt.Sprintf(`{"ids":[%d]}`, int(long)), http.StatusConflict))
+	assert.Equal(t, archive, conv.Archive())
+}
