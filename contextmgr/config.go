@@ -91,6 +91,9 @@ type Config struct {
 	// budget they can cost more than they save.
 	AutoRecall bool
 
+	// Retriever adds to the word search of AutoRecall and of the recall tool. Nil means words alone.
+	Retriever Retriever
+
 	// ClipRequest allows cutting the middle out of the user's latest message
 	// when nothing else makes it fit.
 	ClipRequest bool

@@ -35,6 +35,9 @@ func (cfg Config) forEngine() config.Config {
 			return config.Summary(summary), err
 		}
 	}
+	if cfg.Retriever != nil {
+		own.Retrieve = cfg.Retriever.Retrieve
+	}
 	if cfg.Approve != nil {
 		own.Approve = func(s config.Suggestion, m Message) bool { return cfg.Approve(Suggestion(s), m) }
 	}

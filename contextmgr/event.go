@@ -18,6 +18,7 @@ const (
 	EventFIFOFallback    EventKind = "FIFO_FALLBACK"
 	EventClipped         EventKind = "CLIPPED"
 	EventRecalled        EventKind = "RECALLED"
+	EventRetrievalFailed EventKind = "RETRIEVAL_FAILED"
 	EventRestored        EventKind = "RESTORED"
 	EventNotesChanged    EventKind = "NOTES_CHANGED"
 	EventRewound         EventKind = "REWOUND"
@@ -44,6 +45,6 @@ type Event struct {
 	// fallback, a message's role or a tool's name.
 	Detail string
 
-	// Err is the Compressor's error, for a failed summary or a fallback.
+	// Err is the Compressor's error, for a failed summary or a fallback, or the Retriever's.
 	Err error
 }

@@ -1,6 +1,7 @@
 package contextmgr
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/winnow/winnow/internal/recall"
@@ -22,8 +23,16 @@ func RecallTool() Tool {
 
 // Recall answers a call of [RecallTool], given its JSON arguments. A mistake in
 // them is explained in the answer, for the model to read. The answer takes
-// about a third of the budget at most.
-func (c *Conversation) Recall(arguments string) string { return c.engine().Recall(arguments) }
+// about a third of the budget at most. A message that is asked for by its ID, and
+// has a hidden attachment, is restored if there is room.
+func (c *Conversation) Recall(arguments string) string {
+	return c.RecallContext(context.Background(), arguments)
+}
+
+// RecallContext is Recall with a context for the [Retriever].
+func (c *Conversation) RecallContext(ctx context.Context, arguments string) string {
+	return c.engine().Recall(ctx, arguments)
+}
 
 // Search returns up to limit hidden or shortened messages that match the query,
 // best first. It needs no model.

@@ -51,7 +51,7 @@ func (q quoter) quoteStep(step []contextmgr.Message) (quotes []quote) {
 			case p.Kind == contextmgr.PartOpaque && p.Text != "":
 				quotes = append(quotes, q.quoteResult(cmp.Or(p.Name, "data"), p))
 			case p.Kind == contextmgr.PartMedia && p.Media != nil:
-				quotes = append(quotes, newQuote(roleElement(m.Role), byline(m)+"["+cmp.Or(p.Media.Type, "media")+" omitted]"))
+				quotes = append(quotes, newQuote(roleElement(m.Role), byline(m)+"["+strings.TrimSpace(p.Media.Title+" "+cmp.Or(p.Media.Type, "media"))+" omitted]"))
 			}
 		}
 	}

@@ -122,6 +122,9 @@ type Media struct {
 
 	// Ref tells this media from other media: a URL, a file ID or a digest.
 	Ref string
+
+	// Title is its file name or title, by which it is named once it is hidden.
+	Title string
 }
 
 // WithText returns a message that is one text.

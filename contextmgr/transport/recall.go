@@ -102,7 +102,7 @@ func (r *recaller) answer(conv *engine.Conversation, recalls []contextmgr.Part, 
 			results.Parts = append(results.Parts, result)
 			continue
 		}
-		text, arguments := conv.Recall(call.Text), rawjson.Of(call.Text)
+		text, arguments := conv.Recall(r.original.Context(), call.Text), rawjson.Of(call.Text)
 		result.Text = text
 		results.Parts = append(results.Parts, result)
 		events = append(events, contextmgr.Event{

@@ -25,6 +25,7 @@ type Config struct {
 	ManualApproval          bool
 	HoldPrunes              bool
 	Compress                func(context.Context, Span) (Summary, error)
+	Retrieve                func(ctx context.Context, query string, hidden []message.Message) ([]message.ID, error)
 	CompressReadsPieces     bool
 	HoldSummaries           bool
 	BackgroundSummaries     bool

@@ -22,6 +22,7 @@ const (
 	EventFIFOFallback    EventKind = "FIFO_FALLBACK"
 	EventClipped         EventKind = "CLIPPED"
 	EventRecalled        EventKind = "RECALLED"
+	EventRetrievalFailed EventKind = "RETRIEVAL_FAILED"
 	EventRestored        EventKind = "RESTORED"
 	EventNotesChanged    EventKind = "NOTES_CHANGED"
 	EventRewound         EventKind = "REWOUND"

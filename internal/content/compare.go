@@ -27,5 +27,11 @@ func SameParts(a, b []message.Part) bool { return slices.EqualFunc(a, b, SamePar
 
 func SamePart(a, b message.Part) bool {
 	return a.Kind == b.Kind && a.Text == b.Text && a.CallID == b.CallID && a.Name == b.Name &&
-		(a.Media == b.Media || a.Media != nil && b.Media != nil && *a.Media == *b.Media)
+		(a.Media == b.Media || a.Media != nil && b.Media != nil && sameMedia(*a.Media, *b.Media))
+}
+
+// sameMedia ignores titles, which earlier releases did not store.
+func sameMedia(a, b message.Media) bool {
+	a.Title = b.Title
+	return a == b
 }

@@ -26,6 +26,12 @@ func Searchable(m message.Message) string {
 			texts = append(texts, p.Text)
 		case message.PartToolCall:
 			texts = append(texts, p.Name+" "+p.Text)
+		case message.PartMedia:
+			texts = append(texts, strings.TrimSpace(p.Media.Title+" "+p.Media.Type))
+		case message.PartOpaque:
+			if Attached(p) {
+				texts = append(texts, p.Text)
+			}
 		}
 	}
 	return strings.Join(texts, "\n")

@@ -50,6 +50,7 @@ func Detach(m message.Message) message.Message {
 		}
 		if d := p.Media; d != nil {
 			d.Type, d.Detail, d.Ref = strings.Clone(d.Type), strings.Clone(d.Detail), strings.Clone(d.Ref)
+			d.Title = strings.Clone(d.Title)
 		}
 	}
 	ShareText(&m)

@@ -17,6 +17,7 @@ func (c *Conversation) Fit(ctx context.Context) (render.View, error) { return c.
 type fitState struct {
 	cold, charged, noEdit, tried bool
 	failure                      error // of the summary that it tried
+	retrieved                    plan.Retrieved
 }
 
 // fit plans and commits under the lock, and has summaries written outside it.
@@ -25,6 +26,10 @@ func (c *Conversation) fit(ctx context.Context, sync *historySync) (render.View,
 	for ctx.Err() == nil {
 		if err := cmp.Or(sync.run(ctx), ctx.Err()); err != nil {
 			return render.View{}, err
+		}
+		if c.retrieveForRequest(ctx, sync, &state.retrieved) {
+			sync.expire()
+			continue
 		}
 		var view render.View
 		var job *summaryJob
@@ -76,6 +81,7 @@ func (c *Conversation) plan(ctx context.Context, state fitState) (p plan.Result,
 			c.restore(c.planner().MustShow(), "the newest messages are never hidden")
 			planner := c.planner()
 			planner.Summaries.Tried, planner.Summaries.Failure, planner.Cold = state.tried, state.failure, state.cold
+			planner.Retrieved = state.retrieved
 			p, err = planner.Plan()
 			return err
 		})

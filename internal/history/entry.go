@@ -199,6 +199,16 @@ func Find(entries []*Entry, id message.ID) *Entry {
 	return nil
 }
 
+// Places returns where each of the messages is in entries, and leaves out those that are gone.
+func Places(entries []*Entry, messages []message.ID) (places []int) {
+	for _, id := range messages {
+		if i, ok := Position(entries, id); ok {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
 func IDsOf(entries []*Entry) []message.ID {
 	ids := make([]message.ID, len(entries))
 	for i, e := range entries {

@@ -82,6 +82,7 @@ type storedMedia struct {
 	Duration time.Duration `json:"nanoseconds,omitempty"`
 	Detail   Text          `json:"detail,omitempty"`
 	Ref      Text          `json:"ref,omitempty"`
+	Title    Text          `json:"title,omitempty"`
 }
 
 type StoredSettings struct {
@@ -104,7 +105,7 @@ func (e *Entry) Stored() storedMessage {
 	for i, p := range m.Parts {
 		s.Parts[i] = storedPart{p.Kind, Text(p.Text), Text(p.CallID), Text(p.Name), nil, p.Source, p.Sealed, p.Open, p.Failed}
 		if d := p.Media; d != nil {
-			s.Parts[i].Media = &storedMedia{Text(d.Type), d.Width, d.Height, d.Pages, d.Duration, Text(d.Detail), Text(d.Ref)}
+			s.Parts[i].Media = &storedMedia{Text(d.Type), d.Width, d.Height, d.Pages, d.Duration, Text(d.Detail), Text(d.Ref), Text(d.Title)}
 		}
 	}
 	return s
@@ -119,7 +120,7 @@ func (s *storedMessage) entry() (*Entry, error) {
 	for i, p := range s.Parts {
 		m.Parts[i] = message.Part{Kind: p.Kind, Text: string(p.Text), CallID: string(p.CallID), Name: string(p.Name), Source: p.Source, Sealed: p.Sealed, Open: p.Open, Failed: p.Failed}
 		if d := p.Media; d != nil {
-			m.Parts[i].Media = &message.Media{Type: string(d.Type), Width: d.Width, Height: d.Height, Pages: d.Pages, Duration: d.Duration, Detail: string(d.Detail), Ref: string(d.Ref)}
+			m.Parts[i].Media = &message.Media{Type: string(d.Type), Width: d.Width, Height: d.Height, Pages: d.Pages, Duration: d.Duration, Detail: string(d.Detail), Ref: string(d.Ref), Title: string(d.Title)}
 		}
 	}
 	if err := content.Validate(m); err != nil {

@@ -34,7 +34,7 @@ func (s *Snapshot) FactIndex(options record.Options) *record.Index {
 	index.AddAll(func(yield func(record.Message) bool) {
 		for _, e := range unread {
 			s.Checkpoint()
-			if !yield(record.Message{ID: int(e.Msg.ID), Speaker: content.SpeakerOf(e.Message()), Texts: recordTexts(e.Message())}) {
+			if !yield(record.Message{ID: int(e.Msg.ID), Speaker: content.SpeakerOf(e.Message()), Texts: recordTexts(e.Message()), Attachments: content.AttachmentNames(e.Msg.Parts, index.Withhold)}) {
 				return
 			}
 		}

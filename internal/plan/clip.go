@@ -199,7 +199,7 @@ func (d *draft) clipPart(e *history.Entry, i, keep int) (history.Cut, bool) {
 	var short string
 	switch p.Kind {
 	case message.PartMedia:
-		return history.Cut{Message: id, Part: i, Text: history.Text(markup.MediaStub(int(id)))}, !isCut && mediaBytes(d.in.Counter, p) > keep
+		return history.Cut{Message: id, Part: i, Text: history.Text(d.in.mediaStub(id, p.Media))}, !isCut && mediaBytes(d.in.Counter, p) > keep
 	case message.PartToolCall, message.PartToolResult:
 		short = clip.JSON(p.Text, keep, markup.ClipMarker(int(id)))
 	case message.PartText:

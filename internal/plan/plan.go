@@ -23,6 +23,8 @@ type Planner struct {
 
 	// Cold says that the provider's cache has expired, so that an edit breaks nothing.
 	Cold bool
+
+	Retrieved Retrieved
 }
 
 // SummaryState is what the planner is told of the Compressor.

@@ -40,20 +40,48 @@ type recallHit struct {
 	tokens int
 }
 
-// wantedRecall gives a message that is all question much of the room, and one
-// that asks nothing a little.
-func (p Planner) wantedRecall(l limits, size int) wantedRecall {
+// Retrieved is the Retriever's order of messages for a request.
+type Retrieved struct {
+	Request message.ID
+	Order   []message.ID
+}
+
+// QuotedRequest returns the request that a Fit may add quotes to, or nil, and whether
+// that Fit is due to hide more.
+func (p Planner) QuotedRequest() (request *history.Entry, editDue bool) {
+	v := p.Size()
+	l := p.Limits(v.Preamble)
+	return p.requestToQuoteIn(l, v.Total), v.Total > l.Trigger || p.IsOver(v) || p.HasApproved()
+}
+
+func (p Planner) requestToQuoteIn(l limits, size int) *history.Entry {
 	if !p.Cfg.AutoRecall || p.Status.Plain || p.Untouched() || !p.HasUnsent() || len(p.Entries) == 0 || len(p.Edits) == 0 && size <= l.Trigger && !p.HasApproved() {
-		return wantedRecall{}
+		return nil
 	}
 	request := p.Entries[len(p.Entries)-1]
 	if !request.Spoken() || request.Msg.AnswersCall() || request.Pinned || request.Recalled() != "" {
+		return nil
+	}
+	return request
+}
+
+// wantedRecall gives a message that is all question much of the room, and one
+// that asks nothing a little.
+func (p Planner) wantedRecall(l limits, size int) wantedRecall {
+	request := p.requestToQuoteIn(l, size)
+	if request == nil {
 		return wantedRecall{}
 	}
 	query := request.Message().Text()
 	asking := float64(len(search.Questions(query))) / float64(max(1, len(query)))
 	hits, coverage := p.Words().Related(query)
 	if coverage < remarkCoverage*(1-asking) {
+		hits = nil
+	}
+	if p.Retrieved.Request == request.Msg.ID {
+		hits = search.Merge(hits, history.Places(p.Entries, p.Retrieved.Order))
+	}
+	if len(hits) == 0 {
 		return wantedRecall{}
 	}
 	wanted := l.share(remarkShare + (tuning.question-remarkShare)*asking)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/view/gist"
 	"github.com/winnow/winnow/internal/view/markup"
@@ -44,7 +45,7 @@ func (in Planner) OutputCuts(e *history.Entry, tools map[*message.Part]string, c
 		case p.Sealed || p.Kind != message.PartToolResult && (p.Kind != message.PartMedia || p.CallID == "" || isCut):
 		case isCut && markup.IsStub(old, id) || chosen != nil && !chosen(p, tools[p]):
 		case p.Kind == message.PartMedia:
-			cuts = append(cuts, history.Cut{Message: e.Msg.ID, Part: i, Text: history.Text(markup.MediaStub(id))})
+			cuts = append(cuts, history.Cut{Message: e.Msg.ID, Part: i, Text: history.Text(in.mediaStub(e.Msg.ID, p.Media))})
 		default:
 			// Of what the model asked to forget, only a failure is quoted.
 			failed, words, rules := p.Failed || gist.Failed(p.Text), "", folderRules(*p)
@@ -56,4 +57,8 @@ func (in Planner) OutputCuts(e *history.Entry, tools map[*message.Part]string, c
 		}
 	}
 	return cuts
+}
+
+func (in Planner) mediaStub(id message.ID, m *message.Media) string {
+	return markup.MediaStub(int(id), content.MediaName(m, in.Withhold))
 }

@@ -123,8 +123,15 @@ func (rd *Reader) Attach(block rawjson.Value, a Attachment) {
 	} else {
 		described = media.Describe(a.MIMEType, a.Data)
 	}
-	described.Detail = a.Detail
+	described.Detail, described.Title = a.Detail, title(block)
 	rd.Add(contextmgr.Part{Kind: contextmgr.PartMedia, Media: &described}, block, block, FormReadOnly)
+}
+
+// title finds a file's name where any of the APIs puts it: in its block, or one level down.
+func title(block rawjson.Value) string {
+	keys := []string{"title", "filename", "name", "displayName", "display_name"}
+	inner := block.First("file", "document", "inlineData", "inline_data", "fileData", "file_data")
+	return cmp.Or(block.First(keys...).Str(), inner.First(keys...).Str())
 }
 
 // JoinTexts returns the text of reasoning that comes as a list of blocks.

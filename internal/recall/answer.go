@@ -2,10 +2,8 @@ package recall
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr/message"
@@ -34,65 +32,67 @@ type answerer struct {
 	partners  map[*message.Part]placedPart
 }
 
-// Answer answers a call of the recall tool, from a view that is edited at trigger tokens.
-func Answer(p *render.Renderer, trigger int, arguments string) string {
-	var call struct {
-		Query  string          `json:"query"`
-		ID     json.RawMessage `json:"id"`
-		Offset int             `json:"offset"`
-	}
-	if err := json.Unmarshal([]byte(arguments), &call); err != nil {
-		return "The arguments must be a JSON object with a query or an id: " + err.Error()
-	}
-	name, query := strings.Trim(string(call.ID), `"[] `), strings.TrimSpace(call.Query)
-	if name == "" || name == "null" {
-		name, query = markup.CutName(query)
+// Answer answers a call, from a view that is edited at trigger tokens. Retrieved is the
+// Retriever's order for a search.
+func Answer(p *render.Renderer, trigger int, call Call, retrieved []message.ID) string {
+	if call.mistake != "" {
+		return call.mistake
 	}
 	a := answerer{p, trigger, max(int(answerShare*float64(p.Budget.Counted-p.Size().Preamble)+1e-6), smallestAnswer), pairCalls(p.Entries)}
-	if name == "" && query == "" {
-		return "Give a query or an id."
-	} else if name == "" {
-		return a.search(query)
+	if call.Searches() {
+		return a.search(call.Query, history.Places(p.Entries, retrieved))
 	}
-	number, _ := strconv.Atoi(strings.TrimPrefix(name, "msg:"))
-	e := history.Find(p.Entries, message.ID(number))
+	e, query := call.Message(p.Entries), call.Query
 	if e == nil {
-		return fmt.Sprintf("There is no message %q.", markup.Quote(clip.Text(name, 40, markup.Ellipsis)))
+		return fmt.Sprintf("There is no message %q.", markup.Quote(clip.Text(call.name, 40, markup.Ellipsis)))
 	}
 	parts, size := a.sources(e), 0
 	for _, s := range parts {
 		size += p.Counter.Count(s.text)
 	}
 	// An offset counts the matching rows, if there are any, and else bytes.
-	if query == "" || call.Offset == 0 && size <= a.allowance/2 || call.Offset != 0 && a.searchRows(e, query).tables == nil {
-		return a.page(parts, call.Offset)
+	if query == "" || call.offset == 0 && size <= a.allowance/2 || call.offset != 0 && a.searchRows(e, query).tables == nil {
+		return a.page(parts, call.offset)
 	}
-	return a.quoteMatches(parts, query, "", call.Offset)
+	return a.quoteMatches(parts, query, "", call.offset)
 }
 
 // search leaves out what is in view, unless the answer may bring on an edit that hides it.
-func (a answerer) search(query string) string {
+func (a answerer) search(query string, retrieved []int) string {
 	shown := ""
 	if a.Size().Total+a.allowance <= a.trigger {
 		shown = a.ShownText(&a.Layout)
 	}
-	return a.quoteMatches(a.matches(query, shown == ""), query, shown, 0)
+	found := a.matches(query, retrieved, shown == "")
+	answer := a.quoteMatches(found, query, shown, 0)
+	if i := slices.IndexFunc(found, func(s source) bool { return HidesMedia(s.in) && markup.Quotes(answer, int(s.in.Msg.ID)) }); i >= 0 {
+		answer += markup.AskForAttachment(int(found[i].in.Msg.ID))
+	}
+	return answer
 }
 
-// matches returns the texts that hold the query's words, and the results of the calls that
-// do. It leaves out earlier answers, which only repeat. Of what is in view, it takes only
+// matches returns the texts that hold the query's words or were retrieved, and the results
+// of such calls. It leaves out earlier answers, which only repeat. Of what is in view, it takes only
 // calls and results, and only if the view is crowded.
-func (a answerer) matches(query string, crowded bool) (found []source) {
+func (a answerer) matches(query string, retrieved []int, crowded bool) (found []source) {
 	hits, messages, seen := a.Words().Search(query), 0, map[*message.Part]bool{}
 	slices.SortFunc(hits, func(g, h search.Hit) int { return cmp.Or(cmp.Compare(h.Own, g.Own), h.Document-g.Document) })
-	for _, hit := range hits {
-		if hit.Own == 0 || messages == mostHits {
-			continue
+	hits = slices.DeleteFunc(hits, func(h search.Hit) bool { return h.Own == 0 })
+	for _, hit := range search.Merge(hits, retrieved) {
+		if messages == mostHits {
+			break
+		}
+		weight, standing := 0.0, 0.0
+		if hit.Own > 0 {
+			weight = hit.Own / hits[0].Own
+		}
+		if place := slices.Index(retrieved, hit.Document); place >= 0 {
+			standing = search.Standing(place)
 		}
 		before := len(found)
 		add := func(s source) {
 			if !seen[s.Part] && !s.ofRecall && (s.in.Archived() || crowded && a.partners[s.Part].Part != nil) {
-				s.weight, seen[s.Part] = hit.Own/hits[0].Own, true
+				s.weight, s.retrieved, seen[s.Part] = weight, standing, true
 				found = append(found, s)
 			}
 		}
@@ -115,7 +115,7 @@ func (a answerer) quoteMatches(matches []source, query, shown string, offset int
 	}
 	texts := make([]search.Source, len(matches))
 	for i, s := range matches {
-		texts[i] = search.Source{Text: a.recallable(s.text), Subject: s.subject, Weight: s.weight}
+		texts[i] = search.Source{Text: a.recallable(s.text), Subject: s.subject, Weight: s.weight, Retrieved: s.retrieved}
 	}
 	return a.fitted(a.allowance, func(room int) string {
 		var quoted []source

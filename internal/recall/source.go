@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr/message"
+	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/render"
 	"github.com/winnow/winnow/internal/view/clip"
@@ -19,8 +20,9 @@ type source struct {
 	// subject holds words of its call, such as a path, that are about all of the text.
 	subject string
 
-	// weight is how well its message matches a search.
-	weight float64
+	// weight is how well its message matches a search's words, and retrieved its
+	// standing with the Retriever.
+	weight, retrieved float64
 
 	// ofRecall says that it is a call of the recall tool, or its answer.
 	ofRecall bool
@@ -67,6 +69,12 @@ func (a answerer) source(part placedPart) source {
 	switch part.Kind {
 	case message.PartText:
 		s.text = part.Text
+	case message.PartMedia:
+		s.text = markup.Attached(content.MediaName(part.Media, a.recallable))
+	case message.PartOpaque:
+		if content.Attached(*part.Part) {
+			s.text = part.Text
+		}
 	case message.PartToolCall:
 		// The caller's rule may know a value by its key, as JSON spells it.
 		s.text = part.Name + " " + gist.Arguments(a.recallable(part.Text))
@@ -117,4 +125,14 @@ func (p answerer) recallable(text string) string {
 		text = p.Cfg.Redact(text)
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// HidesMedia reports whether the view lacks an image, a document or a sound of the entry.
+func HidesMedia(e *history.Entry) bool {
+	for i, p := range e.Msg.Parts {
+		if _, isCut := e.CutOf(i); p.Kind == message.PartMedia && (isCut || e.Hidden()) {
+			return true
+		}
+	}
+	return false
 }

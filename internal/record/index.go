@@ -32,6 +32,9 @@ type Message struct {
 	// Speaker says who wrote its own words, such as "user".
 	Speaker string
 	Texts   []Text
+
+	// Attachments names the files that came with it.
+	Attachments []string
 }
 
 // Text is one part of a message.
@@ -67,6 +70,8 @@ type Index struct {
 	lastAsk int // the latest message that made calls
 
 	work
+	attachments []attachment
+
 	facts map[identity]*fact
 	read  int
 
@@ -111,6 +116,9 @@ func (x *Index) AddAll(messages iter.Seq[Message]) {
 
 func (x *Index) add(m Message, unread *[authors]int) {
 	x.messages++
+	for _, name := range m.Attachments {
+		x.attachments = append(x.attachments, attachment{m.ID, name})
+	}
 	for _, t := range m.Texts {
 		recent := unread[t.Author] <= mostUnread
 		unread[t.Author] -= min(len(t.Body), longestText)

@@ -73,6 +73,7 @@ func (x *Index) Write(v View, room int) string {
 		}
 		w.add(title, lines)
 	}
+	w.listAttachments(x.attachments, room)
 	deeds := x.newest()
 	line := func(d *deed) string { return d.line(x.lastChange) }
 	list := func(title string, most limit, wanted func(*deed) bool) {

@@ -18,6 +18,9 @@ type Source struct {
 
 	// Weight is how well it matches as a whole.
 	Weight float64
+
+	// Retrieved is its [Standing] in an order that does not go by words, or zero.
+	Retrieved float64
 }
 
 // A passage is at most so many lines, and a line so many bytes.
@@ -117,10 +120,18 @@ func (x *Index) rankPassages(sources []Source, query string, room int) []passage
 		subject := wholeWords(query, s.Subject, weights)
 		for j, p := range passages {
 			// A match lends to its surroundings, and most to what follows it.
-			if p.score = subject*subjectWeight + s.Weight*(own[j+1]+own[j]/2+own[j+2]/4); p.score > 0 {
+			if p.score = subject*subjectWeight + s.Weight*(own[j+1]+own[j]/2+own[j+2]/4); p.score > 0 || s.Retrieved > 0 {
 				all, best = append(all, p), max(best, p.score)
 			}
 		}
+	}
+	// Nothing says where in a retrieved text to look, so its start gains the most.
+	best = cmp.Or(best, 1)
+	for i, nth := 0, 0; i < len(all); i, nth = i+1, nth+1 {
+		if all[i].at == 0 {
+			nth = 0
+		}
+		all[i].score += best * sources[all[i].source].Retrieved * Standing(nth)
 	}
 	all = slices.DeleteFunc(all, func(p passage) bool { return p.score < faint*best })
 	slices.SortStableFunc(all, func(a, b passage) int { return cmp.Compare(b.score, a.score) })

@@ -45,8 +45,10 @@ func IsStub(text string, id int) bool {
 	return strings.Contains(text, Pointer(id)) && (strings.HasPrefix(text, stubOpening) || strings.HasPrefix(text, "[output hidden"))
 }
 
-// MediaStub stands for an image, a document or a sound.
-func MediaStub(id int) string { return "[media hidden from" + Pointer(id) }
+// MediaStub stands for an image, a document or a sound, named by [Attachment].
+func MediaStub(id int, name string) string {
+	return "[media hidden: " + Quote(name) + " …from" + Pointer(id)
+}
 
 // IsMediaStub also knows the wording of earlier releases.
 func IsMediaStub(text string, id int) bool {
