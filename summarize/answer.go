@@ -93,7 +93,8 @@ func isBareCall(text string) bool {
 }
 
 // isBare reports whether an answer might be a mere acknowledgement: it is a few words
-// in place of many, gives no figure, and takes none of its longer words from the prompt.
+// in place of many, gives no figure, and takes none of its longer words, or their
+// singulars, from the prompt.
 func isBare(answer, prompt string) bool {
 	const fewWords, manyWords, longerWord = 64, 500, 5 // in bytes
 	unchanged := strings.Contains(prompt, newQuote(earlierElement, answer).String())
@@ -104,7 +105,7 @@ func isBare(answer, prompt string) bool {
 	prompt = strings.ToLower(prompt)
 	// One word proves nothing: "Understood" is in many a conversation.
 	return len(words) < 2 || !slices.ContainsFunc(words, func(word string) bool {
-		return unicode.IsDigit(rune(word[0])) || len(word) >= longerWord && strings.Contains(prompt, word)
+		return unicode.IsDigit(rune(word[0])) || len(word) >= longerWord && strings.Contains(prompt, strings.TrimSuffix(word, "s"))
 	})
 }
 

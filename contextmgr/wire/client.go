@@ -125,11 +125,8 @@ func (c *Client) declareTools(p provider.Provider, patch *rawjson.Patch, root ra
 		definitions = append(definitions, definition)
 	}
 	key, list := "tools", rawjson.NewArray(definitions)
-	if c.API == Gemini {
-		list = "[" + rawjson.NewObject("functionDeclarations", list) + "]"
-	}
-	if c.API == BedrockConverse {
-		key, list = "toolConfig", rawjson.NewObject("tools", list)
+	if nester, ok := p.(provider.ToolNester); ok {
+		key, list = nester.NestTools(list)
 	}
 	if root.Has(key) {
 		return fmt.Errorf("wire: a Client cannot have both Tools and %q in its Settings", key)

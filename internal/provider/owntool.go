@@ -53,6 +53,12 @@ func (o Offer) Tokens(r *Request, tok contextmgr.Tokenizer) int {
 	return max(1, f.Prices(tok).ToolTokens-one)
 }
 
+// ToolNester is a Provider whose list of tools is not simply the field "tools".
+type ToolNester interface {
+	// NestTools returns the field that holds a list of definitions.
+	NestTools(list string) (key, value string)
+}
+
 // Definition writes a tool's name and description, its schema under schemaKey, and
 // more pairs of a key and its raw value.
 func Definition(tool contextmgr.Tool, schemaKey string, more ...string) string {

@@ -11,6 +11,10 @@ func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, st
 	return r.Root.Get("toolConfig", "tools"), rawjson.NewObject("toolSpec", provider.Definition(tool, "inputSchema"))
 }
 
+func (API) NestTools(list string) (key, value string) {
+	return "toolConfig", rawjson.NewObject("tools", list)
+}
+
 func hides(own *provider.CallHider, block rawjson.Value) bool {
 	call := block.Get("toolUse")
 	return call.Present() && call.Get("type").Str() != serverTool && own.Hides(call.Get("name").Str())

@@ -19,6 +19,10 @@ func (API) Declare(r *provider.Request, tool contextmgr.Tool) (list rawjson.Valu
 	return list, provider.Definition(tool, "parameters")
 }
 
+func (API) NestTools(list string) (key, value string) {
+	return "tools", "[" + rawjson.NewObject("functionDeclarations", list) + "]"
+}
+
 func hide(own *provider.CallHider, patch *rawjson.Patch, part rawjson.Value) bool {
 	call := field(part, "functionCall")
 	return call.Present() && own.Remove(patch, part, call.Get("name").Str(), "thoughtSignature", field(part, "thoughtSignature"))
