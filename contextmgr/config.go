@@ -63,7 +63,7 @@ type Config struct {
 	NoMasking     bool
 	UnmaskedTools []string
 
-	// NoLedger turns off the record: the plan, changes, failures, results and
+	// NoRecord turns off the record: the plan, changes, failures, results and
 	// exact values that code keeps from hidden text.
 	//
 	// The record takes at most 18% of the budget (or 600 tokens, for an agent, if
@@ -71,7 +71,7 @@ type Config struct {
 	// hidden. The plan may take it past all of these but half the room. Beside a
 	// result that must be clipped, it shrinks to an eighth of the room. Values are
 	// chosen by use, recency and kind.
-	NoLedger bool
+	NoRecord bool
 
 	// ToolRoles adds to what is known of the common agents' tools.
 	ToolRoles ToolRoles

@@ -20,7 +20,7 @@ func (cfg Config) forEngine() config.Config {
 		Budget: cfg.Budget, ReplyTokens: cfg.ReplyTokens, ToolTokens: cfg.ToolTokens, MaxMessages: cfg.MaxMessages, MaxHidden: cfg.MaxHidden,
 		Trigger: cfg.Trigger, LowWater: cfg.LowWater, Tokenizer: cfg.Tokenizer, Prices: cost.Prices(cfg.Prices),
 		Thresholds: config.Thresholds(cfg.Thresholds), ManualApproval: cfg.ManualApproval, HoldPrunes: cfg.HoldPrunes,
-		HoldSummaries: cfg.HoldSummaries, BackgroundSummaries: cfg.BackgroundSummaries, NoMasking: cfg.NoMasking, UnmaskedTools: cfg.UnmaskedTools, NoRecord: cfg.NoLedger,
+		HoldSummaries: cfg.HoldSummaries, BackgroundSummaries: cfg.BackgroundSummaries, NoMasking: cfg.NoMasking, UnmaskedTools: cfg.UnmaskedTools, NoRecord: cfg.NoRecord,
 		ToolRoles: config.ToolRoles(cfg.ToolRoles), Redact: cfg.Redact, AutoRecall: cfg.AutoRecall, ClipRequest: cfg.ClipRequest, Pin: cfg.Pin,
 	}
 	own.Mistake = cfg.checkParts()

@@ -78,7 +78,7 @@ func TestGivingUpManyShortMessagesTakesFewPasses(t *testing.T) {
 }
 
 func TestDroppingJustEnoughTakesFewPasses(t *testing.T) {
-	n, view, err := passes(t, cm.Config{Budget: 20_000, Trigger: 1, LowWater: 1, NoLedger: true}, shortTalk(3000))
+	n, view, err := passes(t, cm.Config{Budget: 20_000, Trigger: 1, LowWater: 1, NoRecord: true}, shortTalk(3000))
 	require.NoError(t, err)
 	assert.Less(t, n, 5.0)
 	assert.Greater(t, view.Tokens, 19_000)

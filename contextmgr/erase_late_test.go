@@ -75,7 +75,7 @@ func TestAnExpiredMessageIsFoundByItsLabelsAndErased(t *testing.T) {
 }
 
 func TestTheLabelsOfExpiredMessagesAreBounded(t *testing.T) {
-	s := newScene(t, cm.Config{Budget: 2000, MaxMessages: 4, MaxHidden: 2, NoLedger: true}, cm.User("Go."), postBy("ann", "", cm.Assistant("Hi.")))
+	s := newScene(t, cm.Config{Budget: 2000, MaxMessages: 4, MaxHidden: 2, NoRecord: true}, cm.User("Go."), postBy("ann", "", cm.Assistant("Hi.")))
 	for range 3 {
 		for range 300 {
 			s.add(postBy("bob", "", cm.User("Well?")), postBy("bot", "", cm.Assistant("Well.")))

@@ -15,7 +15,7 @@ func TestMediaMaskedBesideASealedResultLeavesAStub(t *testing.T) {
 	result := cm.ToolResult("a", "signed")
 	result.Parts[0].Sealed = true
 	result.Parts = append(result.Parts, cm.Part{Kind: cm.PartMedia, CallID: "a", Media: &cm.Media{Type: "image"}})
-	s := newScene(t, cm.Config{Budget: 130, NoLedger: true}, cm.User("Go."), calling("a"), result, cm.Assistant("Seen."), cm.User("Next."))
+	s := newScene(t, cm.Config{Budget: 130, NoRecord: true}, cm.User("Go."), calling("a"), result, cm.Assistant("Seen."), cm.User("Next."))
 	view := s.fit()
 	require.Equal(t, []cm.ID{3}, s.reportedIDs(cm.EventMasked))
 	assert.Contains(t, shownText(view), "msg:003")
@@ -24,7 +24,7 @@ func TestMediaMaskedBesideASealedResultLeavesAStub(t *testing.T) {
 
 func TestMaskingComesBeforeAnySummary(t *testing.T) {
 	summaries := 0
-	r := startToolRun(t, cm.Config{Budget: 4000, NoLedger: true, UnmaskedTools: []string{"plan"},
+	r := startToolRun(t, cm.Config{Budget: 4000, NoRecord: true, UnmaskedTools: []string{"plan"},
 		Compressor: cm.CompressorFunc(func(context.Context, cm.Span) (cm.Summary, error) {
 			summaries++
 			return cm.Summary{Text: "Work was done."}, nil

@@ -58,13 +58,13 @@ func TestEveryBudgetGivesALegalOrder(t *testing.T) {
 func TestNoGapMarkerWhereTheOrderIsLegalWithoutOne(t *testing.T) {
 	pinned := cm.Assistant("Noted.")
 	pinned.Pinned = true
-	s := newScene(t, cm.Config{Budget: 1000, MaxMessages: 4, NoLedger: true},
+	s := newScene(t, cm.Config{Budget: 1000, MaxMessages: 4, NoRecord: true},
 		pinnedUser("One."), pinned, cm.User("Two."), cm.Assistant("Three."), cm.System("Be brief."), cm.User("Four."))
 	assert.Equal(t, []cm.ID{1, 2, 5, 6}, shownIDs(s.fit()))
 }
 
 func TestMidHistorySystemMessageNeverJoinsTheSystemPrompt(t *testing.T) {
-	s := newScene(t, cm.Config{Budget: 300, NoLedger: true},
+	s := newScene(t, cm.Config{Budget: 300, NoRecord: true},
 		cm.System("S"), cm.User(wordy("", 400)), cm.Assistant(wordy("", 400)), cm.System("Be brief."), cm.User("Next."))
 	view := s.fit()
 	again, err := s.FitHistory(t.Context(), cm.History{Messages: view.Messages})

@@ -139,7 +139,7 @@ func (w *world) config() cm.Config {
 		ManualApproval: w.oneIn(6),
 		HoldPrunes:     w.oneIn(6),
 		NoMasking:      w.oneIn(3),
-		NoLedger:       w.oneIn(3),
+		NoRecord:       w.oneIn(3),
 		AutoRecall:     w.oneIn(3),
 		ClipRequest:    w.oneIn(3),
 	}

@@ -105,7 +105,7 @@ func TestLongSpanFitsASmallSummariserWindow(t *testing.T) {
 
 func TestEveryMessageIsVisibleOrReachedTheSummariser(t *testing.T) {
 	client := new(scribe)
-	s := newScene(t, cm.Config{Budget: 3000, NoLedger: true, Compressor: client.compressor()}, cm.User("Go."))
+	s := newScene(t, cm.Config{Budget: 3000, NoRecord: true, Compressor: client.compressor()}, cm.User("Go."))
 	s.talkUntil(cm.EventSummarized, 1)
 	round := len(client.requests)
 	seen := shownText(s.talkUntil(cm.EventSummarized, 2)) + client.read()

@@ -101,7 +101,7 @@ func TestThePlanOutlastsEvenAResultThatFillsTheView(t *testing.T) {
 }
 
 func TestShortenedJSONStaysJSON(t *testing.T) {
-	s := newScene(t, cm.Config{Budget: 1000, NoLedger: true}, cm.User("List them."))
+	s := newScene(t, cm.Config{Budget: 1000, NoRecord: true}, cm.User("List them."))
 	rows := `{"rows":[` + strings.Repeat(`{"id":"AB1234","price":10.5},`, 400) + `{}]}`
 	// The first is clipped, and the smaller ones after it are masked.
 	for turn := range 5 {

@@ -40,7 +40,7 @@ func TestObservingAllowsNoChangeAndShowsItsMisses(t *testing.T) {
 		return strict.Reply{Text: map[int]string{1: strings.Repeat("so it is ", 70) + "QX81LM", 14: "It was QX81LM."}[req.Number] + " OK."}
 	}}
 	managed, api := transported(t, transport.Config{Base: provider, Budget: 3000, Observe: true, Configure: func(_ string, cfg *contextmgr.Config) {
-		cfg.NoLedger, cfg.AutoRecall = true, false
+		cfg.NoRecord, cfg.AutoRecall = true, false
 	}})
 	talk(t, &agenttest.Agent{Client: managed.Client(), API: strict.OpenAIChat, Model: "gpt-4o"}, 14)
 	listed := get[conversations](api, "conversations")
@@ -128,7 +128,7 @@ func TestAnApprovalSaysWhatItWaitsForAndOutlivesARestart(t *testing.T) {
 func TestAnUndoOrARestoreNamesWhatCameBack(t *testing.T) {
 	in := &Inspector{AllowChanges: true}
 	cfg := config(in)
-	cfg.Budget, cfg.NoLedger = 2000, true
+	cfg.Budget, cfg.NoRecord = 2000, true
 	cfg.Compressor = contextmgr.CompressorFunc(func(context.Context, contextmgr.Span) (contextmgr.Summary, error) {
 		return contextmgr.Summary{Text: "They spoke of the weather in Oslo."}, nil
 	})

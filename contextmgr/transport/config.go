@@ -33,6 +33,10 @@ type Config struct {
 	// requests and replies pass byte for byte until a conversation's first edit.
 	Eager bool
 
+	// NoRecallTool withholds the tool by which the model fetches what was hidden.
+	// No tool is then deferred, since the same tool loads those.
+	NoRecallTool bool
+
 	// KeepTools names tools that are always sent whole, and KeepAllTools says that of
 	// every tool. Otherwise, when definitions leave a conversation no room, those not
 	// in use are sent by name, for the recall tool to load.
@@ -100,8 +104,7 @@ type Config struct {
 
 	// Configure adjusts the settings of the conversation with a key. They start
 	// with a Pruner, a Compressor and AutoRecall: clear one to turn that part
-	// off. AutoRecall also stands for the recall tool, whose definition counts in the
-	// budget. Configure is called for every request, so it must be quick, repeatable
+	// off. Configure is called for every request, so it must be quick, repeatable
 	// and safe for concurrent use.
 	//
 	// A Tokenizer set here counts in place of the model's. The provider's framing is

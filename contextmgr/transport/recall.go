@@ -44,7 +44,7 @@ func (r *recaller) exhausted() bool { return r.rounds > maxRounds+1 }
 // could not be matched against recall steps that have expired.
 func (r *recaller) findTool(cfg contextmgr.Config) {
 	r.tool = provider.Offer{}
-	if cfg.AutoRecall && cfg.MaxHidden == 0 && !r.transport.cfg.Observe && !r.request.Resumes {
+	if !r.transport.cfg.NoRecallTool && cfg.MaxHidden == 0 && !r.transport.cfg.Observe && !r.request.Resumes {
 		r.tool = r.request.Offer(contextmgr.RecallTool())
 	}
 	r.counter = cmp.Or(cfg.Tokenizer, r.model.Tokenizer)

@@ -233,8 +233,8 @@ func TestTextBeforeARecallIsLive(t *testing.T) {
 }
 
 func TestWhenTheRecallToolIsOffered(t *testing.T) {
-	off := false
-	r := newDefaultRig(t, transport.Config{Budget: 8000, Configure: func(_ string, cfg *contextmgr.Config) { cfg.AutoRecall = !off }})
+	// The tool does not depend on automatic quotes.
+	r := newDefaultRig(t, transport.Config{Budget: 8000, Configure: func(_ string, cfg *contextmgr.Config) { cfg.AutoRecall = false }})
 	r.provider.Count = func(string, []byte) int { return 0 } // so that no calibration moves the counts
 	a := r.reader(strict.OpenAIChat, false, "recall")
 	r.bury(a)
@@ -260,7 +260,7 @@ func TestWhenTheRecallToolIsOffered(t *testing.T) {
 	a.Fields = nil
 	assert.False(t, offered(), "no tools of its own")
 
-	off = true
+	r.cfg.NoRecallTool = true
 	r.restart()
 	a.Declare("read")
 	assert.False(t, offered(), "turned off")

@@ -94,7 +94,7 @@ func TestObservingChangesNothingAndFindsMisses(t *testing.T) {
 		files, err := store.OpenFiles(t.TempDir())
 		require.NoError(t, err)
 		r, reports := reportingRig(t, transport.Config{Budget: 2000, Observe: true, Store: files, Configure: func(_ string, cfg *contextmgr.Config) {
-			cfg.NoLedger, cfg.AutoRecall = true, false
+			cfg.NoRecord, cfg.AutoRecall = true, false
 		}})
 		a := r.agent(api, stream)
 		r.say(a, "Hello SEEN_1234.", strict.Reply{Text: bulky + " QX81LM\n" + passage})

@@ -115,9 +115,7 @@ func TestToolsAreWholeUntilAnEditIsDue(t *testing.T) {
 func TestSomeRequestsKeepEveryTool(t *testing.T) {
 	for name, change := range map[string]func(*transport.Config, agenttest.Object){
 		"the setting": func(cfg *transport.Config, _ agenttest.Object) { cfg.KeepAllTools = true },
-		"no recall": func(cfg *transport.Config, _ agenttest.Object) {
-			cfg.Configure = func(_ string, cfg *contextmgr.Config) { cfg.AutoRecall = false }
-		},
+		"no recall":   func(cfg *transport.Config, _ agenttest.Object) { cfg.NoRecallTool = true },
 		"JSON mode": func(_ *transport.Config, f agenttest.Object) {
 			f["response_format"] = agenttest.Object{"type": "json_object"}
 		},

@@ -108,7 +108,7 @@ func (f *fitter) keepMost(ctx context.Context, request *wire.Request) (result, e
 	if err != nil || best.tokens >= f.target()*9/10 {
 		return best, err
 	}
-	cfg.NoLedger = true
+	cfg.NoRecord = true
 	res, err := f.search(ctx, request, cfg)
 	if res.tokens > best.tokens {
 		best = res

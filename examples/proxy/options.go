@@ -43,7 +43,7 @@ type options struct {
 	summaryTimeout time.Duration
 	passOneShots   bool
 
-	noPrune, noSummary, noMask, noLedger, noRecall, noClip bool
+	noPrune, noSummary, noMask, noRecord, noRecall, noClip bool
 }
 
 var headerName = regexp.MustCompile(`^[\w.-]+$`)
@@ -101,7 +101,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	flags.BoolVar(&o.noPrune, "no-prune", false, "do not ask the model what to forget")
 	flags.BoolVar(&o.noSummary, "no-summary", false, "drop old steps instead of summarising them")
 	flags.BoolVar(&o.noMask, "no-mask", false, "keep old tool output whole")
-	flags.BoolVar(&o.noLedger, "no-ledger", false, "leave out the record: the plan, changes, failures and values kept from hidden steps")
+	flags.BoolVar(&o.noRecord, "no-ledger", false, "leave out the record: the plan, changes, failures and values kept from hidden steps")
 	flags.BoolVar(&o.noRecall, "no-recall", false, "do not offer the model the recall tool, or quote hidden messages that match a new one")
 	flags.BoolVar(&o.noClip, "no-clip", false, "refuse a user's message that is too big, instead of cutting its middle")
 	err := flags.Parse(args)
@@ -161,7 +161,7 @@ func (o options) newTransport(ctx context.Context, onEvent func(contextmgr.Event
 	cfg := transport.Config{
 		Base: base, Budget: o.budget, PassOneShots: o.passOneShots, Cache: o.cache, CacheTTL: o.cacheTTL, SummaryTimeout: o.summaryTimeout,
 		ModelBudgets: o.budgets, WindowShare: o.windowShare, Eager: o.eager, KeepAllTools: o.keepAllTools, Observe: o.observe, FailOpen: o.failOpen,
-		Configure: o.configure, OnEvent: onEvent, OnRequest: onRequest,
+		NoRecallTool: o.noRecall, Configure: o.configure, OnEvent: onEvent, OnRequest: onRequest,
 	}
 	if o.accountHeader != "" {
 		cfg.Account = func(r *http.Request) string { return r.Header.Get(o.accountHeader) }
@@ -187,5 +187,5 @@ func (o options) configure(_ string, cfg *contextmgr.Config) {
 		cfg.Compressor = nil
 	}
 	cfg.ToolRoles.Keep = o.keepTools
-	cfg.NoMasking, cfg.NoLedger, cfg.AutoRecall, cfg.ClipRequest = o.noMask, o.noLedger, !o.noRecall, !o.noClip
+	cfg.NoMasking, cfg.NoRecord, cfg.AutoRecall, cfg.ClipRequest = o.noMask, o.noRecord, !o.noRecall, !o.noClip
 }

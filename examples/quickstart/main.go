@@ -97,7 +97,7 @@ func showSummary(ctx context.Context, out printer, client summarize.Client) erro
 		Tokenizer:  tokenizer.O200K(),
 		Compressor: &summarize.OldestHalf{Client: client, Window: roomyBudget},
 		NoMasking:  true, // Masking the tool output would be enough here,
-		NoLedger:   true, // and so would the record.
+		NoRecord:   true, // and so would the record.
 		OnEvent:    out.event,
 	})
 	if err != nil {

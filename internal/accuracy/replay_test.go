@@ -134,7 +134,7 @@ func TestEveryAPIReplays(t *testing.T) {
 		assert.Positive(t, score.Kept, api)
 
 		// The record is enough for this work, so only without it are there summaries.
-		unrecorded := Winnow{Usage: true, Configure: func(c *contextmgr.Config) { c.NoLedger = true }}
+		unrecorded := Winnow{Usage: true, Configure: func(c *contextmgr.Config) { c.NoRecord = true }}
 		score, err = RunAll(t.Context(), work.Replays(work.sampled(t)), unrecorded.Named("winnow"))
 		require.NoError(t, err, api)
 		assert.NoError(t, score.FirstFailure, api)

@@ -76,7 +76,7 @@ func (p Pause) Prune(ctx context.Context, threshold float64, ledger bool) (Pruni
 	pruned := map[contextmgr.ID]bool{}
 	manage, err := Winnow{Eager: true, Configure: func(c *contextmgr.Config) {
 		c.HoldPrunes = false
-		c.Thresholds, c.NoLedger = contextmgr.Thresholds{User: threshold, Assistant: threshold, Tool: threshold}, !ledger
+		c.Thresholds, c.NoRecord = contextmgr.Thresholds{User: threshold, Assistant: threshold, Tool: threshold}, !ledger
 		c.OnEvent = func(e contextmgr.Event) {
 			for _, id := range e.Messages {
 				pruned[id] = pruned[id] || e.Kind == contextmgr.EventPruneExecuted

@@ -33,6 +33,9 @@ type Winnow struct {
 
 	// Cache has the transport add cache markers.
 	Cache bool
+
+	// NoRecallTool withholds the recall tool.
+	NoRecallTool bool
 }
 
 // Named returns w as a Strategy.
@@ -49,16 +52,16 @@ func Ablations() []Strategy {
 		return Winnow{Configure: off}.Named("winnow-no-" + name)
 	}
 	return []Strategy{
-		without("ledger", func(c *contextmgr.Config) { c.NoLedger = true }),
+		without("ledger", func(c *contextmgr.Config) { c.NoRecord = true }),
 		without("masking", func(c *contextmgr.Config) { c.NoMasking = true }),
 		without("summary", func(c *contextmgr.Config) { c.Compressor = nil }),
-		without("recall", func(c *contextmgr.Config) { c.AutoRecall = false }),
+		Winnow{NoRecallTool: true, Configure: func(c *contextmgr.Config) { c.AutoRecall = false }}.Named("winnow-no-recall"),
 		without("pruning", func(c *contextmgr.Config) { c.Pruner = nil }),
 	}
 }
 
 func (w Winnow) start(p *upstream) (Manager, error) {
-	cfg, model := transport.Config{Base: p, Budget: p.Budget, Eager: w.Eager, Cache: w.Cache}, cmp.Or(p.Model, "unnamed")
+	cfg, model := transport.Config{Base: p, Budget: p.Budget, Eager: w.Eager, Cache: w.Cache, NoRecallTool: w.NoRecallTool}, cmp.Or(p.Model, "unnamed")
 	// A Summarizer is told the length that is wanted. On the wire, room to reason is added to it.
 	cfg.Summarizer = summarize.ClientFunc(func(_ context.Context, ask summarize.Request) (summarize.Response, error) {
 		request := []contextmgr.Message{contextmgr.System(ask.System), contextmgr.User(ask.Prompt)}

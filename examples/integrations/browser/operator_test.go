@@ -34,7 +34,7 @@ func (s fixedSummary) Compress(context.Context, contextmgr.Span) (contextmgr.Sum
 // Message 2 holds two facts, of which the summary keeps one.
 func summarised(t testing.TB, in *inspect.Inspector, prices contextmgr.Prices) *contextmgr.Conversation {
 	conv, err := contextmgr.New(contextmgr.Config{
-		Budget: 2600, ReplyTokens: 600, NoLedger: true, Prices: prices, OnEvent: in.OnEvent,
+		Budget: 2600, ReplyTokens: 600, NoRecord: true, Prices: prices, OnEvent: in.OnEvent,
 		Compressor: fixedSummary("The gate code is 4471."),
 	})
 	require.NoError(t, err)

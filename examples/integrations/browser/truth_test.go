@@ -35,7 +35,7 @@ func proxied(t *testing.T, observe bool) (url string, say func(account, name, te
 		return strict.Reply{Text: "Noted."}
 	}}
 	managed, err := transport.New(transport.Config{Base: provider, Budget: 4000, Observe: observe, OnEvent: in.OnEvent,
-		Configure: func(_ string, cfg *contextmgr.Config) { cfg.NoLedger, cfg.AutoRecall = true, false }})
+		Configure: func(_ string, cfg *contextmgr.Config) { cfg.NoRecord, cfg.AutoRecall = true, false }})
 	require.NoError(t, err)
 	agents := map[string]*agenttest.Agent{}
 	say = func(account, name, text string) {
