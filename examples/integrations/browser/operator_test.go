@@ -159,6 +159,10 @@ func TestASummaryGoesWhenUndoneOrWhenAllOfItIsRestored(t *testing.T) {
 
 	p, conv = openSummarised(t)
 	p.click("#tab-archive")
+	require.NoError(t, conv.SetSettings(contextmgr.Settings{Budget: 1300}))
+	p.click("#archive .message .button")
+	p.waitForText("#toast", "no room for what would be restored")
+	require.NoError(t, conv.SetSettings(contextmgr.Settings{Budget: 5000}))
 	for left := len(conv.Archive()); left > 0; left-- {
 		p.waitForCount("#archive .message", left)
 		p.click("#archive .message .button")
