@@ -107,3 +107,25 @@ func TestARepeatedSuggestionIsRejectedOnce(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []cm.ID{1, 999}, s.reportedIDs(cm.EventPruneRejected))
 }
+
+func TestASecondRestoreCannotPushOutTheFirst(t *testing.T) {
+	s := newScene(t, cm.Config{Budget: 3000}, cm.User("Go."))
+	for i := range 8 {
+		s.call("read", fmt.Sprintf(`{"page":%d}`, i), wordy("page", 1600/(1+i/2*9)))
+		s.call("read", "{}", wordy("more", 750))
+	}
+	require.NoError(t, s.Restore(3))
+	require.ErrorIs(t, s.Restore(7), cm.ErrNoRoom)
+	assert.Contains(t, shownText(s.fit()), wordy("page", 1600))
+}
+
+func TestAListThatEndsInAQuestionStaysWhole(t *testing.T) {
+	list := wordy("1. The first fault", 1600) + " Which should I fix?"
+	r := startToolRun(t, cm.Config{Budget: 4000})
+	r.fill(2)
+	r.say(cm.Assistant(list))
+	r.say(cm.User("fix 2 and 5"))
+	r.fill(20)
+	_, text := r.sent()
+	assert.Contains(t, text, list)
+}

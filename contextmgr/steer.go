@@ -19,7 +19,8 @@ func (c *Conversation) Unpin(id ID) error { return c.engine().Unpin(id) }
 // stands for is back.
 func (c *Conversation) Restore(messages ...ID) error { return c.engine().Restore(messages...) }
 
-// Undo cancels an edit. A message that a later edit also hid stays hidden.
+// Undo cancels an edit. A message that a later edit also hid stays hidden, and the
+// next Fit hides again what does not fit.
 func (c *Conversation) Undo(number int) error { return c.engine().Undo(number) }
 
 // Erase removes messages for good, with all that was derived from them: the

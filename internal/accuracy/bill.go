@@ -18,9 +18,9 @@ const (
 // leastSummaryOutput is the fewest output tokens that a summary is charged for.
 const leastSummaryOutput = 256
 
-// usualSuggestionTokens is the length of a block of suggestions in work for which
-// none has been measured: the middle of the 400 to 750 that one model wrote.
-const usualSuggestionTokens = 150
+// suggestionTokens is the length of a block of suggestions. Those that one model wrote
+// when it was asked had from 173 to 216 tokens.
+const suggestionTokens = 200
 
 // The tokens of a fetch: the call, and what it brings back.
 const fetchOutput, passageInput, needInput = 100, 2000, 300

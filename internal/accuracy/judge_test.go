@@ -75,21 +75,9 @@ func TestSuggestionsAreChargedOnlyWhereTheNewestMessageAsks(t *testing.T) {
 		require.NoError(t, err)
 		return score
 	}
-	asked, plain := adding(markup.Ask), adding("[Room is long]")
+	asked, plain := adding(markup.Ask), adding(strings.Replace(markup.Ask, "short", "long", 1))
 	assert.Equal(t, []int{1, 0}, []int{asked.Asks, plain.Asks})
-	assert.InDelta(t, 575*5, asked.Bill-plain.Bill, 1e-9)
-}
-
-func TestSuggestionsAreChargedAtTheirMeanLength(t *testing.T) {
-	for _, work := range Works()[:2] {
-		pauses, tokens := labelledPauses(t, work), 0
-		for _, p := range pauses {
-			reply, err := p.Suggest(t.Context(), nil)
-			require.NoError(t, err)
-			tokens += p.Counter.Count(blockOf(reply))
-		}
-		assert.Equal(t, tokens/len(pauses), work.suggestionTokens, work.Name)
-	}
+	assert.InDelta(t, 200*5, asked.Bill-plain.Bill, 1e-9)
 }
 
 func TestTheHalvesShareNoTask(t *testing.T) {

@@ -154,9 +154,6 @@ type Replay struct {
 	// MaxRequests ends the replay early. Zero means no limit.
 	MaxRequests int
 
-	// suggestionTokens is the length of a block of suggestions. Zero means 575.
-	suggestionTokens int
-
 	// watch, if set, is shown each request, with all that was looked for in it.
 	watch func(request int, history, sent []contextmgr.Message, found []finding)
 }
@@ -186,7 +183,7 @@ func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 		sent, ok := r.send(clock.At(ctx, now), manage, Turn{History: history}, &score)
 		paid.charge(sent)
 		if asksForSuggestions(sent) {
-			paid.chargeOutput(cmp.Or(r.suggestionTokens, usualSuggestionTokens))
+			paid.chargeOutput(suggestionTokens)
 			score.Asks++
 		}
 		full.charge(history)

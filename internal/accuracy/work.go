@@ -25,10 +25,6 @@ type Work struct {
 	budget      func(*Counter, []contextmgr.Message) int
 	maxRequests int
 
-	// suggestionTokens is the mean length of the corpus's model-labelled blocks of
-	// suggestions for this kind of work, if it has any.
-	suggestionTokens int
-
 	// write makes up a transcript, and the benchmarks use that many samples.
 	// It is nil for work that is only recorded.
 	write   func(*script)
@@ -38,13 +34,12 @@ type Work struct {
 
 // Works returns the kinds of work that the benchmarks cover.
 func Works() []Work {
-	const codingBlock, supportBlock = 150, 150
 	return []Work{
-		{Name: "coding", budget: constant(16_000), maxRequests: 150, suggestionTokens: codingBlock, write: writeCoding, api: wire.Anthropic, samples: 4},
-		{Name: "support", budget: TightBudget, suggestionTokens: supportBlock, write: writeSupport, api: wire.OpenAIChat, samples: 20},
+		{Name: "coding", budget: constant(16_000), maxRequests: 150, write: writeCoding, api: wire.Anthropic, samples: 4},
+		{Name: "support", budget: TightBudget, write: writeSupport, api: wire.OpenAIChat, samples: 20},
 		{Name: "chat", budget: constant(4_000), write: writeChat, api: wire.OpenAIChat, samples: 2},
-		{Name: "coding-32k", set: "coding", budget: constant(32_000), maxRequests: 150, suggestionTokens: codingBlock},
-		{Name: "coding-64k", set: "coding", budget: constant(64_000), maxRequests: 150, suggestionTokens: codingBlock},
+		{Name: "coding-32k", set: "coding", budget: constant(32_000), maxRequests: 150},
+		{Name: "coding-64k", set: "coding", budget: constant(64_000), maxRequests: 150},
 		{Name: "codex", budget: constant(32_000), maxRequests: 150},
 	}
 }
@@ -66,7 +61,7 @@ func (w Work) Replays(transcripts []Transcript) []Replay {
 		counter := NewCounter()
 		replays[i] = Replay{
 			Transcript: t, Counter: counter, Budget: w.budget(counter, t.Request.Messages),
-			MaxRequests: w.maxRequests, suggestionTokens: w.suggestionTokens,
+			MaxRequests: w.maxRequests,
 		}
 	}
 	return replays

@@ -45,8 +45,8 @@ func (c *Conversation) Restore(messages ...message.ID) error {
 	}
 	var err error
 	c.attempt(func() bool {
-		if restored := c.restore(messages, "asked for"); restored != nil {
-			err = c.planner().CheckRestored(restored)
+		if c.restore(messages, "asked for") != nil {
+			err = c.planner().CheckRestored()
 		}
 		return err == nil
 	})

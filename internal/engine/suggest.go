@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/config"
@@ -87,7 +88,10 @@ func (c *Conversation) screen(reply rawReply, suggestions []config.Suggestion) [
 // notApproved is the cause when the caller or a person has said no.
 const notApproved = "not approved"
 
-func rejectionOf(id message.ID, cause string) content.Digest { return content.Hash(id.String(), cause) }
+// rejectionOf leaves out a cause's figures, so that another confidence is no new cause.
+func rejectionOf(id message.ID, cause string) content.Digest {
+	return content.Hash(append(strings.FieldsFunc(cause, func(r rune) bool { return !unicode.IsLetter(r) }), id.String())...)
+}
 
 // emitOnce leaves out the rejections that have been reported before, since a model
 // that is never told of them repeats its suggestions.

@@ -100,8 +100,8 @@ func (k *compaction) makeRoom() error {
 		steps = nil // Prose goes without a summary only when it must.
 	}
 	// A step that is hidden needs no stubs.
-	hidden := history.IDsOf(history.EntriesOf(steps))
-	if stubs = stubs.Without(func(id message.ID) bool { return slices.Contains(hidden, id) }); len(stubs.Messages) > 0 {
+	hidden := history.EntriesOf(steps)
+	if stubs = stubs.Without(func(id message.ID) bool { return history.Find(hidden, id) != nil }); len(stubs.Messages) > 0 {
 		k.add(stubs)
 	}
 	if kind == history.EditRecord || k.noSummary != "" || k.size > k.hard-k.recordRoom || k.overCap() {

@@ -57,12 +57,12 @@ func (k *keeper) keepBrief() {
 		refersBack := n == 0 || k.in.usesTools() && len(userText(k.all[i].Entries[0].Message())) <= followUp
 		switch reply := k.replyBefore(i); {
 		case reply == nil:
-		case k.needsQuestion(k.all[i]) && !reply.Has(message.PartToolCall):
-			add(reply)
-		case refersBack && replies+k.in.Counter.Entry(reply.Entries[0]) <= k.room()/2:
+		case (refersBack || k.needsQuestion(k.all[i])) && replies+k.in.Counter.Entry(reply.Entries[0]) <= k.room()/2:
 			// It is not clipped as the brief is, and its calls' output may give way to stubs.
 			k.keep(reply)
 			replies += k.in.Counter.Entry(reply.Entries[0])
+		case k.needsQuestion(k.all[i]) && !reply.Has(message.PartToolCall):
+			add(reply) // A mere answer needs its question, even a clipped one.
 		}
 	}
 	k.briefTokens += replies
@@ -160,7 +160,7 @@ func (p Planner) openingEnd() (last message.ID) {
 func (k *keeper) skills() (skills []*history.Step) {
 	const leastSkill = 200 // tokens: one that is clipped to less says nothing
 	// A later loading stands for an earlier one only if it brought half as much.
-	loaded := map[string]int{}
+	loaded, room := map[string]int{}, portion(k.room(), tuning.briefRoom)
 	for _, s := range slices.Backward(k.all) {
 		isNew := false
 		for _, e := range s.Entries {
@@ -172,8 +172,8 @@ func (k *keeper) skills() (skills []*history.Step) {
 				}
 			}
 		}
-		if isNew && len(skills) < portion(k.room(), tuning.briefRoom)/leastSkill {
-			skills = append(skills, s)
+		if isNew && min(k.stepCost(s), leastSkill) <= room {
+			skills, room = append(skills, s), room-min(k.stepCost(s), leastSkill)
 		}
 	}
 	return skills
@@ -251,8 +251,9 @@ func (k *keeper) keepRestored() {
 	}
 	k.places = k.newKeeper(nil).places
 	allowance := k.room() / 2
-	if edits := k.in.Edits; k.in.Status.PrefixChanged && len(edits) > 0 && edits[len(edits)-1].Kind == history.EditRestore {
-		allowance = k.room() // What has just been restored is sent once at least.
+	if len(k.in.justRestored()) > 0 {
+		// What has just been restored is sent once at least.
+		allowance, k.places = k.room(), max(k.places, k.in.Cfg.MaxMessages-capMargin)
 	}
 	k.keepWithin(restored, allowance)
 }

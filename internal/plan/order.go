@@ -37,13 +37,8 @@ func (k *compaction) choose() (*history.Edit, []*history.Step) {
 		switch i, e := m.step, m.entry; {
 		case hides[i] || size <= target && (e != nil || count <= k.countTarget()):
 		case e != nil:
-			more := slices.Concat(cuts[e], k.stubs(steps[i], e, m.call))
-			if len(more) == len(cuts[e]) && e.Recalled() == "" {
-				continue
-			}
-			if gain := k.gain(e, more); gain > saved[e] {
-				size, cuts[e], saved[e] = size-gain+saved[e], more, gain
-			}
+			more, gain := k.stubs(steps[i], e, m.call)
+			size, cuts[e], saved[e] = size-gain, append(cuts[e], more...), saved[e]+gain
 		case waits || steps[i].Spared:
 			waits = true // Newer steps would go in an attachment's place, so hiding waits until it is forced.
 		default:
@@ -92,7 +87,7 @@ func (k *compaction) order(steps []*history.Step) (moves []move) {
 		}
 		for _, e := range slices.Backward(s.Entries) {
 			if e.Recalled() != "" {
-				moves = append(moves, move{step: i, entry: e, age: superseded})
+				moves = append(moves, move{step: i, entry: e, call: theQuotes, age: superseded})
 			}
 			for _, p := range slices.Backward(e.Msg.Parts) {
 				if p.Kind == message.PartToolResult {

@@ -106,16 +106,30 @@ func (p Planner) withoutFreeSteps(tagged bool) *draft {
 	return d
 }
 
-// CheckRestored says why messages that have just been restored would not be in the next view.
-func (p Planner) CheckRestored(messages []message.ID) error {
+// CheckRestored says why what has been restored since the last view would not be in the next.
+func (p Planner) CheckRestored() error {
 	if v := p.Size(); !p.IsOver(v) && v.Total <= p.Limits(v.Preamble).Trigger {
 		return nil
 	}
 	d := p.withoutFreeSteps(p.HasTags())
-	if d.fits() && !slices.ContainsFunc(messages, func(id message.ID) bool { return history.Find(d.Visible, id) == nil }) {
+	d.trimBrief()
+	if d.fits() && !slices.ContainsFunc(p.justRestored(), func(id message.ID) bool { return history.Find(d.Visible, id) == nil }) {
 		return nil
 	}
 	return fmt.Errorf("%w: with the brief and the newest step, that is over the budget of %d tokens", ErrNoRoom, p.Budget.Input)
+}
+
+// justRestored returns the messages that have been restored, and not sent since.
+func (p Planner) justRestored() (messages []message.ID) {
+	for _, ed := range slices.Backward(p.Edits) {
+		if !p.Status.PrefixChanged || ed.Kind != history.EditRestore || ed.After < p.LastTurn().After {
+			break
+		}
+		if ed.Undoes == 0 && !ed.Undone {
+			messages = append(messages, ed.Messages...)
+		}
+	}
+	return messages
 }
 
 // ErrNoRoom is why a restore is refused.

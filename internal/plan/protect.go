@@ -25,7 +25,7 @@ func (d *draft) steps() []*history.Step {
 		} else if s.Open() {
 			s.InUse = "its tool call is still running"
 		}
-		if s.InUse != "" || slices.Contains(s.Entries, request) || s.Any(untouchable) || slices.Contains(asking, s.Entries[0]) && s.Any(showsAttachment) {
+		if s.InUse != "" || slices.Contains(s.Entries, request) || s.Any(untouchable) || history.Find(asking, s.Entries[0].Msg.ID) != nil && s.Any(showsAttachment) {
 			s.Hold = history.Protected
 		} else if slices.Contains(openers, s.Entries[0]) {
 			s.Hold = history.Kept

@@ -14,15 +14,38 @@ import (
 // shortResult is the bytes up to which a stub would save little.
 const shortResult = 400
 
-// stubs returns the cuts that mask one call's output in an entry. A failure stays.
-func (d *draft) stubs(s *history.Step, e *history.Entry, call string) []history.Cut {
-	if d.in.Cfg.NoMasking || s.Brief || untouchable(e) {
-		return nil
+// theQuotes stands in place of a call's ID for what was recalled into a message.
+const theQuotes = "\x00quotes"
+
+// stubs returns the cuts that mask one call's output in an entry, and about what they
+// save. A failure stays.
+func (d *draft) stubs(s *history.Step, e *history.Entry, call string) (cuts []history.Cut, gain int) {
+	count := d.in.Counter
+	if call == theQuotes {
+		return nil, count.Count(e.Recalled())
 	}
-	return d.in.OutputCuts(e, s.Tools(), func(p *message.Part, tool string) bool {
+	if d.in.Cfg.NoMasking || s.Brief || untouchable(e) {
+		return nil, 0
+	}
+	cuts = d.in.OutputCuts(e, s.Tools(), func(p *message.Part, tool string) bool {
 		return p.CallID == call && !slices.Contains(d.in.Cfg.UnmaskedTools, tool) &&
 			(p.Kind == message.PartMedia || len(p.Text) > shortResult && !p.Failed && !gist.Failed(p.Text))
 	})
+	if len(cuts) > 0 && len(cuts) == len(e.Msg.Parts) {
+		gain = d.gain(e, cuts) // which needs no second count of the output
+	} else {
+		for _, c := range cuts {
+			part := e.Msg.Parts[c.Part]
+			if shown, isCut := e.CutOf(c.Part); isCut {
+				part.Text = shown
+			}
+			gain += count.Message(message.Message{Role: e.Msg.Role, Parts: []message.Part{part}}) - count.Message(message.WithText(e.Msg.Role, string(c.Text)))
+		}
+	}
+	if gain <= 0 {
+		return nil, 0
+	}
+	return cuts, gain
 }
 
 // gain returns what the cuts would save.

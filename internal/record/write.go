@@ -93,7 +93,7 @@ func (x *Index) Write(v View, room int) string {
 	})
 
 	older := func(d *deed) bool { return d.answer < w.latest && !v.Hidden(d.answer) }
-	if note := markup.OlderStepsNote(w.latest); slices.ContainsFunc(deeds, older) && w.cost(note) <= w.room {
+	if note := markup.OlderStepsNote; slices.ContainsFunc(deeds, older) && w.cost(note) <= w.room {
 		w.lines = append(w.lines, note)
 	}
 	return x.withoutKnownSecrets(strings.Join(w.lines, "\n"))

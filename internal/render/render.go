@@ -201,7 +201,7 @@ func (r *Renderer) fillBody(v *Rendering, y *history.Layout, tagged bool) {
 	notes := Notes(y)
 	tags := tagger{Renderer: r, all: v.allTags}
 	var speaker message.Role
-	previous, afterGap := -1, false
+	previous, afterGap, asked := -1, false, false
 	for _, e := range y.Visible {
 		gap := e.Index != previous+1 || e.Erased().Count > 0
 		afterGap = afterGap || gap
@@ -211,6 +211,8 @@ func (r *Renderer) fillBody(v *Rendering, y *history.Layout, tagged bool) {
 			text := takeNotes(&notes, e.Msg.ID)
 			// At the start, a system message would pass for part of the system prompt.
 			needsUser := e.Msg.Role == message.RoleAssistant && speaker == message.RoleAssistant || e.Msg.Role != message.RoleUser && speaker == ""
+			// Or else the reply would seem to be the answer to words that had another.
+			needsUser = needsUser || e.Msg.Role == message.RoleAssistant && asked && r.Cfg.MaxMessages == 0
 			if text == "" && afterGap && needsUser {
 				text = markup.Gap
 			}
@@ -225,7 +227,7 @@ func (r *Renderer) fillBody(v *Rendering, y *history.Layout, tagged bool) {
 		}
 		previous = e.Index
 		if !e.Msg.Instructs() {
-			speaker, afterGap = e.Msg.Role, false
+			speaker, afterGap, asked = e.Msg.Role, false, e.Spoken()
 		}
 		if !tagged || e.Msg.Instructs() {
 			v.addEntry(e, nil, r.Counter.Entry(e))

@@ -24,7 +24,7 @@ const (
 // the instructions of a model that is to wait for it.
 const (
 	Ask       = "[Room is short: suggest what to forget]\n"
-	WhenAsked = `Do that only if a tag since your last reply is followed by "[Room is short", and in under 60 words.`
+	WhenAsked = `Do that only if a tag since your last reply is followed by "[Room is short". Put the block before any tool call, with a summary of under 60 words.`
 )
 
 // StandIn, repeated, fills the place of a summary when no model may be called.

@@ -16,6 +16,4 @@ func PlanTitle(id int, answer string) string {
 }
 
 // OlderStepsNote ends a record that is followed by steps from before its last message.
-func OlderStepsNote(last int) string {
-	return "This record runs to " + Name(last) + ". Some steps that are still shown came before that."
-}
+const OlderStepsNote = "Some steps shown below came before these. The IDs give the order."
