@@ -40,10 +40,13 @@ func (f *fitter) encode() (*http.Request, error) {
 	req := withBody(f.original.Context(), f.original, nil)
 	body, err := f.marking(f.sent.fallback).EncodeOffering(view.Messages, f.tools.offer())
 	// Even the client's own bytes are an edit to thinking that was written under another view.
-	if err == nil && f.sent.strippedThrough == 0 && p.BindsReasoning(f.name) && (view.LastEdit > 0 || string(body) != f.request.Body) {
+	if err == nil && f.sent.strippedThrough == 0 && f.name.BindsReasoning() && (view.LastEdit > 0 || string(body) != f.request.Body) {
 		if body, f.sent.askedToDrop = p.AskToDrop(f.request, body, req.Header); !f.sent.askedToDrop {
 			body, err = f.marking(f.sent.fallback).EncodeOffering(provider.WithoutReasoning(view.Messages, view.LastEdit), f.tools.offer())
 		}
+	}
+	if err == nil {
+		body = f.recalls.followUp(body)
 	}
 	f.sent.body = body
 	setBody(req, body)

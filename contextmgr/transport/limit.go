@@ -17,7 +17,7 @@ const (
 
 	// assumedWindow is for a server that cuts prompts, if there is no other limit. Only a
 	// managed conversation can find the true one.
-	assumedWindow = 256 << 10
+	assumedWindow, assumedHostedWindow = 256 << 10, 1 << 20
 )
 
 // limits joins all that bounds one call's input: the budget, the model table, the
@@ -51,6 +51,9 @@ func (l *limits) input(learnt history.Limit) int {
 func (l *limits) fromTable() int {
 	known := least(l.model.Budget(cmp.Or(l.request.MaxOutput, min(usualReply, l.model.Window/8))), l.within(l.request.Window, false))
 	if known == 0 && l.cutsSilently() && l.transport.largestBudget() == noBudget {
+		if l.request.Hosted || l.route.Hosted {
+			return l.within(assumedHostedWindow, false)
+		}
 		return l.within(assumedWindow, false)
 	}
 	return known

@@ -34,6 +34,15 @@ type recaller struct {
 
 	rounds int
 	steps  []contextmgr.Message
+	latest string // the body of the reply that made the last step
+}
+
+// followUp returns a round's body with what the round before it handed over.
+func (r *recaller) followUp(body []byte) []byte {
+	if r.latest == "" {
+		return body
+	}
+	return r.route.Provider.FollowUp(r.request, body, rawjson.Of(r.latest))
 }
 
 // exhausted reports whether the model has recalled even after it was told to answer. It

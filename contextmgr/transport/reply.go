@@ -82,7 +82,7 @@ func (r *recorder) record(body string, answered bool) (nextRound, error) {
 	}
 	switch next {
 	case afterRecall:
-		r.recalls.steps = append(r.recalls.steps, out.step...)
+		r.recalls.steps, r.recalls.latest = append(r.recalls.steps, out.step...), body
 		r.recalls.rounds++
 	case askAgain:
 		r.retries.askAgain()

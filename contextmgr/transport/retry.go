@@ -84,7 +84,7 @@ func (r *retrier) cures(sent attempt, status int, body string) bool {
 		return r.retry("the request overflowed")
 	case !invalid || !sent.managed:
 		return false
-	case !sent.own && !r.stripThinking && r.route.Provider.BlamesReasoning(body, sent.askedToDrop):
+	case !sent.own && !r.stripThinking && provider.BlamesReasoning(body, sent.askedToDrop):
 		r.stripThinking = true
 		return r.retry("thinking from before an edit was refused")
 	case sent.fallback < withoutWinnow && string(sent.body) != r.request.Body:

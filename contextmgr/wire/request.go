@@ -96,7 +96,7 @@ func (r *Request) Size(tok contextmgr.Tokenizer) Size {
 		return Size{}
 	}
 	prices := parsed.Estimate(render.NewCounter(tok).Tokenizer)
-	return Size{prices.Total(r.Messages), prices.Tokenizer, prices.ToolTokens, parsed.Provider.BindsReasoning(modelname.Parse(r.Model))}
+	return Size{prices.Total(r.Messages), prices.Tokenizer, prices.ToolTokens, modelname.Parse(r.Model).BindsReasoning()}
 }
 
 // Encode returns the body with msgs, usually a view of r.Messages, in place of

@@ -34,7 +34,7 @@ var (
 
 	// bulkWords tell of too many bytes or attachments in all, not of one that is too big.
 	bulkWords = regexp.MustCompile(`(request|payload|body|entity)( \w+){0,2} (too (large|big)|exceeds? .*(size|bytes|\d ?[km]i?b))|request_too_large|` +
-		`too (many|much) (\w+ )?(images|media|documents|files)|(at most|maximum of|more than|up to) \d+ (image|pdf page|document)|` +
+		`too (many|much) (\w+ ){0,2}(images|media|documents|files|bytes)|(at most|maximum of|more than|up to) \d+ (image|pdf page|document)|` +
 		`(number of images|image count).* exceed|exceed.* (number of images|images per request)|max(imum)? (number of )?images`)
 
 	throttleWords = regexp.MustCompile(`per (min|hour|day)|rate.?limit|quota|please wait|\btp[md]\b`)
@@ -75,6 +75,9 @@ func ParseOverflow(status int, body string) (Overflow, bool) {
 		InputTokens: cmp.Or(max(0, detail.Get("n_prompt_tokens").Int()), firstNumber(inputPatterns, message)),
 		Limit:       cmp.Or(max(0, detail.Get("n_ctx").Int()), firstNumber(limitPatterns, message)),
 		Shared:      sharedWords.MatchString(message),
+	}
+	if overflow.Limit == 0 {
+		overflow = bySizes(message, overflow)
 	}
 	if overflow.Limit > 0 && firstNumber(outputPatterns, message) >= overflow.Limit {
 		return Overflow{}, false

@@ -14,18 +14,22 @@ func saying(message string) string { return fmt.Sprintf(`{"error":{"message":%q}
 func TestOverflowInOtherWords(t *testing.T) {
 	for message, limit := range map[string]int{
 		"InternalError.Algo.InvalidParameter: Range of input length should be [1, 3000]": 3000,
-		"Prompt exceeds max length":                                                        0,
-		"Context size has been exceeded.":                                                  0,
-		"Context overflow: try less":                                                       0,
-		"invalid params, context window exceeds limit":                                     0,
-		"Input length 9000 exceeds the maximum allowed input length of 8192 tokens":        8192,
-		"Total tokens of image and text exceed max message tokens":                         0,
-		"too many tokens: total number of tokens in the prompt cannot exceed 4081":         0,
-		"Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096":       4096,
-		"The number of tokens to keep from the initial prompt is greater than the context": 0,
-		"The conversation is too long for a context window of 32,768 tokens":               32768,
-		"This request does not fit in the model's context window":                          0,
-		"Request too large for the model: its input limit is 8000 tokens":                  8000,
+		"Prompt exceeds max length":                                                              0,
+		"Context size has been exceeded.":                                                        0,
+		"Context overflow: try less":                                                             0,
+		"invalid params, context window exceeds limit":                                           0,
+		"Input length 9000 exceeds the maximum allowed input length of 8192 tokens":              8192,
+		"Total tokens of image and text exceed max message tokens":                               0,
+		"too many tokens: total number of tokens in the prompt cannot exceed 4081":               0,
+		"Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096":             4096,
+		"The number of tokens to keep from the initial prompt is greater than the context":       0,
+		"The conversation is too long for a context window of 32,768 tokens":                     32768,
+		"This request does not fit in the model's context window":                                0,
+		"Request too large for the model: its input limit is 8000 tokens":                        8000,
+		"Input length (9000) exceeds model's maximum context length (3000).":                     3000,
+		"Error code: 400 - context length exceeded for llama-3.1-8b-2407: 40,100 > 32k":          32000,
+		"prompt too long: 7000 input tokens and 2000 output tokens, but the model supports 8192": 8192,
+		"prompt too long; exceeded max context length by 1200 tokens (request id 88123)":         0,
 	} {
 		for _, status := range []int{200, 400, 500} {
 			overflow, ok := provider.ParseOverflow(status, saying(message))
@@ -37,7 +41,8 @@ func TestOverflowInOtherWords(t *testing.T) {
 
 func TestTooBulky(t *testing.T) {
 	for _, message := range []string{
-		"Request payload size exceeds the limit: 20971520 bytes.", "request body too large", "Too much media: 0 document pages + 101 images > 100",
+		"Request payload size exceeds the limit: 20971520 bytes.", "request body too large", "too many total text bytes: 17929476 > 16000000",
+		"Too much media: 0 document pages + 101 images > 100",
 		"At most 5 image(s) may be provided in one request.", "Exceeded maximum number of images (50) allowed in the request.",
 	} {
 		_, inTokens := provider.ParseOverflow(400, saying(message))

@@ -175,14 +175,18 @@ func patched(body string, change func(*rawjson.Patch, rawjson.Value)) string {
 	return patch.Apply(root)
 }
 
-// PrependElements puts the elements of earlier in front of those of an object's array.
-func PrependElements(patch *rawjson.Patch, object rawjson.Value, key string, earlier rawjson.Value) {
+// PrependElements puts the elements of earlier, if it has any, in front of those of an
+// object's array. Those of the latter that onlyFirst matches then go. It may be nil.
+func PrependElements(patch *rawjson.Patch, object rawjson.Value, key string, earlier rawjson.Value, onlyFirst func(rawjson.Value) bool) {
 	if earlier.Len() == 0 {
 		return
 	}
 	var all []string
-	for _, list := range []rawjson.Value{earlier, object.Get(key)} {
-		for _, element := range list.Elements() {
+	for _, element := range earlier.Elements() {
+		all = append(all, element.Raw())
+	}
+	for _, element := range object.Get(key).Elements() {
+		if onlyFirst == nil || !onlyFirst(element) {
 			all = append(all, element.Raw())
 		}
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/estimate"
-	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -64,12 +63,11 @@ type Provider interface {
 	// TokenFraming says what r is billed for besides its text.
 	TokenFraming(r *Request) estimate.Framing
 
-	// BindsReasoning reports whether a model refuses reasoning written before an
-	// edit. AskToDrop has the server drop it from body, an edit of r, if it can.
-	// BlamesReasoning reports whether taking it out could cure a 400.
-	BindsReasoning(model modelname.Name) bool
+	// AskToDrop has the server drop stale reasoning from body, an edit of r, if it can.
 	AskToDrop(r *Request, body []byte, header http.Header) ([]byte, bool)
-	BlamesReasoning(failure string, askedToDrop bool) bool
+
+	// FollowUp puts into body, the next round of r, what a reply handed over beside its content.
+	FollowUp(r *Request, body []byte, reply rawjson.Value) []byte
 
 	// AskForSummary changes the settings of a request for a summary, which begin as the client's.
 	AskForSummary(d *SummaryDraft)
@@ -141,6 +139,8 @@ type Route struct {
 	Model  string
 	Stream bool
 
+	Hosted bool // as for a [Request]
+
 	// Unreadable says that the reply will be streamed, but not as Traits.Stream.
 	Unreadable bool
 }
@@ -157,9 +157,8 @@ func (Defaults) Markable(_ contextmgr.Role, v rawjson.Value) rawjson.Value      
 func (Defaults) BeforeEdit(rawjson.Value, []Slot, []Wanted)                           {}
 func (Defaults) SetText(*Encoder, *Slot, string)                                      {}
 func (Defaults) AfterEdit(*Encoder, contextmgr.Role, rawjson.Value, []Slot, []Wanted) {}
-func (Defaults) BindsReasoning(modelname.Name) bool                                   { return false }
 func (Defaults) AskToDrop(*Request, []byte, http.Header) ([]byte, bool)               { return nil, false }
-func (Defaults) BlamesReasoning(string, bool) bool                                    { return false }
+func (Defaults) FollowUp(_ *Request, body []byte, _ rawjson.Value) []byte             { return body }
 func (Defaults) LabelRefusal(*Refusal, http.Header)                                   {}
 func (Defaults) ContentKey(rawjson.Value) string                                      { return "content" }
 

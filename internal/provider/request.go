@@ -26,7 +26,8 @@ type Request struct {
 	HistoryOptional bool // the server has a prompt for it already
 	Cited           bool // some text cites a source by its place in the request
 
-	Window int // the size of context that the request asks for, or zero
+	Window int  // the size of context that the request asks for, or zero
+	Hosted bool // a server that is usually local runs this model in its cloud, at its full window
 
 	MediaDetail string // the resolution of media that names none of its own
 	LightPages  bool   // documents are priced low, for the provider to correct

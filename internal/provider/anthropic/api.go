@@ -10,7 +10,6 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
-	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/internal/google"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
@@ -18,7 +17,7 @@ import (
 )
 
 // API is the [provider.Provider].
-type API struct{ claude.Common }
+type API struct{ provider.Defaults }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{

@@ -25,8 +25,31 @@ func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, root rawjson
 	own.EndTurn(patch, root.Get("stop_reason"), "tool_use", "end_turn")
 }
 
+func thinks(block rawjson.Value) bool {
+	return block.Get("type").Str() == "thinking" || block.Get("type").Str() == "redacted_thinking"
+}
+
+// Prepend keeps only the thinking of the round that opens the reply. Claude takes a
+// message back only if its thinking is one reply's, and comes first.
 func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
-	provider.PrependElements(patch, root, "content", earlier.Get("content"))
+	provider.PrependElements(patch, root, "content", earlier.Get("content"), thinks)
+	if container := earlier.Get("container"); container.Present() && !root.Has("container") {
+		patch.Set(root, "container", container.Raw())
+	}
+}
+
+// FollowUp has the next round run in the container that holds this one's files.
+func (API) FollowUp(r *provider.Request, body []byte, reply rawjson.Value) []byte {
+	id, asked := reply.Get("container", "id"), r.Field("container")
+	if id.Str() == "" {
+		return body
+	}
+	if asked.Kind() != rawjson.Object {
+		return r.WithField(body, "container", id.Raw())
+	}
+	var patch rawjson.Patch
+	patch.Set(asked, "id", id.Raw())
+	return r.WithField(body, "container", patch.Apply(asked))
 }
 
 // closing mends a message_delta. In a sequel it must override the usage that the
@@ -34,6 +57,9 @@ func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
 func (a *translator) closing(e provider.Event) provider.Event {
 	var patch rawjson.Patch
 	a.Own.EndTurn(&patch, e.Data.Get("delta", "stop_reason"), "tool_use", "end_turn")
+	if delta := e.Data.Get("delta"); a.Continues && a.container != "" && !delta.Has("container") {
+		patch.Set(delta, "container", a.container)
+	}
 	if usage := e.Data.Get("usage"); a.Continues {
 		latest := rawjson.Of(a.wholeUsage())
 		for _, key := range []string{"input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"} {

@@ -3,6 +3,8 @@ package anthropic
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
@@ -17,7 +19,8 @@ type translator struct {
 	sent  int           // blocks that the client has had
 	shift int           // from the provider's index of a block to the client's
 
-	hiding bool // the open block calls our tool
+	hiding  bool // the client does not get the open block
+	follows bool // it has had blocks of an earlier round, so it gets no thinking of this one
 
 	// The open text block.
 	inText     bool
@@ -29,6 +32,7 @@ type translator struct {
 	content    []*streamedBlock
 	usage      []string // members; a later one overrides an earlier
 	stopReason string
+	container  string // the latest that any round has named
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
@@ -36,7 +40,7 @@ func (API) NewTranslator(s *provider.Stream) provider.Translator {
 }
 
 func (a *translator) Sequel() provider.Translator {
-	return &translator{Stream: a.Stream, numbering: newNumbering(a.Cleaner), begun: a.begun, shift: a.sent, sent: a.sent}
+	return &translator{Stream: a.Stream, numbering: newNumbering(a.Cleaner), begun: a.begun, shift: a.sent, sent: a.sent, follows: a.sent > 0, container: a.container}
 }
 
 func (a *translator) Sending(e provider.Event) provider.Event {
@@ -54,6 +58,9 @@ type streamedBlock struct {
 func (a *translator) Translate(e provider.Event) {
 	var patch rawjson.Patch
 	renumber(a.numbering, &patch, cmp.Or(e.Data.Get("delta", "citation"), e.Data.Get("content_block", "citations")))
+	if container := cmp.Or(e.Data.Get("delta", "container"), e.Data.Get("message", "container")); container.Present() {
+		a.container = container.Raw()
+	}
 	switch e = e.Patched(&patch); e.Data.Get("type").Str() {
 	case "message_start":
 		a.recordUsage(e.Data.Get("message", "usage"))
@@ -87,7 +94,7 @@ func (a *translator) startBlock(e provider.Event) {
 	a.content = append(a.content, &streamedBlock{start: block, fields: map[string][]byte{}})
 	kind := block.Get("type").Str()
 	a.inText = kind == "text"
-	if a.hiding = hides(&a.Own, block); a.hiding {
+	if a.hiding = hides(&a.Own, block) || a.follows && thinks(block); a.hiding {
 		return
 	}
 	switch kind {
@@ -164,17 +171,17 @@ func (a *translator) Whole() string {
 			blocks = append(blocks, block.whole())
 		}
 	}
-	return fmt.Sprintf(`{"role":"assistant","content":[%s],"stop_reason":%s,"usage":%s}`,
-		strings.Join(blocks, ","), rawjson.Quote(a.stopReason), a.wholeUsage())
+	return rawjson.NewObject("role", `"assistant"`, "content", rawjson.NewArray(blocks), "stop_reason", rawjson.Quote(a.stopReason),
+		"usage", a.wholeUsage(), "container", a.container)
 }
 
 func (a *translator) wholeUsage() string { return "{" + strings.Join(a.usage, ",") + "}" }
 
 func (b *streamedBlock) whole() string {
 	var patch rawjson.Patch
-	for _, key := range []string{"text", "thinking", "signature", "content"} {
-		if added, ok := b.fields[key]; ok {
-			patch.Set(b.start, key, rawjson.Quote(b.start.Get(key).Str()+string(added)))
+	for _, key := range slices.Sorted(maps.Keys(b.fields)) {
+		if key != "partial_json" {
+			patch.Set(b.start, key, rawjson.Quote(b.start.Get(key).Str()+string(b.fields[key])))
 		}
 	}
 	if input, err := rawjson.Parse(string(b.fields["partial_json"])); err == nil {

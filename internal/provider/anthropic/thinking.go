@@ -9,7 +9,7 @@ import (
 	"github.com/winnow/winnow/internal/provider/internal/claude"
 )
 
-const betaHeader, beta = "Anthropic-Beta", claude.Beta
+const betaHeader, beta = "Anthropic-Beta", provider.BindingBeta
 
 func (API) AskToDrop(r *provider.Request, body []byte, header http.Header) ([]byte, bool) {
 	settings, ok := claude.Dropping(r.Field("thinking"))

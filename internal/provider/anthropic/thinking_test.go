@@ -18,13 +18,13 @@ func TestBinds(t *testing.T) {
 		"us.anthropic.claude-mythos-5-1-v1:0", "claude-opus-6", "claude-opus-5-10", "Claude-Opus-5-5@20260901",
 		"databricks-claude-opus-5-5", "opus-5.5",
 	} {
-		assert.True(t, anthropic.API{}.BindsReasoning(modelname.Parse(model)), model)
+		assert.True(t, modelname.Parse(model).BindsReasoning(), model)
 	}
 	for _, model := range []string{
 		"", "gpt-5.6", "claude-opus-5", "claude-opus-5-20260801", "claude-opus-5-1", "claude-fable-5",
 		"claude-opus-4-8", "claude-3-5-sonnet-20241022", "claude-3-opus-20240229",
 	} {
-		assert.False(t, anthropic.API{}.BindsReasoning(modelname.Parse(model)), model)
+		assert.False(t, modelname.Parse(model).BindsReasoning(), model)
 	}
 }
 

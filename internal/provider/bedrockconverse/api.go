@@ -16,7 +16,7 @@ import (
 )
 
 // API is the [provider.Provider].
-type API struct{ claude.Common }
+type API struct{ provider.Defaults }
 
 // modelFields holds settings that Bedrock hands to the model, in the model's own terms.
 const modelFields = "additionalModelRequestFields"
@@ -100,7 +100,7 @@ func (API) AskToDrop(r *provider.Request, body []byte, _ http.Header) ([]byte, b
 	}
 	var patch rawjson.Patch
 	patch.Set(fields, "thinking", settings)
-	if beta := rawjson.Quote(claude.Beta); !betas.Present() {
+	if beta := rawjson.Quote(provider.BindingBeta); !betas.Present() {
 		patch.Set(fields, "anthropic_beta", "["+beta+"]")
 	} else if !strings.Contains(betas.Raw(), beta) {
 		patch.Append(betas, beta)

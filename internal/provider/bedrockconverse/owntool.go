@@ -29,6 +29,9 @@ func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, root rawjson
 	own.EndTurn(patch, root.Get("stopReason"), "tool_use", "end_turn")
 }
 
+func thinks(block rawjson.Value) bool { return block.Has("reasoningContent") }
+
+// Prepend keeps only the reasoning of the round that opens the reply, as Claude demands.
 func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
-	provider.PrependElements(patch, root.Get("output", "message"), "content", replyContent(earlier))
+	provider.PrependElements(patch, root.Get("output", "message"), "content", replyContent(earlier), thinks)
 }

@@ -20,6 +20,7 @@ type translator struct {
 	// shift leads from the provider's index of a block to the client's, and next is
 	// the first that the client has not had.
 	shift, next int
+	follows     bool // the client has had blocks of an earlier round, so it gets no reasoning of this one
 
 	blocks  []*streamedBlock
 	blockAt map[int]*streamedBlock
@@ -37,7 +38,7 @@ func (API) NewTranslator(s *provider.Stream) provider.Translator { return newTra
 func (t *translator) Sequel() provider.Translator { return newTranslator(t.Stream, t.next) }
 
 func newTranslator(s *provider.Stream, sent int) *translator {
-	return &translator{Stream: s, numbering: newNumbering(s.Cleaner), shift: sent, next: sent, blockAt: map[int]*streamedBlock{}}
+	return &translator{Stream: s, numbering: newNumbering(s.Cleaner), shift: sent, next: sent, follows: sent > 0, blockAt: map[int]*streamedBlock{}}
 }
 
 // Sending numbers the blocks that the client gets, with no gap for those that it does not.
@@ -123,14 +124,14 @@ func (t *translator) addToBlock(e provider.Event) {
 		t.Flush()
 	}
 	b.add(start, delta)
-	if hides(&t.Own, start) {
+	if hides(&t.Own, start) || t.follows && thinks(delta) {
 		t.hide(b)
 	}
 	switch {
 	case delta.Has("text", "citation") || start.Len()+delta.Len() == 0:
 		t.addText(b, e, delta.Get("text").Str())
 	case b.hidden:
-	case delta.Has("reasoningContent"):
+	case thinks(delta):
 		t.Show(e)
 	default:
 		t.Answer(e)

@@ -110,7 +110,7 @@ func joinCitations(candidate, earlier rawjson.Value) rawjson.Value {
 		}
 		for name, list := range earlier.Get(key).Members() {
 			if list.Kind() == rawjson.Array {
-				provider.PrependElements(&patch, candidate.Get(key), name, list)
+				provider.PrependElements(&patch, candidate.Get(key), name, list, nil)
 			}
 		}
 	}

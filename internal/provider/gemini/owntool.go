@@ -44,7 +44,7 @@ func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
 	candidate, content := joinCitations(later, first), first.Get("content")
 	var joined rawjson.Patch
 	if candidate.Has("content") {
-		provider.PrependElements(&joined, candidate.Get("content"), "parts", content.Get("parts"))
+		provider.PrependElements(&joined, candidate.Get("content"), "parts", content.Get("parts"), nil)
 	} else if content.Get("parts").Len() > 0 {
 		joined.Set(candidate, "content", content.Raw())
 	}

@@ -20,6 +20,7 @@ type translator struct {
 
 	parts        []string
 	run          strings.Builder // text that is not yet in parts
+	pieced       *piecedCall     // nor is this
 	finishReason string
 	usage        string
 }
@@ -79,9 +80,9 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 	var answers, thinks bool
 	kept := count
 	for i, part := range parts.Elements() {
-		g.record(part)
 		if !isAnswerText(part) {
 			if part.Get("thought").Bool() || part.Len() == 1 && part.Get("thoughtSignature").Present() {
+				g.record(part)
 				thinks = true
 				continue
 			}
@@ -89,13 +90,14 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 			if rest != "" {
 				patch.InsertBefore(part, textPart(rest))
 			}
-			if !hide(&g.Own, &patch, part) || rest != "" {
+			if !g.takeCall(&patch, part) || rest != "" {
 				answers = true
 			} else if kept--; kept == 0 && reason != "" {
 				patch.InsertBefore(part, textPart(""))
 			}
 			continue
 		}
+		g.record(part)
 		chunk := part.Get("text").Str()
 		shown := g.Text.Write(chunk)
 		if reason != "" && i == count-1 {
@@ -144,6 +146,9 @@ func (g *translator) record(part rawjson.Value) {
 }
 
 func (g *translator) endRun() {
+	if g.pieced != nil {
+		g.parts, g.pieced = append(g.parts, g.pieced.whole()), nil
+	}
 	if g.run.Len() > 0 {
 		g.parts = append(g.parts, textPart(g.run.String()))
 		g.run.Reset()

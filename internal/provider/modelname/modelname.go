@@ -94,6 +94,12 @@ func (n Name) Reasons() bool {
 	return n.OSeries() || n.Version >= 500 || n.Family == Gemini && n.Version >= 205
 }
 
+// BindsReasoning reports whether the model refuses reasoning that was written before
+// an edit, through whichever API it is reached.
+func (n Name) BindsReasoning() bool {
+	return max(n.VersionOf("fable"), n.VersionOf("mythos")) >= 501 || max(n.VersionOf("opus"), n.VersionOf("sonnet"), n.VersionOf("haiku")) >= 505
+}
+
 func versionIn(name string) int {
 	match := version.FindStringSubmatch(name)
 	if match == nil {

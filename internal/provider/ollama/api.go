@@ -28,7 +28,7 @@ func (API) Traits() provider.Traits {
 }
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {
-	return provider.Route{Provider: a}, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/api/chat")
+	return provider.Route{Provider: a, Hosted: u.Hostname() == "ollama.com"}, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/api/chat")
 }
 
 // Resembles wants a sign that OpenAI's Chat lacks, and none that only Chat has.
@@ -61,6 +61,12 @@ func (API) AskForSummary(d *provider.SummaryDraft) {
 		d.Set("stream", "false")
 	}
 	d.Set(cutSwitch, "false")
+	// A model thinks unless told not to, out of the output limit. GPT-OSS can only think less.
+	if modelname.Parse(d.Like.Model).Has("oss") {
+		d.Set("think", `"low"`)
+	} else {
+		d.Set("think", "false")
+	}
 	d.SetLimit("options.num_predict", 0)
 	// A reply that fills the window does not stop: it pushes out the text to be summarised.
 	const fewBytesPerToken = 3

@@ -101,7 +101,7 @@ func TestOurResultTakesThePlaceOfItsCall(t *testing.T) {
 
 func TestASummaryKeepsTheModelLoaded(t *testing.T) {
 	r := parse(t, `{"model":"m","keep_alive":"1h","format":"json","tools":[{}],"messages":[],"options":{"num_ctx":8192,"stop":["."],"num_predict":-1}}`)
-	assert.JSONEq(t, `{"model":"m","keep_alive":"1h","stream":false,"truncate":false,"options":{"num_ctx":8192,"num_predict":300},
+	assert.JSONEq(t, `{"model":"m","keep_alive":"1h","stream":false,"truncate":false,"think":false,"options":{"num_ctx":8192,"num_predict":300},
 		"messages":[{"role":"system","content":"S"},{"role":"user","content":"P"}]}`, string(r.SummaryRequest("S", "P", 300, provider.SummaryForm{}).Body()))
 }
 

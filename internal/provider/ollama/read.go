@@ -18,6 +18,7 @@ func (API) ReadSettings(r *provider.Request) {
 	r.Window = max(0, options.Get("num_ctx").Int())
 	r.MaxOutput = max(0, options.Get("num_predict").Int()) // -1 and -2 set no limit
 	r.Plain = format.Present() && format.Raw() != `""` || r.Root.Get("logprobs").Bool()
+	r.Hosted = strings.HasSuffix(r.Model, ":cloud") || strings.HasSuffix(r.Model, "-cloud")
 	r.HistoryOptional = r.Model != "" // It then only loads the model.
 }
 

@@ -74,7 +74,7 @@ func (d API) readMessage(rd *provider.Reader, message rawjson.Value) {
 func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {
 	if thought := cmp.Or(message.Get("reasoning_content"), message.Get("reasoning")); thought.Str() != "" {
 		rd.Reasoning(thought, thought.Str())
-	} else if details := message.Get("reasoning_details"); details.Len() > 0 {
+	} else if details := message.Get(reasoningDetails); details.Len() > 0 {
 		rd.Reasoning(details, provider.JoinTexts(details))
 	}
 	rd.Content(message.Get("content"), openai.ReadBlock)
@@ -100,5 +100,9 @@ func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {
 	if call := message.Get("function_call"); !unset(call) {
 		name := call.Get("name").Str()
 		rd.Call(contextmgr.Part{CallID: name, Name: name}, call, call.Get("arguments"))
+	}
+	// This part comes last, since stored messages know the others by their places.
+	if blocks := message.Get(thinkingBlocks); blocks.Len() > 0 && (len(rd.Parts) == 0 || rd.Parts[0].Kind != contextmgr.PartReasoning) {
+		rd.Reasoning(blocks, "")
 	}
 }

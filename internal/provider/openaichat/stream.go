@@ -18,7 +18,10 @@ type translator struct {
 
 	joiner provider.Joiner
 
-	details          []string // of reasoning, which must go back as they came
+	// Whether the client has had Claude's thinking of this round, and of an earlier one.
+	thought, thoughtBefore bool
+
+	signed           map[string][]string // the lists of reasoning, which must go back as they came
 	content, refusal strings.Builder
 	reasoning        strings.Builder
 	reasoningKey     string
@@ -30,11 +33,14 @@ type translator struct {
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, callAt: map[callKey]*streamedCall{}}
+	return &translator{Stream: s, signed: map[string][]string{}, callAt: map[callKey]*streamedCall{}}
 }
 
 func (c *translator) Sequel() provider.Translator {
-	return &translator{Stream: c.Stream, id: c.id, joiner: c.joiner.Next(), callAt: map[callKey]*streamedCall{}}
+	return &translator{
+		Stream: c.Stream, id: c.id, joiner: c.joiner.Next(), callAt: map[callKey]*streamedCall{},
+		signed: map[string][]string{}, thoughtBefore: c.thought || c.thoughtBefore,
+	}
 }
 
 // callKey has the ID because some servers number every call 0. With no ID it
@@ -103,6 +109,7 @@ func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
 	delta, reason := choice.Get("delta"), choice.Get("finish_reason").Str()
 	answers, thinks, owners := c.record(delta)
 	var patch rawjson.Patch
+	c.hideLaterThinking(&patch, delta)
 	answers = c.hideCalls(&patch, choice, owners) || answers
 	c.finishReason = cmp.Or(reason, c.finishReason)
 	textEnds := reason != "" || answers || len(owners) > 0
@@ -169,9 +176,9 @@ func (c *translator) record(delta rawjson.Value) (answers, thinks bool, owners [
 				c.reasoning.WriteString(value.Str())
 			}
 			thinks = true
-		case "reasoning_details":
+		case reasoningDetails, thinkingBlocks:
 			if c.Cleaner.OwnTool != "" { // Otherwise the client's copy is the one that goes back.
-				c.recordDetails(value)
+				c.signed[key] = joinPieces(c.signed[key], value)
 			}
 			thinks = true
 		case "refusal":
@@ -186,29 +193,6 @@ func (c *translator) record(delta rawjson.Value) (answers, thinks bool, owners [
 		}
 	}
 	return answers, thinks, owners
-}
-
-// recordDetails joins the pieces of each block of reasoning.
-func (c *translator) recordDetails(pieces rawjson.Value) {
-	for _, piece := range pieces.Elements() {
-		var open rawjson.Value
-		if len(c.details) > 0 {
-			open = rawjson.Of(c.details[len(c.details)-1])
-		}
-		if !open.Has("text", "summary") || open.Get("type").Str() != piece.Get("type").Str() || open.Get("index").Int() != piece.Get("index").Int() {
-			c.details = append(c.details, piece.Raw())
-			continue
-		}
-		var patch rawjson.Patch
-		for key, value := range piece.Members() {
-			if (key == "text" || key == "summary") && open.Get(key).Kind() == rawjson.String {
-				patch.Suffix(open.Get(key), value.Str())
-			} else if value.Str() != "" {
-				patch.Set(open, key, value.Raw())
-			}
-		}
-		c.details[len(c.details)-1] = patch.Apply(open)
-	}
 }
 
 func (c *translator) recordCall(piece rawjson.Value) *streamedCall {
@@ -246,7 +230,8 @@ func (c *translator) Whole() string {
 	}
 	message := rawjson.NewObject("role", `"assistant"`, "content", rawjson.Quote(c.content.String()),
 		"refusal", rawjson.QuoteIfAny(c.refusal.String()), c.reasoningKey, rawjson.QuoteIfAny(c.reasoning.String()),
-		"reasoning_details", rawjson.ArrayIfAny(c.details), "tool_calls", rawjson.ArrayIfAny(calls))
+		reasoningDetails, rawjson.ArrayIfAny(c.signed[reasoningDetails]), thinkingBlocks, rawjson.ArrayIfAny(c.signed[thinkingBlocks]),
+		"tool_calls", rawjson.ArrayIfAny(calls))
 	return fmt.Sprintf(`{"choices":[{"message":%s,"finish_reason":%s}],"usage":%s}`,
 		message, rawjson.Quote(c.finishReason), cmp.Or(c.usage, "null"))
 }

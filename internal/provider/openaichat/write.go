@@ -69,6 +69,7 @@ func (API) AfterEdit(e *provider.Encoder, role contextmgr.Role, message rawjson.
 	if role != contextmgr.RoleAssistant {
 		return
 	}
+	dropReasoningCopies(e, message, slots, wanted)
 	calls, nothing := message.Get("tool_calls"), "null"
 	if !provider.AnyKeptIn(calls, slots, wanted) {
 		e.Patch.Remove(calls)

@@ -1,21 +1,12 @@
 package openairesponses
 
 import (
-	"strings"
-
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// Declare offers nothing where a call's reasoning could not be sent back, since
-// the server neither keeps it nor hands it over.
 func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, string) {
-	if model := modelname.Parse(r.Model); model.Family == modelname.GPT && model.Reasons() &&
-		r.Field("store").Raw() == "false" && !strings.Contains(r.Field("include").Raw(), "reasoning.encrypted_content") {
-		return rawjson.Value{}, ""
-	}
 	return r.Field("tools"), provider.Definition(tool, "parameters", "type", `"function"`, "strict", "false")
 }
 
@@ -55,7 +46,7 @@ func hideDefinition(patch *rawjson.Patch, response rawjson.Value, tool string) {
 }
 
 func (API) Prepend(patch *rawjson.Patch, response, earlier rawjson.Value) {
-	provider.PrependElements(patch, response, "output", earlier.Get("output"))
+	provider.PrependElements(patch, response, "output", earlier.Get("output"), nil)
 	if text := response.Get("output_text"); text.Kind() == rawjson.String {
 		patch.Prefix(text, earlier.Get("output_text").Str())
 	}

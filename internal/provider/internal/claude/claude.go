@@ -7,24 +7,8 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
-
-// Beta names the feature that lets a request have stale thinking dropped.
-const Beta = "thinking-binding-controls-2026-08-01"
-
-// Common has the methods of a [provider.Provider] that follow from the model.
-type Common struct{ provider.Defaults }
-
-func (Common) BindsReasoning(n modelname.Name) bool {
-	return max(n.VersionOf("fable"), n.VersionOf("mythos")) >= 501 || max(n.VersionOf("opus"), n.VersionOf("sonnet"), n.VersionOf("haiku")) >= 505
-}
-
-func (Common) BlamesReasoning(failure string, askedToDrop bool) bool {
-	says := func(words string) bool { return strings.Contains(failure, words) }
-	return says("bound to a different conversation") || askedToDrop && (says("block_binding") || says(Beta) || says("invalid beta flag"))
-}
 
 // Dropping returns thinking settings that also have stale thinking dropped. Not
 // every type of them allows it.
