@@ -49,7 +49,7 @@ func (c *Client) Ask(ctx context.Context, view contextmgr.View) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	if r.Provider.BindsReasoning(modelname.Parse(r.Model)) {
+	if modelname.Parse(r.Model).BindsReasoning() {
 		view.Messages = provider.WithoutReasoning(view.Messages, view.LastEdit)
 	}
 	body, err := r.Encode(view.Messages)
