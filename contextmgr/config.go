@@ -18,7 +18,7 @@ type Config struct {
 	// what the budget leaves after the system prompt, the tokens kept free and,
 	// where they are large, the pinned messages and the request being worked on.
 	// LowWater is the share that Fit then goes down to, once it has also set aside
-	// the brief and the notes. Zero means 0.97 and 0.41.
+	// the brief and the notes. Zero means 0.97 and 0.27.
 	Trigger, LowWater float64
 
 	// Tokenizer counts tokens. Nil means a rough estimate that errs high.

@@ -81,7 +81,7 @@ func TestNoRoomIsClearedForALedgerThatCannotFillIt(t *testing.T) {
 		for s.Peek().Tokens <= 8000 {
 			s.add(cm.Assistant(wordy("well", 100)), cm.User(wordy("then", 110)))
 		}
-		assert.InDelta(t, 0.41*8000, s.fit().Tokens, 300)
+		assert.InDelta(t, 0.27*8000, s.fit().Tokens, 300)
 	})
 	t.Run("little to hide", func(t *testing.T) {
 		s := newScene(t, cm.Config{Budget: 8000, Trigger: 1, LowWater: 1}, cm.User("Go."))

@@ -14,7 +14,7 @@ import (
 
 var (
 	messageName = regexp.MustCompile(`msg:\d+`)
-	nextOffset  = regexp.MustCompile(`ask again with offset (\d+)\.$`)
+	nextOffset  = regexp.MustCompile(`\n[^\n]*ask again with offset (\d+)\.(?:\n[^\n]*)?$`)
 	recallQuote = regexp.MustCompile(`(?s)^[^\n]*\nmsg:\d+ [^\n]*?: (.*)\n[^\n]*$`)
 )
 
@@ -66,7 +66,7 @@ func recallWhole(t *testing.T, conv *cm.Conversation, id cm.ID) string {
 		answer := conv.Recall(fmt.Sprintf(`{"id":%q,"offset":%s}`, id.String(), offset))
 		next := nextOffset.FindStringSubmatch(answer)
 		if next != nil {
-			answer = answer[:strings.LastIndexByte(answer, '\n')]
+			answer = strings.TrimSuffix(answer, next[0]) // A last line may speak of an attachment.
 		}
 		whole.WriteString(recallQuote.ReplaceAllString(answer, "$1"))
 		if next == nil {

@@ -67,7 +67,7 @@ func TestAListIsCutAndRecalledInWholeRows(t *testing.T) {
 }
 
 func TestAStubCountsTheRows(t *testing.T) {
-	s := newScene(t, cm.Config{Budget: 4000}, cm.User("Go."))
+	s := newScene(t, cm.Config{Budget: 4000, LowWater: 0.7}, cm.User("Go."))
 	shown := ""
 	for range 12 {
 		shown += shownText(s.call("list", `{}`, `{"invoices":`+invoices(0, 8)+`}`))

@@ -20,7 +20,7 @@ func TestTheRecordFollowsEveryKindOfEdit(t *testing.T) {
 	})
 	const fact = "booking reservation_id: ZFA04Y"
 	for kind, cfg := range map[cm.EditKind]cm.Config{
-		cm.EditMask:    {Budget: 2000},
+		cm.EditMask:    {Budget: 2000, LowWater: 0.7},
 		cm.EditRecord:  {Budget: 2000, NoMasking: true},
 		cm.EditSummary: {Budget: 2000, NoMasking: true, Compressor: summary},
 		cm.EditPrune:   {Budget: 20_000, Pruner: &prune.Suggested{}},

@@ -50,9 +50,9 @@ func TestLongHistoryMeetsASmallWindow(t *testing.T) {
 			}
 			r.say(a, "And now?")
 			assert.Contains(t, r.last(), summaryText, "the summariser gets over the overflow too")
-			// Responses names no numbers, so a count that is far too low stays so, and
+			// Responses and Ollama name no numbers, so a count that is far too low stays so, and
 			// the guessed limit leaves no room for a second summary.
-			if api != strict.OpenAIResponses || c.bytesPerToken == 4 {
+			if api != strict.OpenAIResponses && api != strict.Ollama || c.bytesPerToken == 4 {
 				assert.Zero(t, r.count(contextmgr.EventSummaryFailed))
 			}
 		}

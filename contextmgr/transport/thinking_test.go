@@ -27,7 +27,7 @@ func TestBoundThinkingSurvivesEditsInALongToolLoop(t *testing.T) {
 		{"the model's name says nothing", "house-model", false, 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r := newRig(t, transport.Config{Budget: 2500, Store: openStore(t)})
+			r := newRig(t, transport.Config{Budget: 2500, Store: openStore(t), Configure: summariseAlways})
 			r.provider.BindThinking, r.provider.RejectBlockBinding = true, c.gateway
 			a := r.agent(strict.Anthropic, true)
 			a.Model = c.model

@@ -29,7 +29,7 @@ func TestRandomHistoriesKeepEachProvidersRules(t *testing.T) {
 
 func playAtRandom(t *testing.T, api string, seed uint64) {
 	h := &author{Rand: rand.New(rand.NewPCG(seed, 1)), open: map[string]string{}, signed: map[string]string{}}
-	r := newRig(t, transport.Config{Budget: 3000 + h.IntN(3000)})
+	r := newRig(t, transport.Config{Budget: 3000 + h.IntN(3000), Configure: summariseAlways})
 	// With no usage reported, the fake's count of JSON does not shrink the budget.
 	r.provider.Count = func(string, []byte) int { return 0 }
 	a := r.agent(api, false)
@@ -64,7 +64,8 @@ func playAtRandom(t *testing.T, api string, seed uint64) {
 		if r.count(contextmgr.EventSummarized) > 0 && r.count(contextmgr.EventFIFOFallback) == 0 {
 			require.Contains(t, sent, summaryText)
 		}
-		history := historyOf(t, sent)
+		// A marker is not part of the prompt, and comes with the client's first.
+		history := strings.ReplaceAll(historyOf(t, sent), `,{"cachePoint":{"type":"default"}}`, "")
 		if !r.edited() {
 			require.Equal(t, previous, history[:min(len(previous), len(history))], "step %d made no edit", step)
 		}
@@ -87,3 +88,6 @@ func (r *rig) edited() bool {
 		contextmgr.EventFIFOFallback, contextmgr.EventClipped, contextmgr.EventNotesChanged, contextmgr.EventRecorded,
 	}, func(kind contextmgr.EventKind) bool { return r.count(kind) > 0 })
 }
+
+// summariseAlways puts summaries into a tool loop, where they would seldom pay.
+func summariseAlways(_ string, cfg *contextmgr.Config) { cfg.HoldSummaries = false }

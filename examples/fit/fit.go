@@ -166,12 +166,12 @@ func (f *fitter) firstFit(ctx context.Context, request *wire.Request, cfg contex
 
 func (f *fitter) shrink(ctx context.Context, request *wire.Request, cfg contextmgr.Config, limit int) (result, error) {
 	size := f.size(request)
-	cfg.Budget, cfg.ToolTokens, cfg.Tokenizer = limit, size.ToolTokens, size.Tokenizer
+	cfg.Budget, cfg.Tokenizer = limit, size.Tokenizer
 	conv, err := contextmgr.New(cfg)
 	if err != nil {
 		return result{}, err
 	}
-	view, err := conv.FitHistory(ctx, contextmgr.History{Messages: request.Messages, Plain: true})
+	view, err := conv.FitHistory(ctx, contextmgr.History{Messages: request.Messages, ToolTokens: size.ToolTokens, Plain: true})
 	if err != nil {
 		return result{}, err
 	}

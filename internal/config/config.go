@@ -64,7 +64,7 @@ type Settings struct {
 
 // The trigger leaves a little time for a summary before the budget forces a drop. The
 // low-water mark is far enough down that the view then stays put, and cached.
-const defaultTrigger, defaultLowWater = 0.97, 0.41
+const defaultTrigger, defaultLowWater = 0.97, 0.27
 
 func (cfg Config) WithDefaults() (Config, error) {
 	cfg.Trigger = cmp.Or(cfg.Trigger, max(defaultTrigger, cfg.LowWater))

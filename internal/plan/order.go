@@ -33,12 +33,16 @@ func (k *compaction) choose() (*history.Edit, []*history.Step) {
 		target := k.target
 		if m.recent {
 			target = k.recentTarget
+		} else if m.entry == nil && k.hidingTakesSummary() && len(saved) > 0 && count == k.count {
+			target = (k.target + k.recentTarget) / 2 // Stubs that come this near spare a call.
 		}
 		switch i, e := m.step, m.entry; {
 		case hides[i] || size <= target && (e != nil || count <= k.countTarget()):
 		case e != nil:
 			more, gain := k.stubs(steps[i], e, m.call)
-			size, cuts[e], saved[e] = size-gain, append(cuts[e], more...), saved[e]+gain
+			if gain > 0 {
+				size, cuts[e], saved[e] = size-gain, append(cuts[e], more...), saved[e]+gain
+			}
 		case waits || steps[i].Spared:
 			waits = true // Newer steps would go in an attachment's place, so hiding waits until it is forced.
 		default:
@@ -73,8 +77,8 @@ func (k *compaction) choose() (*history.Edit, []*history.Step) {
 func (k *compaction) order(steps []*history.Step) (moves []move) {
 	later := laterWork{options: k.in.RecordOptions(), touched: map[string]float64{}, brought: map[string]int{}}
 	hideAging := tuning.hideAging
-	if !k.recordStandsIn() || k.in.Summaries.Possible && !k.in.Cfg.HoldSummaries {
-		hideAging = 1e-9 // To hide a step takes a summary, so every stub comes first.
+	if k.hidingTakesSummary() {
+		hideAging = 1e-9 // Every stub comes first.
 	}
 	for i, s := range slices.Backward(steps) {
 		age, previous := float64(len(k.in.Entries)-s.Last().Index), i == len(steps)-2

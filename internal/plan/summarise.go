@@ -13,9 +13,14 @@ import (
 // without a summary.
 func (k *compaction) recordStandsIn() bool { return !k.in.Cfg.NoRecord && k.in.usesTools() }
 
+// hidingTakesSummary reports whether any step that is hidden is to be summarised.
+func (k *compaction) hidingTakesSummary() bool {
+	return !k.recordStandsIn() || k.in.Summaries.Possible && !k.in.Cfg.HoldSummaries
+}
+
 // wantsSummary reports whether to ask for a summary of the steps.
 func (k *compaction) wantsSummary(steps []*history.Step) bool {
-	return k.in.owesSummary() || len(steps) > 0 && (k.needsSummary(steps) || k.in.Summaries.Possible && !k.in.Cfg.HoldSummaries)
+	return k.in.owesSummary() || len(steps) > 0 && (k.hidingTakesSummary() || k.needsSummary(steps))
 }
 
 // needsSummary reports whether the record is too little to stand for the steps.

@@ -22,7 +22,7 @@ var tuning = struct {
 	recordBudget:      0.04,    // the record is paid for on every request
 	tightRecord:       500,     // tokens: on a tight budget it is all that holds the exact values
 
-	question: 0.55, // of the room: a question in a chat is answered from its quotes
+	question: 0.65, // of the room: a question in a chat is answered from its quotes
 }
 
 // portion returns a share of n, rounded down. The tiny addend keeps a third of 3 at 1.

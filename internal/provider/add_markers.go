@@ -2,6 +2,7 @@ package provider
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -83,6 +84,12 @@ func appendMarkers(found []rawjson.Value, v rawjson.Value) []rawjson.Value {
 func (e *Encoder) addMarkers(system string) string {
 	if !e.marksHead || e.traits.CacheMarker == "" || e.ownMarker.key == "" && !e.Marked() {
 		return system
+	}
+	// What is added to the system prompt gets a block of its own, or it would cost the cached one.
+	if own := e.Root.Get(e.systemKey); e.ownMarker.key != "" && own.Str() != "" {
+		if added, ok := strings.CutPrefix(rawjson.Of(system).Str(), own.Str()+"\n\n"); ok {
+			system = rawjson.NewArray([]string{e.Provider.TextBlock(contextmgr.RoleUser, own.Raw()), e.Provider.TextBlock(contextmgr.RoleUser, rawjson.Quote(added))})
+		}
 	}
 	// The system field is marked as an item would be.
 	head := Item{Draft: Draft{Raw: rawjson.NewObject("content", system)}, Message: &contextmgr.Message{Role: contextmgr.RoleSystem}}

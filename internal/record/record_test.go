@@ -154,8 +154,8 @@ func TestNothingStaleIsSaid(t *testing.T) {
 func TestTheRecordSaysWhenOlderStepsFollowIt(t *testing.T) {
 	x := indexOf(Options{}, asks("edit", `{"path":"a.go","new":"x"}`), result("ok"), asks("sh", `{"cmd":"make"}`), result("built"))
 	late := func(id int) bool { return id > 2 }
-	assert.Contains(t, x.Write(View{"", late, late, quarter}, 1000), markup.OlderStepsNote(4))
-	assert.NotContains(t, x.Write(View{"", always, always, quarter}, 1000), markup.OlderStepsNote(4))
+	assert.Contains(t, x.Write(View{"", late, late, quarter}, 1000), markup.OlderStepsNote)
+	assert.NotContains(t, x.Write(View{"", always, always, quarter}, 1000), markup.OlderStepsNote)
 }
 
 func TestMoreRoomIsNotFilled(t *testing.T) {
