@@ -100,3 +100,16 @@ func TestAGatewayGetsNoThinkingFromBeforeAnEdit(t *testing.T) {
 		}
 	}
 }
+
+func TestARecallRoundKeepsTheResultThatTheModelIsAnswering(t *testing.T) {
+	for words := 600; words <= 1400; words += 200 {
+		r := newDefaultRig(t, transport.Config{Budget: 5000})
+		a := r.reader(strict.OpenAIChat, false)
+		r.bury(a)
+		result := prose(99, words)
+		a.AddResult(r.step(a, calling("", readPage)).Calls[0], result)
+		r.step(a, calling("", recallKey), calling("", recallKey), calling("Found."))
+		require.True(t, strings.Contains(r.last(), hiddenFact), "the recall's answer, with %d words", words)
+		require.True(t, strings.Contains(r.last(), result), "the result of %d words", words)
+	}
+}

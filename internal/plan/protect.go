@@ -19,8 +19,10 @@ func (d *draft) steps() []*history.Step {
 	// Text that rides with tool results starts no new turn for the provider.
 	openers := []*history.Entry{loopOpener(d.Visible, request), loopOpener(d.Visible, history.LastWhere(d.Visible, standsAlone))}
 	asking := openRequest(d.Visible)
+	// A reply that stops to recall has yet to deal with what it is a reply to.
+	prompt := history.LastWhere(d.Visible, func(e *history.Entry) bool { return !d.in.LeadsOn(e) && !e.Msg.Instructs() })
 	for _, s := range steps {
-		if slices.Contains(s.Entries, newest) {
+		if slices.Contains(s.Entries, newest) || slices.Contains(s.Entries, prompt) && d.in.LeadsOn(newest) {
 			s.InUse = "it is in the newest step"
 		} else if s.Open() {
 			s.InUse = "its tool call is still running"
