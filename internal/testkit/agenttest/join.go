@@ -4,20 +4,27 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 var errUnfinished = errors.New("the stream is unfinished")
 
-// joinChat forgets reasoning, as OpenAI's SDKs do.
+// joinChat forgets reasoning, as OpenAI's SDKs do, but for a gateway's signed blocks.
 func joinChat(events []Object) (Object, error) {
 	content, finished := "", false
-	var calls []any
+	var calls, thoughts []any
+	thought := ""
 	for _, e := range events {
 		delta := at(e, "choices", 0, "delta")
 		if text(e, "id") != text(events[0], "id") || finished && text(delta, "content") != "" {
 			return nil, fmt.Errorf("a chunk does not belong: %v", e)
 		}
 		content += text(delta, "content")
+		for _, piece := range list(delta, "thinking_blocks") {
+			if thought += text(piece, "thinking"); text(piece, "signature") != "" {
+				thoughts, thought = append(thoughts, Object{"type": "thinking", "thinking": thought, "signature": text(piece, "signature")}), ""
+			}
+		}
 		for _, piece := range list(delta, "tool_calls") {
 			index, _ := number(piece, "index")
 			if index == len(calls) {
@@ -34,6 +41,9 @@ func joinChat(events []Object) (Object, error) {
 	message := Object{"role": "assistant", "content": content}
 	if calls != nil {
 		message["tool_calls"] = calls
+	}
+	if thoughts != nil {
+		message["thinking_blocks"] = thoughts
 	}
 	return Object{"choices": []any{Object{"message": message}}}, nil
 }
@@ -53,7 +63,7 @@ func joinAnthropic(events []Object) (Object, error) {
 			open, input = e["content_block"].(Object), ""
 		case "content_block_delta":
 			input += text(e, "delta", "partial_json")
-			for _, key := range []string{"text", "thinking", "signature"} {
+			for _, key := range []string{"text", "thinking", "signature", "content", "encrypted_content"} {
 				if added := text(e, "delta", key); added != "" {
 					open[key] = text(open, key) + added
 				}
@@ -116,7 +126,12 @@ func joinGemini(events []Object) (Object, error) {
 	isText := func(part any) bool { o, _ := part.(Object); return len(o) == 1 && o["text"] != nil }
 	for i, e := range events {
 		for _, part := range list(e, "candidates", 0, "content", "parts") {
-			if last := at(parts, len(parts)-1); isText(part) && isText(last) {
+			last := at(parts, len(parts)-1)
+			if piece := at(part, "functionCall"); piece != nil && text(piece, "name") == "" {
+				if err := addArguments(at(last, "functionCall"), piece); err != nil {
+					return nil, err
+				}
+			} else if isText(part) && isText(last) {
 				last.(Object)["text"] = text(last, "text") + text(part, "text")
 			} else if !isText(part) || text(part, "text") != "" {
 				parts = append(parts, part)
@@ -127,6 +142,29 @@ func joinGemini(events []Object) (Object, error) {
 		}
 	}
 	return nil, errUnfinished
+}
+
+// addArguments adds a piece to a Gemini call whose arguments are streamed.
+func addArguments(to, piece any) error {
+	call, _ := to.(Object)
+	if call["willContinue"] != true {
+		return fmt.Errorf("a piece belongs to no call: %v", piece)
+	}
+	if call["args"] == nil {
+		call["args"] = Object{}
+	}
+	for _, argument := range list(piece, "partialArgs") {
+		arguments, name := call["args"].(Object), strings.TrimPrefix(text(argument, "jsonPath"), "$.")
+		if number := at(argument, "numberValue"); number != nil {
+			arguments[name] = number
+		} else {
+			arguments[name] = text(arguments, name) + text(argument, "stringValue")
+		}
+	}
+	if at(piece, "willContinue") != true {
+		delete(call, "willContinue")
+	}
+	return nil
 }
 
 func joinOllama(lines []Object) (Object, error) {

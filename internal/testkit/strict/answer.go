@@ -16,6 +16,8 @@ type answer struct {
 	caches      bool
 	chunkRunes  int
 	window      int
+
+	piecedCalls, thinksToLimit bool
 }
 
 // An event is one piece of a stream. Some APIs give it no name.
@@ -47,7 +49,7 @@ func (a *answer) completeCalls() {
 	a.Calls = slices.Clone(a.Calls)
 	for i := range a.Calls {
 		call := &a.Calls[i]
-		call.ID = cmp.Or(call.ID, fmt.Sprintf("%s_%d%s", a.id("call"), i, a.reasonedSuffix()))
+		call.ID = cmp.Or(call.ID, fmt.Sprintf("%s_%d%s%s", a.id("call"), i, a.reasonedSuffix(), a.containerSuffix()))
 		call.Arguments = cmp.Or(call.Arguments, "{}")
 	}
 }

@@ -39,6 +39,9 @@ func anthropicEnvelope(a answer, outputTokens int) object {
 
 func anthropicResponse(a answer) object {
 	content := []object{}
+	if a.Compacts {
+		content = append(content, compaction(compactedText, digest(compactedText)))
+	}
 	if a.Thinking != "" {
 		content = append(content, object{"type": "thinking", "thinking": a.Thinking, "signature": a.binding.sign(a.Thinking)})
 	}
@@ -50,6 +53,9 @@ func anthropicResponse(a answer) object {
 	}
 	message := anthropicEnvelope(a, a.outputTokens())
 	message["content"], message["stop_reason"] = content, anthropicStop(a)
+	if a.Container != "" {
+		message["container"] = object{"id": a.Container}
+	}
 	return message
 }
 
@@ -70,6 +76,9 @@ func anthropicStream(a answer) []event {
 		events = append(events, named("content_block_stop", object{"index": index}))
 		index++
 	}
+	if a.Compacts {
+		send(compaction(nil, nil), []object{{"type": "compaction_delta", "content": compactedText, "encrypted_content": digest(compactedText)}})
+	}
 	if a.Thinking != "" {
 		signature := object{"type": "signature_delta", "signature": a.binding.sign(a.Thinking)}
 		send(object{"type": "thinking", "thinking": "", "signature": ""}, append(deltas("thinking_delta", "thinking", a.Thinking), signature))
@@ -80,9 +89,13 @@ func anthropicStream(a answer) []event {
 	for _, call := range a.Calls {
 		send(toolUse(call, "{}"), deltas("input_json_delta", "partial_json", call.Arguments))
 	}
+	ending := object{"stop_reason": anthropicStop(a), "stop_sequence": nil}
+	if a.Container != "" {
+		ending["container"] = object{"id": a.Container}
+	}
 	return append(events,
 		named("message_delta", object{
-			"delta": object{"stop_reason": anthropicStop(a), "stop_sequence": nil},
+			"delta": ending,
 			"usage": object{"output_tokens": a.outputTokens()},
 		}),
 		named("message_stop", object{}))

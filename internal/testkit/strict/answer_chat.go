@@ -17,10 +17,17 @@ func chatCall(call Call, arguments string) object {
 	return object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": arguments}}
 }
 
+func thinkingBlocks(text, signature string) []object {
+	return []object{{"type": "thinking", "thinking": text, "signature": signature}}
+}
+
 func chatResponse(a answer) object {
 	message := object{"role": "assistant", "content": a.Text, "refusal": nil}
 	if a.Thinking != "" {
 		message["reasoning_content"] = a.Thinking
+		if a.binding != nil {
+			message["thinking_blocks"] = thinkingBlocks(a.Thinking, a.binding.sign(a.Thinking))
+		}
 	}
 	if len(a.Calls) > 0 {
 		var calls []object
@@ -46,7 +53,14 @@ func chatStream(a answer) []event {
 	}
 	send(object{"role": "assistant", "content": ""}, nil)
 	for _, piece := range a.pieces(a.Thinking) {
-		send(object{"reasoning_content": piece}, nil)
+		delta := object{"reasoning_content": piece}
+		if a.binding != nil {
+			delta["thinking_blocks"] = thinkingBlocks(piece, "")
+		}
+		send(delta, nil)
+	}
+	if a.binding != nil && a.Thinking != "" {
+		send(object{"thinking_blocks": thinkingBlocks("", a.binding.sign(a.Thinking))}, nil)
 	}
 	for _, piece := range a.pieces(a.Text) {
 		send(object{"content": piece}, nil)

@@ -1,8 +1,13 @@
 package strict
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
 
-// geminiParts cuts the thinking and the text with split. Calls come whole.
+// geminiParts cuts the thinking and the text with split. Calls come whole,
+// unless a stream was asked for their arguments in pieces.
 func geminiParts(a answer, split func(string) []string) []object {
 	var parts []object
 	for _, piece := range split(a.Thinking) {
@@ -17,11 +22,32 @@ func geminiParts(a answer, split func(string) []string) []object {
 			part["thoughtSignature"] = []byte(digest(call.ID)) // bytes, so that it is base64
 		}
 		parts = append(parts, part)
+		if a.Stream && a.piecedCalls {
+			part["functionCall"] = object{"id": call.ID, "name": call.Name, "willContinue": true}
+			parts = append(parts, argumentPieces(call, split)...)
+		}
 	}
 	if parts == nil {
 		return []object{{"text": ""}}
 	}
 	return parts
+}
+
+// argumentPieces follow the part that names a call. The arguments must be strings or numbers.
+func argumentPieces(call Call, split func(string) []string) (parts []object) {
+	arguments, _ := decode([]byte(call.Arguments))
+	add := func(name, kind string, value any) {
+		parts = append(parts, object{"functionCall": object{"partialArgs": []object{{"jsonPath": "$." + name, kind: value}}, "willContinue": true}})
+	}
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		if number, ok := arguments[name].(json.Number); ok {
+			add(name, "numberValue", number)
+		}
+		for _, piece := range split(arguments.text(name)) {
+			add(name, "stringValue", piece)
+		}
+	}
+	return append(parts, object{"functionCall": object{}})
 }
 
 func geminiChunk(a answer, parts []object, last bool) object {

@@ -21,6 +21,15 @@ const (
 type binding struct {
 	prefix   hash.Hash // the system prompt, the tools and every other block so far
 	previous string    // the last thinking block that stands, if any
+	setup    []object  // the tools and the system prompt
+}
+
+// reset forgets the messages, as a compaction does.
+func (b *binding) reset() {
+	b.prefix, b.previous = sha256.New(), ""
+	for _, block := range b.setup {
+		b.add("setup", block)
+	}
 }
 
 func digest(text string) string {
@@ -68,15 +77,21 @@ func (p *Provider) checkThinking(request object, header http.Header) (*binding, 
 	if setting != nil && (p.RejectBlockBinding || !hasBeta || request.child("thinking").kind() != "adaptive") {
 		return nil, nil, violation("block-binding", "thinking.%s.block_binding: Extra inputs are not permitted", request.child("thinking").kind())
 	}
+	if err := checkOneReply(request.list("messages")); err != nil {
+		return nil, nil, err
+	}
 	b := &binding{prefix: sha256.New()}
 	if !p.BindThinking {
 		return b, nil, checkLoopThinking(request.list("messages"))
 	}
-	for _, block := range slices.Concat(request.list("tools"), request.blocks("system")) {
-		b.add("setup", block)
-	}
+	b.setup = slices.Concat(request.list("tools"), request.blocks("system"))
+	b.reset()
 	var dropped []string
-	for i, message := range request.list("messages") {
+	messages := request.list("messages")
+	for i, message := range messages {
+		if slices.ContainsFunc(messages[i+1:], compacts) {
+			continue // The server ignores what it has compacted.
+		}
 		var kept []any
 		for j, block := range message.blocks("content") {
 			if block.kind() == "thinking" {
@@ -92,7 +107,7 @@ func (p *Provider) checkThinking(request object, header http.Header) (*binding, 
 				default:
 					return nil, nil, violation("thinking-binding", "%s: Invalid `signature` in `thinking` block. The block is bound to a different conversation.", path)
 				}
-			} else if !isThinking(block) {
+			} else if !isThinking(block) && block.kind() != "compaction" {
 				b.add(message.text("role"), block)
 			}
 			kept = append(kept, map[string]any(block))
@@ -100,6 +115,40 @@ func (p *Provider) checkThinking(request object, header http.Header) (*binding, 
 		message["content"] = kept
 	}
 	return b, dropped, nil
+}
+
+// checkOneReply requires the thinking of the latest assistant message to be one
+// reply's. Each of the fake's replies has at most one block.
+func checkOneReply(messages []object) error {
+	for i, message := range slices.Backward(messages) {
+		if message.text("role") != "assistant" {
+			continue
+		}
+		signed := slices.DeleteFunc(message.list("content"), func(block object) bool { return !strings.HasPrefix(block.text("signature"), signaturePrefix) })
+		if len(signed) > 1 {
+			return violation("joined-thinking", "messages.%d: `thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified.", i)
+		}
+		break
+	}
+	return nil
+}
+
+// throughGateway returns as much of the request that a gateway makes of a Chat
+// Completions body as thinking is bound to.
+func throughGateway(request object) object {
+	var messages []any
+	for _, message := range request.list("messages") {
+		thinking, _ := message["thinking_blocks"].([]any)
+		content := slices.Clone(thinking)
+		for _, block := range slices.DeleteFunc(message.blocks("content"), isBlankText) {
+			content = append(content, map[string]any(block))
+		}
+		for _, call := range message.list("tool_calls") {
+			content = append(content, map[string]any{"type": "tool_use", "id": call["id"], "function": call["function"]})
+		}
+		messages = append(messages, map[string]any{"role": message["role"], "content": content})
+	}
+	return object{"tools": request["tools"], "thinking": request["thinking"], "messages": messages}
 }
 
 // The fake marks the ID of a call or an item that came with reasoning, and so

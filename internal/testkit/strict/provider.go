@@ -37,7 +37,8 @@ type Provider struct {
 
 	// BindThinking ties each Claude thinking block to all that came before it.
 	// A block that the Provider did not sign, or whose prefix has changed, is
-	// refused; the latter is dropped instead if the request asks for that.
+	// refused; the latter is dropped instead if the request asks for that. On Chat
+	// Completions it makes the Provider a gateway, for models named Claude.
 	BindThinking bool
 
 	// RejectBlockBinding refuses thinking.block_binding, as some gateways do.
@@ -86,6 +87,11 @@ type Reply struct {
 	Calls    []Call
 	Cut      bool   // it stopped at the output limit
 	Finish   string // if set, why it stopped, in the API's own words
+
+	// Claude hands these over, and must be sent them back: the ID of the container
+	// in which it ran code, and a block that compacts the history.
+	Container string
+	Compacts  bool
 
 	// Status, if set, sends that status and Body in place of all the above.
 	Status int
@@ -231,10 +237,18 @@ func (p *Provider) examine(request *Request, format format) (answer, error) {
 	switch request.API {
 	case OpenAIChat:
 		a.streamUsage = body.child("stream_options").flag("include_usage")
+		if p.BindThinking && strings.Contains(request.Model, "claude") {
+			a.binding, _, err = p.checkThinking(throughGateway(body), nil)
+		}
 	case OpenAIResponses:
 		err = checkReasonedItems(body)
 	case Anthropic:
 		a.binding, request.DroppedThinking, err = p.checkThinking(body, request.Header)
+		err = cmp.Or(err, checkHandedOver(body))
+	case Gemini:
+		a.piecedCalls = body.child("toolConfig").child("functionCallingConfig").flag("streamFunctionCallArguments")
+	case Ollama:
+		a.thinksToLimit = p.ThinksAtLength && body["think"] != false && body.child("options").has("num_predict")
 	case BedrockConverse:
 		a.binding, request.DroppedThinking, err = p.checkReasoning(body)
 	}
@@ -242,7 +256,7 @@ func (p *Provider) examine(request *Request, format format) (answer, error) {
 		return a, err
 	}
 	billed := request.Body
-	if len(request.DroppedThinking) > 0 {
+	if compacted := request.API == Anthropic && forgetCompacted(body); compacted || len(request.DroppedThinking) > 0 {
 		billed = encode(body)
 	}
 	request.Tokens = p.count(request.API, billed)
@@ -274,6 +288,12 @@ func (p *Provider) record(request Request) Request {
 
 func (a answer) write(w http.ResponseWriter, reply Reply, format format) {
 	a.Reply = reply
+	if a.thinksToLimit && reply.Status == 0 {
+		a.Reply = Reply{Thinking: "First, let me consider", Cut: true}
+	}
+	if a.Compacts && a.API == Anthropic {
+		a.binding.reset()
+	}
 	a.completeCalls()
 	switch {
 	case a.Status != 0:

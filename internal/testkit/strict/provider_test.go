@@ -175,6 +175,16 @@ func TestThinkingIsBoundToItsPrefix(t *testing.T) {
 	assert.Contains(t, reply, "block_binding: Extra inputs are not permitted")
 }
 
+func TestTheLatestMessageHasOneReplysThinking(t *testing.T) {
+	p := &strict.Provider{Reply: thinkAndCall}
+	a := nextStep(t, p, user)
+	b := nextStep(t, p, user, a.whole())
+	joined := step{a.thinking + "," + b.thinking, b.call, b.result}
+	post(t, p, "/v1/messages", request("messages", `"max_tokens":9,`, user, joined.whole()))
+	assert.Equal(t, "joined-thinking", ruleOf(t, lastRequest(p).Violation))
+	nextStep(t, p, user, joined.whole(), assistant, user)
+}
+
 func TestUnboundThinkingIsNeededDuringItsLoop(t *testing.T) {
 	p := &strict.Provider{Reply: thinkAndCall}
 	a := nextStep(t, p, user)

@@ -11,6 +11,7 @@ type Quirks struct {
 	NoUserAfterTool bool     // only the model may follow a tool, as at Mistral and for Llama on Bedrock
 	StreamOnly      bool     // as the Codex backend
 	IgnoreTruncate  bool     // as an Ollama too old to know that field
+	ThinksAtLength  bool     // a model on Ollama thinks until any output limit, unless sent "think":false
 	Unsupported     []string // top-level fields that are refused
 
 	// MaxBytes and MaxImages limit a request, whatever its tokens. Zero means any.
