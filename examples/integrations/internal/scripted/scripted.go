@@ -71,7 +71,7 @@ func Run(t *testing.T, provider *strict.Provider, agent func(context.Context) (s
 		}
 		return strict.Reply{
 			Thinking: "There are pages left.",
-			Text:     strings.Repeat("I compared each reading with the usual range. ", 8),
+			Text:     strings.Repeat("I set P-100 to P-105 against 55 to 66 C, as usual. ", 15), // enough for a summary to pay
 			Calls:    []strict.Call{{Name: logbook.Tool, Arguments: fmt.Sprintf(`{"page":%d}`, read+1)}},
 		}
 	}
