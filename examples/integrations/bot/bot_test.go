@@ -109,8 +109,7 @@ func TestToolLoopPastTheBudget(t *testing.T) {
 		var output, notices strings.Builder
 		err := run(ctx, t.TempDir(), strings.NewReader("ops ann: @bot "+logbook.Task), log.New(&notices, "", 0), &output)
 		assert.Empty(t, notices.String())
-		const commentary = "I compared each reading with the usual range."
-		return strings.ReplaceAll(output.String(), commentary, ""), err
+		return strings.ReplaceAll(output.String(), scripted.Commentary, ""), err
 	})
 	assert.Empty(t, provider.Violations())
 	for _, r := range provider.Requests() {

@@ -18,6 +18,9 @@ import (
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
+// Commentary is what the model says, over and over, before each call.
+const Commentary = "I set P-100 to P-105 against 55 to 66 C, as usual."
+
 const (
 	answer  = "Pump P-102 overheated on day 9."
 	summary = "The pages so far were read in order."
@@ -71,7 +74,7 @@ func Run(t *testing.T, provider *strict.Provider, agent func(context.Context) (s
 		}
 		return strict.Reply{
 			Thinking: "There are pages left.",
-			Text:     strings.Repeat("I set P-100 to P-105 against 55 to 66 C, as usual. ", 15), // enough for a summary to pay
+			Text:     strings.Repeat(Commentary+" ", 15), // enough for a summary to pay
 			Calls:    []strict.Call{{Name: logbook.Tool, Arguments: fmt.Sprintf(`{"page":%d}`, read+1)}},
 		}
 	}
