@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/content"
@@ -177,6 +178,39 @@ func (k *keeper) skills() (skills []*history.Step) {
 		}
 	}
 	return skills
+}
+
+// keepLoadedTools keeps the latest loading of each tool that a later step in view calls.
+// A tool that the provider's search found is defined only while that step is sent.
+func (k *keeper) keepLoadedTools() {
+	var loadings [][]*history.Step
+	var called []string
+	for _, s := range slices.Backward(k.all) {
+		unloaded := slices.DeleteFunc(called, func(tool string) bool {
+			return s.Any(func(e *history.Entry) bool { return loadsTool(e.Msg.Parts, tool) })
+		})
+		if len(unloaded) < len(called) && s.Hold == history.Free {
+			loadings = append(loadings, []*history.Step{s})
+		}
+		called = unloaded
+		for _, e := range s.Entries {
+			for _, p := range e.Msg.Parts {
+				if p.Kind == message.PartToolCall && !slices.Contains(called, p.Name) {
+					called = append(called, p.Name)
+				}
+			}
+		}
+	}
+	k.keepWithin(loadings, k.room()/2)
+}
+
+// loadsTool reads the provider's blocks, whose text has a line for each field.
+func loadsTool(parts []message.Part, tool string) bool {
+	return slices.ContainsFunc(parts, func(p message.Part) bool {
+		return (p.Kind == message.PartOpaque || p.Kind == message.PartToolResult && p.Sealed) &&
+			(strings.Contains(p.Text, "type: tool_reference") || strings.Contains(p.Text, "type: tool_search_output")) &&
+			strings.Contains(p.Text+"\n", "name: "+tool+"\n")
+	})
 }
 
 // keepFolderRules keeps the steps that brought them, newest first, in the room that the

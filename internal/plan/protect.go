@@ -35,6 +35,7 @@ func (d *draft) steps() []*history.Step {
 	}
 	k := d.newKeeper(steps)
 	k.keepBrief()
+	k.keepLoadedTools()
 	k.keepFolderRules()
 	k.keepShortMessages()
 	k.keepRestored()
