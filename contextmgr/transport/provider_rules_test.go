@@ -3,12 +3,14 @@ package transport_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
@@ -46,4 +48,36 @@ func TestAStepThatLoadedAToolStaysWhileItIsCalled(t *testing.T) {
 			assert.NotContains(t, base.last(), c.loads, "it goes once the tool is idle")
 		})
 	}
+}
+
+func TestThinkingThatIsDroppedTakesNoRoom(t *testing.T) {
+	// gaps returns the number of steps before each edit.
+	gaps := func(model string) (counts []int) {
+		r := newRig(t, transport.Config{Budget: 12000, Store: openStore(t)})
+		r.provider.Count = func(string, []byte) int { return 0 } // so that no calibration makes up for it
+		a := r.reader(strict.Anthropic, false)
+		a.Model, r.provider.BindThinking = model, model == "claude-opus-5-6"
+		a.AddUser("Read all the pages.")
+		steps, lastEdit := 0, contextmgr.ID(0)
+		for page := range 60 {
+			reply := r.step(a, strict.Reply{Thinking: prose(page, 500), Calls: []strict.Call{readPage}})
+			a.AddResult(reply.Calls[0], prose(page, 20))
+			steps++
+			r.inConversation(func(conv *contextmgr.Conversation) {
+				if edits := conv.Edits(); len(edits) > 0 && edits[len(edits)-1].After != lastEdit {
+					counts, steps, lastEdit = append(counts, steps), 0, edits[len(edits)-1].After
+				}
+			})
+			if page == 30 {
+				r.restart()
+			}
+		}
+		r.requireUntroubled()
+		require.Greater(t, len(counts), 2)
+		return counts
+	}
+	bound, kept := gaps("claude-opus-5-6"), gaps("claude-opus-4-6")
+	t.Log(bound, kept)
+	assert.Greater(t, slices.Min(bound)*10, bound[0]*7, "later edits come about as late as the first: %v", bound)
+	assert.Less(t, slices.Min(kept)*10, kept[0]*7, "a model that keeps its thinking has less room: %v", kept)
 }

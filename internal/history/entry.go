@@ -232,6 +232,7 @@ func (e *Entry) Archived() bool { return e.Hidden() || len(e.Cuts()) > 0 }
 type CountCache struct {
 	Fingerprint content.Digest
 	Tokens      int
+	Unreasoned  int // without its reasoning; zero until it is needed
 }
 
 // TagCache is an entry as last tagged, and what that depended on.

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/winnow/winnow/contextmgr/message"
@@ -15,6 +16,7 @@ type (
 	estimator      interface{ Estimated() bool }
 	mediaCounter   interface{ CountMedia(message.Media) int }
 	messageCounter interface{ CountMessage(message.Message) int }
+	binder         interface{ BindsReasoning() bool }
 )
 
 // Counter is a Tokenizer with its optional methods filled in.
@@ -28,6 +30,9 @@ type Counter struct {
 
 	// Notes remembers the counts of the few texts that we write ourselves.
 	Notes map[string]int
+
+	// droppedThrough is the last message whose reasoning the model will not be given.
+	droppedThrough message.ID
 }
 
 func NewCounter(t config.Tokenizer) *Counter {
@@ -90,7 +95,25 @@ func (c *Counter) Entry(e *history.Entry) int {
 	if e.Counted.Fingerprint != c.Fingerprint {
 		e.Counted = history.CountCache{Fingerprint: c.Fingerprint, Tokens: c.Message(e.Current())}
 	}
-	return e.Counted.Tokens
+	if e.Msg.ID > c.droppedThrough || c.droppedThrough == 0 || !e.Msg.Has(message.PartReasoning) {
+		return e.Counted.Tokens
+	}
+	if e.Counted.Unreasoned == 0 {
+		m := e.Current()
+		m.Native, m.Parts = "", slices.DeleteFunc(slices.Clone(m.Parts), func(p message.Part) bool { return p.Kind == message.PartReasoning })
+		e.Counted.Unreasoned = c.Message(m)
+	}
+	return e.Counted.Unreasoned
+}
+
+// forLog returns a counter that leaves out the reasoning which the log's edits have made void.
+func (c *Counter) forLog(s *history.Snapshot) *Counter {
+	if b, ok := c.Tokenizer.(binder); !ok || !b.BindsReasoning() || len(s.Edits) == 0 {
+		return c
+	}
+	dropping := *c
+	dropping.droppedThrough = s.Status.LastEdit
+	return &dropping
 }
 
 // note counts a message that key stands for.

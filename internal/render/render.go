@@ -41,7 +41,7 @@ func New(s *history.Snapshot, cfg *config.Config, counter *Counter) *Renderer {
 	if s.Status.Fingerprint == counter.Fingerprint {
 		learnt = s.Status.Calibration
 	}
-	r := Renderer{Snapshot: s, Cfg: cfg, Counter: counter, Settings: s.Status.InForce(cfg)}
+	r := Renderer{Snapshot: s, Cfg: cfg, Counter: counter.forLog(s), Settings: s.Status.InForce(cfg)}
 	r.edited, r.statedLimit = len(s.Edits) > 0, s.Status.StatedLimit
 	return new(r.CalibratedBy(learnt))
 }

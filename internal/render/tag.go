@@ -38,9 +38,9 @@ func (g *tagger) tag(e *history.Entry, before int) (tagged []message.Part, token
 		return tagged, tokens + added
 	}
 	t := e.Tagged
-	if t == nil || t.Fingerprint != g.Counter.Fingerprint || t.Before != before || t.Carried != g.carried+g.ask(e) {
+	if t == nil || t.Fingerprint != g.Counter.Fingerprint || t.Before != before || t.Carried != g.carried+g.ask(e) || t.Parts == nil && t.Tokens != tokens {
 		g.Checkpoint()
-		if t = g.write(e, tokens, before); t.Passed == "" {
+		if t = g.write(e, tokens, before); t.Parts != nil {
 			t.Tokens = g.Counter.Message(shownWith(e, t.Parts))
 		}
 		e.Tagged = t

@@ -73,7 +73,7 @@ func (f Framing) Prices(tok contextmgr.Tokenizer) Request {
 	if len(f.tools) > 0 {
 		total += f.ToolPrompt
 	}
-	return Request{&Counter{tok, f.Rules, f.deferred}, max(0, total)}
+	return Request{&Counter{tok, f.Rules, f.deferred, f.Model.BindsReasoning()}, max(0, total)}
 }
 
 // Total returns the size of a request that holds msgs, as a Conversation sums it.

@@ -68,7 +68,11 @@ type Counter struct {
 	text contextmgr.Tokenizer
 	Rules
 	deferred []tool
+	binds    bool
 }
+
+// BindsReasoning reports whether an edit makes the model do without its earlier reasoning.
+func (c *Counter) BindsReasoning() bool { return c.binds }
 
 func (c *Counter) Count(text string) int { return c.text.Count(text) }
 
