@@ -149,7 +149,7 @@ func (f *fitter) fit(conv *engine.Conversation, h engine.History) (attempt, erro
 		fallback: min(max(f.retries.fallback, fallback(saved.Level)), withoutWinnow),
 	}
 	h.Cold, h.Plain = next.cold, h.Plain || next.fallback > noFallback
-	view, offered, err := f.recalls.offering(h, func(h engine.History) (render.View, error) { return f.fitShorter(conv, h) })
+	view, offered, err := f.recalls.offering(conv, h, func(h engine.History) (render.View, error) { return f.fitShorter(conv, h) })
 	if err != nil {
 		return attempt{}, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/contextmgr/transport"
+	"github.com/winnow/winnow/internal/testkit/agenttest"
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
 
@@ -80,4 +81,63 @@ func TestThinkingThatIsDroppedTakesNoRoom(t *testing.T) {
 	t.Log(bound, kept)
 	assert.Greater(t, slices.Min(bound)*10, bound[0]*7, "later edits come about as late as the first: %v", bound)
 	assert.Less(t, slices.Min(kept)*10, kept[0]*7, "a model that keeps its thinking has less room: %v", kept)
+}
+
+func TestRecallIsAddedOnlyWhereItCanBeCalledAndThenStays(t *testing.T) {
+	type object = agenttest.Object
+	read := []object{{"type": "function", "name": "read", "function": object{"name": "read"}}}
+	for _, c := range []struct {
+		api, field string
+		choice     any
+	}{
+		{strict.OpenAIChat, "tool_choice", "none"},
+		{strict.OpenAIChat, "tool_choice", object{"type": "allowed_tools", "allowed_tools": object{"mode": "auto", "tools": read}}},
+		{strict.OpenAIResponses, "tool_choice", object{"type": "allowed_tools", "mode": "auto", "tools": read}},
+		{strict.Anthropic, "tool_choice", object{"type": "none"}},
+		{strict.Gemini, "toolConfig", object{"functionCallingConfig": object{"mode": "NONE"}}},
+		{strict.Gemini, "toolConfig", object{"functionCallingConfig": object{"mode": "VALIDATED", "allowedFunctionNames": []string{"read"}}}},
+	} {
+		t.Run(c.api, func(t *testing.T) {
+			r := newDefaultRig(t, transport.Config{Budget: 4000, Store: openStore(t)})
+			a := r.reader(c.api, false)
+			a.Fields[c.field] = c.choice
+			for i := range 15 {
+				r.say(a, prose(i, 300))
+				require.False(t, offersRecall(r.last()))
+			}
+			require.NotContains(t, r.last(), prose(3, 300), "there has been an edit")
+
+			delete(a.Fields, c.field)
+			r.say(a, "Go on.")
+			assert.True(t, offersRecall(r.last()))
+
+			r.restart()
+			a.Fields[c.field] = c.choice
+			r.say(a, "Sum up.")
+			assert.True(t, offersRecall(r.last()))
+			r.requireUntroubled()
+		})
+	}
+}
+
+func TestToolsThatCannotBeCalledAreDeferredWithoutRecall(t *testing.T) {
+	r := newDefaultRig(t, transport.Config{Budget: 8000})
+	a := r.packer(strict.OpenAIChat, false, crates(60))
+	a.Fields["tool_choice"] = "none"
+	r.step(a)
+	assert.False(t, defines(r.last(), crate(59)) || offersRecall(r.last()))
+	r.requireUntroubled()
+}
+
+func TestAHistoryThatTheProviderClearsIsFittedByItsOwnSize(t *testing.T) {
+	r := newDefaultRig(t, transport.Config{Budget: 8000})
+	r.provider.Count = func(_ string, body []byte) int { return min(len(body)/4, 1000) }
+	a := r.reader(strict.Anthropic, false)
+	a.Fields["context_management"] = agenttest.Object{"edits": []agenttest.Object{{"type": "clear_tool_uses_20250919"}}}
+	r.bury(a)
+	r.inConversation(func(conv *contextmgr.Conversation) {
+		assert.Greater(t, conv.Usage().Used, 2000)
+		assert.Zero(t, conv.Usage().TokensSaved)
+	})
+	r.requireUntroubled()
 }

@@ -42,11 +42,14 @@ func (r *recaller) followUp(body []byte) []byte {
 	if r.latest == "" {
 		return body
 	}
+	if none := r.route.Provider.Traits().NoCalls; none != "" && r.exhausted() {
+		body = r.request.WithField(body, "tool_choice", none)
+	}
 	return r.route.Provider.FollowUp(r.request, body, rawjson.Of(r.latest))
 }
 
 // exhausted reports whether the model has recalled even after it was told to answer. It
-// is asked once more, with no trace of the tool to imitate.
+// is asked once more, with no call of the tool to imitate, and no way to make one.
 func (r *recaller) exhausted() bool { return r.rounds > maxRounds+1 }
 
 // findTool decides whether the tool could be offered. With MaxHidden, a history
@@ -60,9 +63,10 @@ func (r *recaller) findTool(cfg contextmgr.Config) {
 }
 
 // offering fits the history with the tool and the rounds so far, if they are due
-// and have room. It reports whether they were.
-func (r *recaller) offering(h engine.History, fit func(engine.History) (render.View, error)) (view render.View, offered bool, err error) {
-	if r.tool.Name != "" && !h.Plain {
+// and have room. It reports whether they were. A tool that cannot be called is not
+// added, but one that has been stays, for the cache.
+func (r *recaller) offering(conv *engine.Conversation, h engine.History, fit func(engine.History) (render.View, error)) (view render.View, offered bool, err error) {
+	if r.tool.Name != "" && !h.Plain && (!r.request.Bars(r.tool.Name) || conv.OffersTool()) {
 		if r.tokens == 0 {
 			r.tokens = r.tool.Tokens(r.request, r.counter)
 		}
@@ -79,7 +83,7 @@ func (r *recaller) offering(h engine.History, fit func(engine.History) (render.V
 
 // offer returns the tool that an attempt declares.
 func (r *recaller) offer(a attempt) provider.Offer {
-	if a.ownTool == "" || r.exhausted() {
+	if a.ownTool == "" || r.exhausted() && r.route.Provider.Traits().NoCalls == "" {
 		return provider.Offer{}
 	}
 	return r.tool

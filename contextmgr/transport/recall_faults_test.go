@@ -87,7 +87,7 @@ func TestAModelThatOnlyRecallsIsToldToAnswer(t *testing.T) {
 		assert.Equal(t, "Done.", r.step(a, append(five, calling("Done."))...).Text)
 		requests := r.provider.Requests()
 		assert.Contains(t, string(requests[len(requests)-2].Body), "no more recalls; answer now")
-		assert.NotContains(t, r.last(), `"recall"`, "nothing is left to imitate")
+		assert.NotContains(t, historyOf(t, r.last()), `"recall"`, "nothing is left to imitate")
 		assert.Equal(t, 1, strings.Count(r.last(), hiddenFact), "what it found is quoted, once")
 		r.say(a, "Thanks.")
 		assert.Len(t, r.keys(), 1)

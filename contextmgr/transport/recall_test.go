@@ -177,7 +177,8 @@ func TestRecallsAreBounded(t *testing.T) {
 		rounds := slices.DeleteFunc(r.provider.Requests()[before:], isSummary)
 		require.Len(t, rounds, 6)
 		for i, round := range rounds {
-			assert.Equal(t, i < 5, offersRecall(string(round.Body)))
+			assert.Equal(t, i < 5 || api == strict.Anthropic, offersRecall(string(round.Body)))
+			assert.Equal(t, i == 5 && api == strict.Anthropic, strings.Contains(string(round.Body), `"tool_choice":{"type":"none"}`))
 			assert.LessOrEqual(t, round.Tokens, 8000)
 		}
 		r.say(a, "Go on.")

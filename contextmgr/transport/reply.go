@@ -45,7 +45,7 @@ func (r *recorder) record(body string, answered bool) (nextRound, error) {
 	if err == nil && r.recalls.exhausted() && !reply.Cut && !reply.Refused && !others && !hasPart(isWords, reply.Message) {
 		return done, badGateway("The model used up its recalls, and gave no answer when Winnow asked for one.")
 	}
-	if len(recalls) > 0 && (reply.Cut || reply.Refused || r.recalls.offer(r.sent).Name == "") {
+	if len(recalls) > 0 && (reply.Cut || reply.Refused || r.recalls.exhausted()) {
 		recalls = nil
 		reply, err = provider.ParseReply(r.route.Provider, r.cleaner(r.sent).WithoutOwnCalls(body))
 	}

@@ -75,7 +75,7 @@ func (d *deferrer) mayDefer(h engine.History) bool {
 	}
 	r := d.request
 	// A thread keeps its first request's tools, and a turn that is resumed must repeat them.
-	forced := r.Plain && !r.Root.Has("thread", "resumption") && len(r.ChosenTools()) > 0
+	forced := r.Bars(d.recalls.tool.Name) && !r.Root.Has("thread", "resumption")
 	return h.OwnTool != "" || r.Resumes && !r.Plain && len(h.Deferral.Tools) > 0 || forced && d.recalls.tool.Name != "" && d.retries.fallback == noFallback
 }
 

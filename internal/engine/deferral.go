@@ -15,6 +15,12 @@ func (c *Conversation) Deferral() (d history.Deferral) {
 	return d
 }
 
+// OffersTool reports whether the last view was fitted for the transport's tool.
+func (c *Conversation) OffersTool() (offers bool) {
+	c.locked(func() { offers = c.renderer().OwnToolTokens() > 0 })
+	return offers
+}
+
 // LoadTools ends the deferral of these tools.
 func (c *Conversation) LoadTools(names []string) {
 	c.locked(func() { c.log.Update(func(s *history.Status) { s.Deferral = s.Deferral.Without(names) }) })

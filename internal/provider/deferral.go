@@ -50,9 +50,18 @@ func appendFunctions(found []Function, list, group rawjson.Value) []Function {
 }
 
 // ChosenTools returns the tools that the request forces, or limits the model to.
-func (r *Request) ChosenTools() []string {
+func (r *Request) ChosenTools() []string { return appendNames(nil, r.toolChoice()) }
+
+func (r *Request) toolChoice() rawjson.Value {
 	config := r.Field("toolConfig")
-	return appendNames(nil, cmp.Or(r.Field("tool_choice"), config.Get("toolChoice"), r.Provider.Field(config, "functionCallingConfig")))
+	return cmp.Or(r.Field("tool_choice"), config.Get("toolChoice"), r.Provider.Field(config, "functionCallingConfig"))
+}
+
+// Bars reports whether the request's tool choice rules out a call of the named tool.
+func (r *Request) Bars(tool string) bool {
+	choice, chosen := r.toolChoice(), r.ChosenTools()
+	kind := cmp.Or(choice.Str(), choice.First("type", "mode").Str())
+	return strings.EqualFold(kind, "none") || (kind == "allowed_tools" || len(chosen) > 0) && !slices.Contains(chosen, tool)
 }
 
 func appendNames(names []string, v rawjson.Value) []string {

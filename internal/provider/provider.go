@@ -113,6 +113,9 @@ type Traits struct {
 	// ChainKey is the field by which a request may go on from any earlier reply.
 	ChainKey string
 
+	// NoCalls is the tool_choice that forbids calls, if to take a tool out would break the whole cache.
+	NoCalls string
+
 	// CutSwitch is set if the server cuts a long prompt in silence. It names the field
 	// that, when false, has newer servers refuse such a prompt instead.
 	CutSwitch string

@@ -24,7 +24,7 @@ func (API) Traits() provider.Traits {
 		Name: "anthropic", HistoryKey: "messages", Stream: sse.Format{}, TextBesideResults: true, ResultsFromUser: true, NoBlankBlocks: true, ObjectArguments: true,
 		TooLong: "prompt is too long: %d %[3]s > %[2]d maximum.",
 
-		CacheMarker: provider.CacheControl, AlwaysMarks: true,
+		CacheMarker: provider.CacheControl, AlwaysMarks: true, NoCalls: `{"type":"none"}`,
 	}
 }
 
