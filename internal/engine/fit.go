@@ -93,7 +93,6 @@ func (c *Conversation) plan(ctx context.Context, state fitState) (p plan.Result,
 // commit makes a plan real, and returns the view.
 func (c *Conversation) commit(p plan.Result, state fitState) render.View {
 	var edits []history.EditReport
-	lastEdit := c.log.Status.LastEdit
 	for _, ed := range p.Edits {
 		c.log.AddEdit(ed)
 		event := ed.Event()
@@ -122,7 +121,7 @@ func (c *Conversation) commit(p plan.Result, state fitState) render.View {
 	})
 
 	r, after, unedited := c.renderer(), p.Before, p.Before.Total
-	if len(edits) > 0 || p.Asks || r.Status.LastEdit != lastEdit {
+	if len(edits) > 0 || p.Asks {
 		after = r.Current()
 		unedited = after.SharedTokens(p.Before)
 	}

@@ -107,13 +107,19 @@ func (c *Counter) Entry(e *history.Entry) int {
 }
 
 // forLog returns a counter that leaves out the reasoning which the log's edits have made void.
+// LastEdit alone would also follow the system prompt and the tools, which must move no tally.
 func (c *Counter) forLog(s *history.Snapshot) *Counter {
-	if b, ok := c.Tokenizer.(binder); !ok || !b.BindsReasoning() || len(s.Edits) == 0 {
+	if b, ok := c.Tokenizer.(binder); !ok || !b.BindsReasoning() {
 		return c
 	}
-	dropping := *c
-	dropping.droppedThrough = s.Status.LastEdit
-	return &dropping
+	for _, ed := range slices.Backward(s.Edits) {
+		if ed.Kind != history.EditRecall {
+			dropping := *c
+			dropping.droppedThrough = min(ed.After, s.Status.LastEdit)
+			return &dropping
+		}
+	}
+	return c
 }
 
 // note counts a message that key stands for.
