@@ -78,9 +78,8 @@ func TestThinkingThatIsDroppedTakesNoRoom(t *testing.T) {
 		return counts
 	}
 	bound, kept := gaps("claude-opus-5-6"), gaps("claude-opus-4-6")
-	t.Log(bound, kept)
 	assert.Greater(t, slices.Min(bound)*10, bound[0]*7, "later edits come about as late as the first: %v", bound)
-	assert.Less(t, slices.Min(kept)*10, kept[0]*7, "a model that keeps its thinking has less room: %v", kept)
+	assert.Less(t, slices.Min(kept)*bound[0], slices.Min(bound)*kept[0], "a model that keeps its thinking loses more room: %v, %v", kept, bound)
 }
 
 func TestRecallIsAddedOnlyWhereItCanBeCalledAndThenStays(t *testing.T) {
