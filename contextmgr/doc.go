@@ -13,18 +13,18 @@
 //	                                      v  |
 //	                                   Compressor
 //
-// Fit hands a snapshot of the log to a planner, which tries edits on a draft,
-// the cheapest loss first: prune what the model suggested, mask old tool output,
-// summarise the oldest steps or retire them to the record, drop them, and clip
-// what is too big on its own.
+// Fit hands a snapshot of the log to a planner, which tries edits on a draft. It
+// prunes what the model suggested, and then goes down one ordered list to a target:
+// tool output gives way to stubs, and steps to a summary or the record. As a last
+// resort it clips what is too big on its own.
 // The planner changes nothing. If it wants a summary, Fit releases its lock,
 // calls the [Compressor] and plans again, unless summaries run in the background.
 // Then it commits the edits to the log and renders the view.
 //
 // A step is the unit of hiding: a user message, or an assistant message with
 // its reasoning and its tool results. Notes stand for what is hidden: a model's
-// summaries, and a record that code writes. The brief (the opening messages, the task
-// and loaded skills) stays word for word, up to a third of the room.
+// summaries, and a record that code writes. The brief (the opening messages, the
+// task, loaded skills and the user's answers) stays word for word, up to a third of the room.
 //
 // # Promises
 //

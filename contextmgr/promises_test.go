@@ -259,10 +259,16 @@ func TestPromiseQuietSharesNothingBetweenConversations(t *testing.T) {
 }
 
 func TestPromiseQuietImportsNoWayOut(t *testing.T) {
-	for _, dir := range []string{".", "../prune", "../summarize"} {
+	const module = "github.com/winnow/winnow/"
+	dirs := []string{"../contextmgr", "../prune", "../summarize"}
+	for i := 0; i < len(dirs); i++ {
+		dir := dirs[i]
 		pkg, err := build.ImportDir(dir, 0)
 		require.NoError(t, err)
 		for _, path := range pkg.Imports {
+			if own, ok := strings.CutPrefix(path, module); ok && !slices.Contains(dirs, "../"+own) {
+				dirs = append(dirs, "../"+own)
+			}
 			root, _, _ := strings.Cut(path, "/")
 			require.NotContains(t, []string{"net", "os", "log", "syscall"}, root, "%s imports %s", pkg.Name, path)
 		}
