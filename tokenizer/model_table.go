@@ -8,6 +8,12 @@ import (
 	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
+// The table is from published price lists and models.dev (MIT), with no allowance for a region or a
+// tier of service. To refresh it, compare each row with the limit and cost entries under
+// providers/openai, anthropic and google in that repository; where they differ, the provider's own
+// list decides. Add each new model and alias by its whole name, as unpriced if no price is
+// published. Then change the date in this package and in docs/reference.md.
+
 type limits struct{ window, input, output int }
 
 // terms are how long the cache lives, what a write for longer costs as a multiple of the

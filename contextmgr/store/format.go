@@ -13,12 +13,30 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// A log file is lines of text, described in docs/format.md:
+// A log file is named by the SHA-256 of its key, in hexadecimal, with ".log". It is lines of text:
 //
 //	winnow-log 1
 //	CRC OFFSET SEQ         the mark, the only line that is ever overwritten
 //	CRC ORIGIN FIRST KEY
 //	CRC SEQ KIND DATA      one line for each batch
+//
+// CRC is the CRC-32 (IEEE), in eight hexadecimal digits, of what follows its space, up to the
+// newline. The mark is two numbers of 19 digits: batch SEQ starts at byte OFFSET, and all before it
+// has been synced. ORIGIN tells this log from a deleted one with the same key, FIRST is the number
+// of its first batch, and KEY is percent-encoded. KIND is snapshot or changes.
+//
+// A write counts as torn only if it is the last line, lies after the mark, and is unfinished or has
+// a blank 512-byte sector. A snapshot is written to NAME.log.tmp and renamed. Whoever uses a log
+// holds an exclusive lock on locks/NN, where NN is the first byte of the hash modulo 64, in two
+// decimal digits.
+//
+// A SQL store holds the same in four tables, with times in Unix nanoseconds:
+//
+//   - winnow_v1_logs has a row for each conversation. Its id is the same hash, and its name the
+//     percent-encoded key.
+//   - winnow_v1_batches has one for each batch, with the CRC-32 of its data as checksum.
+//   - winnow_v1_writes has each conversation's last write, and winnow_v1_damaged the batches that
+//     were set aside.
 const (
 	magic       = "winnow-log "
 	fileVersion = 1

@@ -31,6 +31,11 @@ func (t *Transport) erased(key string) bool {
 // of the conversation's requests, and is not sent. Nil means all that use the ID.
 // Unless Config.Account is set, the keys of the copies that earlier credentials left
 // come last.
+//
+// Those are found from the credentials of the latest request. A copy counts if the next one began
+// with a reply that it got, and holds all that it holds. The trail breaks where the client changed
+// earlier messages, other than by shortening tool output, or where one token lasted 1,000 requests.
+// An ID that ends in ~ and 20 letters or digits may be taken for a branch.
 func (t *Transport) Keys(ctx context.Context, id string, whose *http.Request) ([]string, error) {
 	if id == "" {
 		return nil, errors.New("transport: the conversation's ID is empty")

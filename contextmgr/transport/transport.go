@@ -1,10 +1,3 @@
-// Package transport keeps an agent inside its context window from within its
-// HTTP client, so that the agent keeps its SDK, its message types and its history.
-//
-// A [Transport] fits each request for a reply in the OpenAI Chat, OpenAI
-// Responses, Anthropic Messages, Gemini, Ollama and Bedrock Converse formats, and
-// takes the model's prune suggestions out of each reply, streamed or not.
-// Everything else passes through untouched.
 package transport
 
 import (

@@ -9,6 +9,9 @@
 // output is always UTF-8 with no byte-order mark; apart from that, a request
 // that is within the budget comes back byte for byte.
 //
+// The input may be UTF-8, or UTF-16 with a byte-order mark. For recent Claude models, a request
+// that needs an edit also loses its thinking.
+//
 // The exit status is 1 for bad input, 2 for bad arguments, and 3 if the request
 // cannot be made to fit.
 package main

@@ -1,5 +1,3 @@
-// Package history is the log of a conversation: its messages, the edits that hide them, its
-// stored format, and erasure. It knows no budget and no policy.
 package history
 
 import (

@@ -1,6 +1,10 @@
 // Package record writes what a colleague would want on taking over from hidden
 // messages: the plan, the changes asked for and their answers, what commands last said,
 // and the values that came from data, each with its owner.
+//
+// Each list runs from old to new, and has a limit of its own, so that a larger budget does
+// not fill the record with more. A command whose latest run is in view is left out, and so is
+// a field that a repeat of the same call has replaced. Items that share a value all show it.
 package record
 
 import (
