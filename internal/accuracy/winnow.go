@@ -52,7 +52,7 @@ func Ablations() []Strategy {
 		return Winnow{Configure: off}.Named("winnow-no-" + name)
 	}
 	return []Strategy{
-		without("ledger", func(c *contextmgr.Config) { c.NoRecord = true }),
+		without("record", func(c *contextmgr.Config) { c.NoRecord = true }),
 		without("masking", func(c *contextmgr.Config) { c.NoMasking = true }),
 		without("summary", func(c *contextmgr.Config) { c.Compressor = nil }),
 		Winnow{NoRecallTool: true, Configure: func(c *contextmgr.Config) { c.AutoRecall = false }}.Named("winnow-no-recall"),

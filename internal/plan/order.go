@@ -139,9 +139,10 @@ func (w laterWork) note(s *history.Step, age float64) (outputs map[string]float6
 	bytes, masked := map[string]int{}, map[string]bool{}
 	for _, e := range s.Entries {
 		for i, p := range e.Msg.Parts {
-			if p.Kind == message.PartToolCall {
+			switch p.Kind {
+			case message.PartToolCall:
 				calls = append(calls, p)
-			} else if p.Kind == message.PartToolResult {
+			case message.PartToolResult:
 				_, masked[p.CallID] = e.CutOf(i)
 				bytes[p.CallID] = len(p.Text)
 			}

@@ -34,7 +34,7 @@ func QuotedSpeaker(e *history.Entry) string {
 	return content.SpeakerOf(m)
 }
 
-func (p *Renderer) Facts() *record.Index { return p.Snapshot.FactIndex(p.RecordOptions()) }
+func (p *Renderer) Facts() *record.Index { return p.FactIndex(p.RecordOptions()) }
 
 func (p *Renderer) RecordOptions() record.Options {
 	return record.Options{
