@@ -4,7 +4,8 @@ import "context"
 
 // Retriever finds hidden messages by other means than their words, such as embeddings.
 // Its order is merged with that of the word search, for the recall tool and for
-// [Config.AutoRecall]. It runs with no lock held and may call the Conversation.
+// [Config.AutoRecall]. It runs with no lock held and may call the Conversation. Inside
+// [Channels.Update], as in the transport, other updates of that key wait for it.
 type Retriever interface {
 	// Retrieve returns the IDs of the messages that bear on the query, best first. The
 	// first 20 may all be quoted, so it should leave out those that do not. After an

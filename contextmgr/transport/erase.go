@@ -23,6 +23,34 @@ func (t *Transport) erased(key string) bool {
 	return failed || failedForAll || t.channels.Erased(key)
 }
 
+// historyPaths also take a whole history, to count or compact it. Each is given with
+// the ending that the path for a reply has in its place.
+var historyPaths = [...][2]string{
+	{"/count_tokens", ""}, {"/input_tokens", ""}, {"/compact", ""}, {":countTokens", ":generateContent"}, {"/count-tokens", "/converse"},
+}
+
+// mayHoldErased reports whether a request that is not fitted may hold the history of a
+// named conversation that has had an erasure.
+func (t *Transport) mayHoldErased(req *http.Request, id string) bool {
+	if id == "" || t.cfg.Observe || req.Method != http.MethodPost {
+		return false
+	}
+	forReply := *req.URL
+	for _, path := range historyPaths {
+		if start, ok := strings.CutSuffix(req.URL.Path, path[0]); ok {
+			forReply.Path, forReply.RawPath = start+path[1], ""
+		}
+	}
+	route, ok := apis.Route(&forReply)
+	if !ok {
+		return false
+	}
+	key := t.scope(req, route.Provider.Traits().Name) + keyName(id)
+	// Reading it finds the erasures from before a restart. If that fails, what is known decides.
+	_ = t.channels.Read(req.Context(), key, func(*engine.Conversation) error { return nil })
+	return t.erased(key)
+}
+
 // Keys returns the keys, in [Transport.Channels], of the conversation that was
 // given this ID by [WithConversation] or [ConversationHeader], and then those of its
 // branches. If there are none, the error is [contextmgr.ErrNotFound].

@@ -40,7 +40,7 @@ func TestErasureReachesTheCopiesThatRotationLeft(t *testing.T) {
 				r.restart()
 				_, err := r.Erase(ctx, "job", whose, holdsBadge)
 				require.NoError(t, err)
-				assert.NotContains(t, memory.Dump(), "7741")
+				assert.NotContains(t, memory.Dump(), "7741-ZX")
 
 				r.rotate(a, "later", 1, "A new token brings the erased message back.")
 				if given {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -113,6 +114,9 @@ func (d *deferrer) offer() provider.Offer {
 	return offer
 }
 
+// messageID matches the JSON of an ID that names a message, and so no tool.
+var messageID = regexp.MustCompile(`^"?(?:msg:)?\d+"?$`)
+
 // load loads the tools that a reply's hidden calls ask for, and says so in their results.
 func (d *deferrer) load(conv *engine.Conversation, calls []contextmgr.Part, results contextmgr.Message) []contextmgr.Event {
 	deferred := d.sent.tools.Deferred
@@ -125,7 +129,7 @@ func (d *deferrer) load(conv *engine.Conversation, calls []contextmgr.Part, resu
 		}
 		arguments := rawjson.Of(call.Text)
 		quotes := strings.HasPrefix(result.Text, markup.Recalled.Opening())
-		if len(deferred) == 0 || result.Text == noMoreRecalls || quotes && arguments.Get("id").Str() != "" {
+		if len(deferred) == 0 || result.Text == noMoreRecalls || quotes && arguments.Get("id").Str() != "" || messageID.MatchString(arguments.Get("id").Raw()) {
 			continue
 		}
 		found := d.box.Find(arguments.Get("query").Str()+" "+arguments.Get("id").Str(), deferred, quotes)

@@ -161,8 +161,7 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	forReply := ok && req.Method == http.MethodPost && req.Body != nil
 	request := &provider.Request{Provider: route.Provider}
 	passThrough := func(why string, err error) (*http.Response, error) {
-		mayHoldHistory := forReply && !forSummary && !request.Partial
-		if mayHoldHistory && id != "" && !t.cfg.Observe && t.erased(t.scope(req, route.Provider.Traits().Name)+keyName(id)) {
+		if req.Body != nil && !forSummary && !request.Partial && t.mayHoldErased(req, id) {
 			out.Body.Close()
 			return nil, fmt.Errorf("%w: %s", errErased, why)
 		}

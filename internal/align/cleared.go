@@ -17,6 +17,7 @@ const shortText = 200 // bytes: a placeholder, a note of a cut, or one value
 var (
 	omission = regexp.MustCompile(`(?i)\b(?:omitted|truncated|collapsed|elided|cleared|pruned|compacted)\b|output.masked`)
 	mask     = regexp.MustCompile(`(?i)redact|\*\*\*|xxx|###|[█•]`)
+	count    = regexp.MustCompile(`^[\d,.]+$`)
 	value    = regexp.MustCompile(`\w*\d\w*`)
 )
 
@@ -47,7 +48,8 @@ func (g Aligner) clears(text, old string) bool {
 	}
 	placeholder := len(text) <= shortText && from < keptEnd && len(text)-from-len(added) < keptEnd
 	// The note may be longer than what it stands for, and a second cut may change only its count.
-	noted := len(added) <= shortText && omission.MatchString(text[max(0, from-around):min(len(text), from+len(added)+around)])
+	isNote := gains(omission, text, old) || omission.MatchString(added) || count.MatchString(added)
+	noted := isNote && len(added) <= shortText && omission.MatchString(text[max(0, from-around):min(len(text), from+len(added)+around)])
 	return placeholder || noted || len(text) < len(old) && (g.Unnamed || gains(omission, text, old))
 }
 
@@ -59,8 +61,8 @@ func (g Aligner) notesRepeat(text string) bool {
 	})
 }
 
-// isMasked reports whether m is old with a mask, a label in brackets or nothing in place of some text.
-func isMasked(m, old message.Message) bool {
+// IsMasked reports whether m is old with a mask, a label in brackets or nothing in place of some text.
+func IsMasked(m, old message.Message) bool {
 	text, oldText := content.Searchable(m), content.Searchable(old)
 	_, added, _ := difference(text, oldText)
 	label := added == "" || strings.ContainsAny(added[:1], "[<*") && len(added) < len(text)

@@ -54,9 +54,9 @@ func (g Aligner) Departure(a Alignment, system, body []message.Message) Departur
 	// A request for a title may quote the opening, under a prompt of its own.
 	samePrompt := g.HasPrompt(system)
 	d.Related = !d.Closing && (samePrompt || 2*len(body) >= len(g.Entries)) && g.sharesExchange(a, body)
-	if len(rest) > 0 && samePrompt && (a.Cleared && lost[0].Marks().OwnTool != "" || isMasked(g.Clean(rest[0]), lost[0].Message())) {
+	if len(rest) > 0 && samePrompt && (a.Cleared && lost[0].Marks().OwnTool != "" || IsMasked(g.Clean(rest[0]), lost[0].Message())) {
 		newest := lost[len(lost)-1].Message()
-		d.Redacts = slices.ContainsFunc(rest[min(1, len(lost)-1):], func(m message.Message) bool { return content.Same(m, newest) || isMasked(m, newest) })
+		d.Redacts = slices.ContainsFunc(rest[min(1, len(lost)-1):], func(m message.Message) bool { return content.Same(m, newest) || IsMasked(m, newest) })
 	}
 	return d
 }

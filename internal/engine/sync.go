@@ -277,6 +277,10 @@ func (s *historySync) setSystem(system []message.Message) {
 			}
 			continue
 		}
+		// A prompt may change with each request, so only a redaction is worth a whole write.
+		if i < len(old) && align.IsMasked(m, old[i].Message()) {
+			c.log.RewriteStore()
+		}
 		e := history.NewEntry(content.Detach(m), history.Scale{})
 		if head = append(head, e); i >= len(old) {
 			lastID++

@@ -14,7 +14,7 @@ type RowHit struct {
 
 // Rows returns the rows that match: first those with the most of the query's terms, then
 // those with the rarest, and else in their order. A term that every row has, such as
-// a field's name, makes a match only where no other term does.
+// a field's name, makes a match only if the query has no other kind.
 func Rows(rows []string, query string) (hits []RowHit) {
 	holders := map[string][]int{}
 	wanted := queryTerms(query)
@@ -35,7 +35,7 @@ func Rows(rows []string, query string) (hits []RowHit) {
 			hits[i] = RowHit{i, hits[i].Terms + 1, hits[i].rarity + rarity}
 		}
 	}
-	telling := slices.ContainsFunc(hits, func(h RowHit) bool { return h.rarity > 0 })
+	telling := slices.ContainsFunc(wanted, func(term string) bool { return len(holders[term]) < len(rows) })
 	hits = slices.DeleteFunc(hits, func(h RowHit) bool { return h.Terms == 0 || telling && h.rarity == 0 })
 	slices.SortFunc(hits, func(a, b RowHit) int { return cmp.Or(b.Terms-a.Terms, cmp.Compare(b.rarity, a.rarity), a.Row-b.Row) })
 	return hits
