@@ -45,7 +45,7 @@ func (c *Conversation) Restore(messages ...message.ID) error {
 	}
 	var err error
 	c.attempt(func() bool {
-		if c.restore(messages, "asked for") != nil {
+		if c.restore(messages, "asked for") {
 			err = c.planner().CheckRestored()
 		}
 		return err == nil
@@ -53,8 +53,8 @@ func (c *Conversation) Restore(messages ...message.ID) error {
 	return err
 }
 
-// restore returns the messages that it has put back.
-func (c *Conversation) restore(messages []message.ID, reason string) []message.ID {
+// restore reports whether there was anything to put back.
+func (c *Conversation) restore(messages []message.ID, reason string) bool {
 	wanted := map[*history.Entry]bool{}
 	for _, id := range messages {
 		if e := c.log.Resolve(id); e != nil && e.Archived() {
@@ -62,14 +62,14 @@ func (c *Conversation) restore(messages []message.ID, reason string) []message.I
 		}
 	}
 	if len(wanted) == 0 {
-		return nil
+		return false
 	}
 	steps := slices.DeleteFunc(history.GroupSteps(c.log.Entries), func(s *history.Step) bool {
 		return !s.Any(func(e *history.Entry) bool { return wanted[e] })
 	})
 	ids := history.IDsOf(history.EntriesOf(steps))
 	c.commitRestore(&history.Edit{Kind: history.EditRestore, Messages: ids, Reason: reason, Needs: ids[0]})
-	return ids
+	return true
 }
 
 func (c *Conversation) Undo(number int) error {

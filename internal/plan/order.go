@@ -28,12 +28,12 @@ type move struct {
 func (k *compaction) choose() (*history.Edit, []*history.Step) {
 	steps := k.steps()
 	hides, cuts, saved := make([]bool, len(steps)), map[*history.Entry][]history.Cut{}, map[*history.Entry]int{}
-	size, count, waits := k.size, k.count, false
+	size, count, waits, takesSummary := k.size, k.count, false, k.hidingTakesSummary()
 	for _, m := range k.order(steps) {
 		target := k.target
 		if m.recent {
 			target = k.recentTarget
-		} else if m.entry == nil && k.hidingTakesSummary() && len(saved) > 0 && count == k.count {
+		} else if m.entry == nil && takesSummary && len(saved) > 0 && count == k.count {
 			target = (k.target + k.recentTarget) / 2 // Stubs that come this near spare a call.
 		}
 		switch i, e := m.step, m.entry; {
@@ -149,14 +149,14 @@ func (w laterWork) note(s *history.Step, age float64) (outputs map[string]float6
 		}
 	}
 	for _, call := range calls {
-		_, files := w.options.About(call.Name, call.Text)
+		files, writes := w.options.Files(call.Name, call.Text)
 		own, key, id := age, call.Name+call.Text, call.CallID
 		for _, file := range files {
 			w.touched[file] = cmp.Or(w.touched[file], age)
 			own = min(own, w.touched[file]*tuning.fileAging)
 		}
 		switch outputs[id] = own; {
-		case w.options.WritesFiles(call.Name, call.Text):
+		case writes:
 			outputs[id] = own * tuning.writeAging
 			step = min(step, outputs[id])
 		case masked[id]:

@@ -180,6 +180,6 @@ func (p Planner) planView(before render.Rendering, tagged bool) (Result, error) 
 		d.fill(&result)
 	}
 	breaksCache := slices.ContainsFunc(result.Edits, func(ed *history.Edit) bool { return ed.Kind != history.EditRecall })
-	result.Asks = !breaksCache && len(p.Edits) > 0 && p.timeToAsk(p.Limits(before.Preamble), size)
+	result.Asks = !breaksCache && p.timeToAsk(before.Preamble, size)
 	return result, nil
 }

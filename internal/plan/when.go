@@ -67,15 +67,15 @@ func (p Planner) turnsSinceEdit() []history.Turn {
 func (p Planner) hasAsked() bool { return history.Find(p.Layout.Visible, p.Status.AskedIn) != nil }
 
 // timeToAsk reports whether the trigger is about two turns away.
-func (p Planner) timeToAsk(l limits, size int) bool {
-	if !p.HasUnsent() || !p.AsksOnce() || !p.HasTags() || p.hasAsked() || size+2*p.Counter.Count(markup.Ask) > l.hard {
+func (p Planner) timeToAsk(preamble, size int) bool {
+	if len(p.Edits) == 0 || !p.HasUnsent() || !p.AsksOnce() || !p.HasTags() || p.hasAsked() || size+2*p.Counter.Count(markup.Ask) > p.Budget.Counted {
 		return false
 	}
 	growth := 0
 	if turns := p.turnsSinceEdit(); len(turns) > 0 {
 		growth = (size - turns[0].Counted) / len(turns)
 	}
-	return size+2*growth > l.Trigger
+	return size+2*growth > p.Limits(preamble).Trigger
 }
 
 // usesTools reports whether the conversation's recent steps are an agent's.

@@ -242,9 +242,10 @@ func plain(value string) string {
 	return value
 }
 
-// WritesFiles reports whether a call changes files.
-func (o Options) WritesFiles(tool, arguments string) bool {
-	return o.describe(Text{Tool: tool, Body: arguments}, 0).purpose == writes
+// Files returns those that a call names, and whether it changes files.
+func (o Options) Files(tool, arguments string) (files []string, changes bool) {
+	c := o.describe(Text{Tool: tool, Body: arguments}, 0)
+	return c.files, c.purpose == writes
 }
 
 func isJSON(result string) bool {
