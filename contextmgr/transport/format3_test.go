@@ -1,9 +1,6 @@
 package transport_test
 
 import (
-	"encoding/json"
-	"net/http"
-	"os"
 	"strings"
 	"testing"
 
@@ -11,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/contextmgr/store"
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/internal/testkit/strict"
 	"github.com/winnow/winnow/internal/view/markup"
@@ -20,16 +16,8 @@ import (
 // The store, of format version 3, holds a conversation that began untouched, has been
 // edited, and has just asked for suggestions. It must never be written again.
 func TestAStoreOfFormat3Opens(t *testing.T) {
-	scratch := t.TempDir()
-	require.NoError(t, os.CopyFS(scratch, os.DirFS("testdata/format3/store")))
-	files, err := store.OpenFiles(scratch)
-	require.NoError(t, err)
-	r := newDefaultRig(t, transport.Config{Budget: 4000, Store: files})
-	a := r.reader(strict.Anthropic, false)
-	a.Header = http.Header{"X-Api-Key": {"test-key"}}
-	history, err := os.ReadFile("testdata/format3/history.json")
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(history, &a.History))
+	r := newDefaultRig(t, transport.Config{Budget: 4000, Store: storedFixture(t, "testdata/format3")})
+	a, _ := r.clientOfFixture("testdata/format3")
 
 	stored := r.keys()
 	require.Len(t, stored, 1)

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/winnow/winnow/contextmgr/store"
 	"github.com/winnow/winnow/contextmgr/transport"
 	"github.com/winnow/winnow/internal/testkit/agenttest"
 	"github.com/winnow/winnow/internal/testkit/strict"
@@ -49,10 +48,7 @@ func TestConversationsStoredByAReleaseGoOn(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scratch := t.TempDir()
-			require.NoError(t, os.CopyFS(scratch, os.DirFS(releasedData+"store")))
-			files, err := store.OpenFiles(scratch)
-			require.NoError(t, err)
+			files := storedFixture(t, releasedData)
 			var provider strict.Provider
 			winnow, err := transport.New(transport.Config{Base: &provider, Budget: 2000, Store: files})
 			require.NoError(t, err)
@@ -96,10 +92,7 @@ func TestWhatAReleaseLearntStillHolds(t *testing.T) {
 		"thinking": {strict.Anthropic, 9000, history.Transport{Model: "claude-sonnet-4-5", StrippedThrough: 8}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scratch := t.TempDir()
-			require.NoError(t, os.CopyFS(scratch, os.DirFS(data+"store")))
-			files, err := store.OpenFiles(scratch)
-			require.NoError(t, err)
+			files := storedFixture(t, data)
 			r := newRig(t, transport.Config{Budget: c.budget, Store: files})
 			keys, err := r.Keys(t.Context(), name, nil)
 			require.NoError(t, err)
