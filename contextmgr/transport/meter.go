@@ -45,7 +45,7 @@ func (m *meter) note(body string) (provider.Reply, error) {
 		m.first = r
 	}
 	bill := cost.Bill{Tokens: cost.Tokens{Input: cmp.Or(max(0, reply.InputTokens), r.Expected), Output: reply.OutputTokens}, Estimated: reply.InputTokens <= 0}
-	bill.CacheRead, bill.CacheWrite = provider.CacheUse(m.route.Provider, body, reply.InputTokens)
+	bill.CacheRead, bill.CacheWrite = reply.CacheRead, reply.CacheWrite
 	m.replies = append(m.replies, bill)
 	return reply, nil
 }

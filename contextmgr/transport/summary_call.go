@@ -9,7 +9,6 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/summarize"
 )
 
@@ -72,8 +71,7 @@ func (m *upstreamModel) Complete(ctx context.Context, ask summarize.Request) (re
 			m.retried("the provider refused it: " + redact(provider.ErrorKind(status, body), m.original))
 			continue
 		}
-		read, written := provider.CacheUse(p, body, reply.InputTokens)
-		m.cacheRead, m.cacheWrite = m.cacheRead+read, m.cacheWrite+written
+		m.cacheRead, m.cacheWrite = m.cacheRead+reply.CacheRead, m.cacheWrite+reply.CacheWrite
 		response.InputTokens += reply.InputTokens
 		response.OutputTokens += reply.OutputTokens
 		cut := reply.Cut || p.Traits().HidesCut && draft.Limit() > 0 && reply.OutputTokens == draft.Limit()
@@ -84,8 +82,8 @@ func (m *upstreamModel) Complete(ctx context.Context, ask summarize.Request) (re
 			continue
 		}
 		response.Text, response.Cut, response.Refused = reply.Message.Text(), cut, reply.Refused
-		if !cut && !reply.Refused && !provider.EndedNormally(p, body) {
-			return response, fmt.Errorf("the model did not finish: %.80q", p.StopReason(rawjson.Of(body)))
+		if !cut && !reply.Refused && !reply.EndedNormally() {
+			return response, fmt.Errorf("the model did not finish: %.80q", reply.Stop)
 		}
 		m.transport.summaryForms.set(m.modelKey(), form)
 		return response, nil

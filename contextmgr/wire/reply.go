@@ -44,5 +44,5 @@ func ParseReply(api API, body []byte) (Reply, error) {
 	if err != nil {
 		return Reply{}, fmt.Errorf("wire: %s reply: %w", api, err)
 	}
-	return Reply(reply), nil
+	return Reply{reply.Message, reply.InputTokens, reply.OutputTokens, reply.Cut, reply.Refused}, nil
 }

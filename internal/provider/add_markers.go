@@ -22,8 +22,10 @@ func (r *Request) CachesAtMarkers(model modelname.Name) bool {
 	return traits.CacheMarker != "" && (traits.AlwaysMarks || model.Family == modelname.Claude && !model.Before(305))
 }
 
-// Marked reports whether the client has set any cache marker.
-func (r *Request) Marked() bool { return len(r.markers()) > 0 }
+// Marked reports whether the client has set any of Claude's markers.
+func (r *Request) Marked() bool {
+	return slices.ContainsFunc(r.markers, func(m marker) bool { return m.key != cacheBreakpoint })
+}
 
 // KeepingHeadCached returns a request whose encodings add to the client's markers, if it has any.
 func (r *Request) KeepingHeadCached() *Request {
@@ -43,41 +45,8 @@ func (r *Request) WithMarkers(life time.Duration) *Request {
 		ttl = `"1h"`
 	}
 	marking := r.KeepingHeadCached()
-	marking.ownMarker = marker{key, rawjson.NewObject("type", kind, "ttl", ttl)}
+	marking.ownMarker = marker{key: key, raw: rawjson.NewObject("type", kind, "ttl", ttl)}
 	return marking
-}
-
-// markers returns the client's, in the order of the prompt.
-func (r *Request) markers() []rawjson.Value {
-	found := appendMarkers(nil, r.Field("tools"))
-	for i := range r.Sources {
-		for _, item := range r.Sources[i].Items {
-			found = appendMarkers(found, item)
-		}
-	}
-	if last := r.Root.Get(cacheControl); last.Present() {
-		found = append(found, last)
-	}
-	return found
-}
-
-// appendMarkers returns what to remove to be rid of each: a member, or a whole block.
-func appendMarkers(found []rawjson.Value, v rawjson.Value) []rawjson.Value {
-	for _, block := range v.Elements() {
-		found = appendMarkers(found, block)
-	}
-	for key, member := range v.Members() {
-		switch {
-		case !member.Present():
-		case key == cacheControl:
-			found = append(found, member)
-		case key == CachePoint:
-			found = append(found, v)
-		case key == "content", key == "source", key == "tool_calls", key == "function":
-			found = appendMarkers(found, member)
-		}
-	}
-	return found
 }
 
 // addMarkers marks the items, and returns the system field with its own.
@@ -140,10 +109,8 @@ func (e *Encoder) markPrefix(items []Item, end, opening int) {
 	for _, raw := range slices.Concat(e.Ignored, e.Trailer) {
 		count += len(appendMarkers(nil, rawjson.Of(raw)))
 	}
-	later, next := 0, e.Root.Get(cacheControl)
-	if next.Present() {
-		count, later = count+1, 1
-	}
+	later := appendMarkers(nil, e.Root) // those after the prefix, the nearest first
+	count += len(later)
 	var spare *Item
 	for i := len(items) - 1; i >= 0; i-- {
 		items[i].Draft = Draft{Value: items[i].Parse()}
@@ -151,20 +118,16 @@ func (e *Encoder) markPrefix(items []Item, end, opening int) {
 		if count += len(found); len(found) > 0 && i == end-1 {
 			return
 		} else if len(found) > 0 && i >= end {
-			if later, next = later+len(found), found[0]; later > 2 && i >= opening {
+			if later = append(found, later...); len(later) > 2 && i >= opening {
 				spare = &items[i]
 			}
 		}
 	}
-	if later == 0 || count > mostMarkers || count == mostMarkers && spare == nil {
+	if len(later) == 0 || count > mostMarkers || count == mostMarkers && spare == nil {
 		return
 	}
-	copied := marker{cacheControl, next.Raw()}
-	if next.Has(CachePoint) {
-		copied = marker{CachePoint, next.Get(CachePoint).Raw()}
-	}
-	if e.markLast(items[:end], copied) && count == mostMarkers {
-		spare.Patch.Remove(appendMarkers(nil, spare.Value)[0])
+	if e.markLast(items[:end], later[0]) && count == mostMarkers {
+		spare.Patch.Remove(firstMarker(spare.Value).at)
 	}
 }
 

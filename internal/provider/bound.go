@@ -26,7 +26,7 @@ type binding struct {
 // Metadata, by its name, ties it to nothing.
 func HasUnknown(block rawjson.Value, known ...string) bool {
 	for key, value := range block.Members() {
-		if slices.Contains(known, key) || key == cacheControl || key == cacheBreakpoint || strings.Contains(key, "metadata") {
+		if slices.Contains(known, key) || key == CacheControl || key == cacheBreakpoint || strings.Contains(key, "metadata") {
 			continue
 		}
 		if raw := value.Raw(); value.Present() && raw != `""` && raw != "false" && raw != "{}" && raw != "[]" {

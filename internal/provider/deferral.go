@@ -40,7 +40,7 @@ func appendFunctions(found []Function, list, group rawjson.Value) []Function {
 		kind, name := element.Get("type").Str(), v.Get("name").Str()
 		plain := kind == "" || kind == "function" || kind == "custom" && v.Has("input_schema")
 		bound := v.Get("defer_loading").Bool() || element.Get("defer_loading").Bool() || v.Has("allowed_callers")
-		marked := findMarker(element).key != "" || findMarker(v).key != "" || i+1 < len(elements) && elements[i+1].Has(CachePoint)
+		marked := firstMarker(element, v).key != "" || i+1 < len(elements) && elements[i+1].Has(CachePoint)
 		if plain && !bound && !marked && name != "" && !strings.ContainsFunc(name, unicode.IsSpace) {
 			schema := cmp.Or(v.Get("inputSchema", "json"), v.First("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema"))
 			found = append(found, Function{name, v.Get("description").Str(), schema, element, group})

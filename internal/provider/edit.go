@@ -96,7 +96,7 @@ func (e *Encoder) match(src *Source, m *contextmgr.Message) (added []string, err
 func (e *Encoder) Remove(block rawjson.Value) {
 	e.Patch.Remove(block)
 	if e.lost.key == "" {
-		e.lost = findMarker(block)
+		e.lost = firstMarker(block)
 	}
 }
 

@@ -2,61 +2,106 @@ package provider
 
 import (
 	"cmp"
+	"math"
 	"strings"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// The keys that mark the end of a prefix to cache. Gateways take either in any API.
+// The keys that mark the end of a prefix to cache. Gateways take each in any API.
 const (
-	cacheControl    = "cache_control"
+	CacheControl    = "cache_control" // Claude's, on a block
+	CachePoint      = "cachePoint"    // Claude's on Converse, a block of its own
 	cacheBreakpoint = "prompt_cache_breakpoint"
 )
 
-// CacheControl is the key of Claude's marker on a block, and CachePoint of one that is a block of its own.
-const CacheControl, CachePoint = cacheControl, "cachePoint"
-
 // marker is a cache marker. Its zero value is none.
-type marker struct{ key, raw string }
+type marker struct {
+	key, raw string
+	at       rawjson.Value // what to remove to be rid of it
+}
 
-// findMarker returns the first marker on a message, a block or its inner blocks.
-func findMarker(v rawjson.Value) marker {
+// appendMarkers finds those on a tool, a message or a block, or in a list of them.
+func appendMarkers(found []marker, v rawjson.Value) []marker {
 	for _, block := range v.Elements() {
-		if found := findMarker(block); found.key != "" {
-			return found
-		}
+		found = appendMarkers(found, block)
 	}
 	for key, member := range v.Members() {
-		switch key {
-		case cacheControl, cacheBreakpoint, CachePoint:
-			if member.Present() {
-				return marker{key, member.Raw()}
-			}
-		case "content", "output", "tool_calls":
-			if found := findMarker(member); found.key != "" {
-				return found
-			}
+		switch {
+		case !member.Present():
+		case key == CacheControl, key == cacheBreakpoint:
+			found = append(found, marker{key, member.Raw(), member})
+		case key == CachePoint:
+			found = append(found, marker{key, member.Raw(), v})
+		case key == "content", key == "output", key == "source", key == "tool_calls", key == "function":
+			found = appendMarkers(found, member)
+		}
+	}
+	return found
+}
+
+// firstMarker returns the first that any of the values has.
+func firstMarker(values ...rawjson.Value) marker {
+	for _, v := range values {
+		if found := appendMarkers(nil, v); len(found) > 0 {
+			return found[0]
 		}
 	}
 	return marker{}
+}
+
+// findMarkers returns the client's, in the order of the prompt. One at the top marks the last block.
+func (r *Request) findMarkers(system, history rawjson.Value) (found []marker) {
+	for _, v := range []rawjson.Value{r.Field("tools"), system, history, r.Root} {
+		found = appendMarkers(found, v)
+	}
+	return found
+}
+
+// lifeOf returns the time that a marker or a setting asks the cache to last, or zero.
+func lifeOf(v rawjson.Value) time.Duration {
+	life, _ := time.ParseDuration(cmp.Or(v.Str(), v.Get("ttl").Str()))
+	return life
+}
+
+// CacheLife returns the longest life that r asks for its prompt cache, or zero.
+func (r *Request) CacheLife() time.Duration {
+	// Ollama's cache lasts while the model is loaded: for seconds or a duration, and for ever if negative.
+	alive := r.Root.Get("keep_alive")
+	life, _ := time.ParseDuration(cmp.Or(alive.Str(), alive.Raw()+"s"))
+	if life < 0 {
+		return math.MaxInt64
+	}
+	for _, m := range r.markers {
+		life = max(life, lifeOf(rawjson.Of(m.raw)))
+	}
+	return max(life, lifeOf(r.Root.Get("prompt_cache_options")), lifeOf(r.Root.Get("prompt_cache_retention")))
+}
+
+// WriteLife returns the life that r asks for its newest text, which is most of what it
+// writes to the cache, or zero. A marker before that may ask for longer.
+func (r *Request) WriteLife() time.Duration {
+	if r.Marked() {
+		return lifeOf(rawjson.Of(r.markers[len(r.markers)-1].raw))
+	}
+	return lifeOf(r.Root.Get("prompt_cache_options"))
 }
 
 // moveMarkers carries the marker of each message that is gone to the item that
 // now ends where it did: the message before it, or a summary in its place.
 func (e *Encoder) moveMarkers() {
 	sources, gone := e.Sources, 0
-	for at := 0; at <= len(e.Items); at++ {
+	for at := 0; at <= len(e.Items) && len(e.markers) > 0; at++ {
 		next := len(sources)
 		if at < len(e.Items) {
 			next = e.Items[at].Origin
 		}
 		var lost marker
 		for ; gone < next && lost.key == ""; gone++ {
-			for _, item := range sources[gone].Items {
-				if !sources[gone].Outside {
-					lost = cmp.Or(lost, findMarker(item))
-				}
+			if !sources[gone].Outside {
+				lost = firstMarker(sources[gone].Items...)
 			}
 		}
 		if lost.key != "" {
@@ -88,7 +133,7 @@ func (e *Encoder) place(m marker, at int) {
 
 func (e *Encoder) mark(t *Item, m marker) bool {
 	message := t.Parse()
-	if findMarker(message).key != "" {
+	if firstMarker(message).key != "" {
 		return true
 	}
 	content := e.Provider.Markable(t.Role(), message)

@@ -95,7 +95,7 @@ func TooBulky(status int, body string) bool {
 // StoppedByWindow reports whether a successful reply says nothing, because the
 // request left it no room.
 func StoppedByWindow(p Provider, body string) bool {
-	if !fullWindowWords.MatchString(strings.ToLower(p.StopReason(rawjson.Of(body)))) {
+	if stated, _ := p.ReadReply(rawjson.Of(body)); !fullWindowWords.MatchString(strings.ToLower(stated.Stop)) {
 		return false
 	}
 	reply, err := ParseReply(p, body)

@@ -16,12 +16,15 @@ var (
 	noSizeAfter  = regexp.MustCompile(`^\W*(bytes|char|bad request|tokens? (over|too many))`)
 	outputBefore = regexp.MustCompile(`(output|completion|new|max_tokens|max_gen_len)([ _](tokens?|length|limit|of|is))*\W*$`)
 	outputAfter  = regexp.MustCompile(`^ (tokens )?((in|for|of) (the )?)?(max_|output|completion|new )`)
-	limitBefore  = regexp.MustCompile(`max|limit|context|window|allow|support|exceed|>`)
+	limitBefore  = regexp.MustCompile(`(max\w*|limit\w*|context|window|capacity|allow\w*|supports?|accepts?|exceeds?|than|most|up to|>|<=|^ /)` +
+		`([ _](tokens?|length|len|size|input|prompt|model|context|available|number|the|is|of|only|to))*[ :=("']*$`)
+	limitAfter = regexp.MustCompile(`^ (tokens? )?(max(imum)?|limit|context|window|allowed)( \D*)?($|[.,;)])`)
+	// After "exceeds the limit:" may come what does.
+	blamedBefore = regexp.MustCompile(`(exceed|too (long|large|big) for)[^:.,;]*: *$`)
 )
 
-// bySizes reads an overflow in a wording that no pattern knows: of two sizes, the smaller
-// is the limit. Beside an output limit the prompt may be the smaller, so there the
-// limit must also be called one.
+// bySizes reads an overflow in a wording that no pattern knows. It must name a size beside
+// the limit, and call the limit one: two sizes alone may both be shares of the prompt.
 func bySizes(message string, known Overflow) Overflow {
 	const smallestLimit = 512 // above any status code
 	var sizes, limits []int
@@ -34,19 +37,18 @@ func bySizes(message string, known Overflow) Overflow {
 		case outputBefore.MatchString(before) || outputAfter.MatchString(after):
 			namesOutput = true
 		case size >= smallestLimit:
-			if sizes = append(sizes, int(size)); limitBefore.MatchString(before) {
+			if sizes = append(sizes, int(size)); limitBefore.MatchString(before) && !blamedBefore.MatchString(before) || limitAfter.MatchString(after) {
 				limits = append(limits, int(size))
 			}
 		}
 	}
-	slices.Sort(sizes)
-	switch sizes = slices.Compact(sizes); {
-	case len(sizes) < 2:
-	case len(sizes) == 2 && !namesOutput:
-		known.Limit, known.InputTokens = sizes[0], sizes[1]
-	case len(limits) > 0:
-		// Of two limits, the smaller has the output taken off already.
-		known.Limit, known.Shared = slices.Min(limits), namesOutput && len(limits) == 1
+	if len(limits) == 0 || slices.Min(sizes) == slices.Max(sizes) {
+		return known
+	}
+	// Of two limits, the smaller has the output taken off already.
+	known.Limit, known.Shared = slices.Min(limits), namesOutput && len(limits) == 1
+	if largest := slices.Max(sizes); !namesOutput && largest > known.Limit {
+		known.InputTokens = largest
 	}
 	return known
 }

@@ -29,6 +29,14 @@ func TestOverflowInOtherWords(t *testing.T) {
 		"Input length (9000) exceeds model's maximum context length (3000).":                     3000,
 		"Error code: 400 - context length exceeded for llama-3.1-8b-2407: 40,100 > 32k":          32000,
 		"prompt too long: 7000 input tokens and 2000 output tokens, but the model supports 8192": 8192,
+		"context length exceeded: 3000 tokens of tools and 9000 of messages":                     0,
+		"Input exceeds the context window: 3000 system tokens, 9000 message tokens":              0,
+		"The prompt is too long. It has 9000 tokens, 3000 of them cached":                        0,
+		"Prompt too long: 9000 tokens for a model with a 4096 token limit":                       4096,
+		"prompt too long (9000 tokens, max 4096)":                                                4096,
+		"The input is too long: 9000 / 4096 tokens":                                              4096,
+		"Input token count 9000 is greater than 4096":                                            4096,
+		"Requested tokens (9000) exceed context window of 4096":                                  4096,
 		"prompt too long; exceeded max context length by 1200 tokens (request id 88123)":         0,
 	} {
 		for _, status := range []int{200, 400, 500} {

@@ -181,7 +181,7 @@ func writeLegible(out *strings.Builder, v rawjson.Value) {
 
 func unread(key string) bool {
 	switch key {
-	case "id", "status", "signature", "thoughtSignature", "thought_signature", cacheControl, cacheBreakpoint:
+	case "id", "status", "signature", "thoughtSignature", "thought_signature", CacheControl, cacheBreakpoint:
 		return true
 	}
 	return strings.HasPrefix(key, "encrypted_")

@@ -25,9 +25,6 @@ type Provider interface {
 	Route(u *url.URL) (Route, bool)
 	Unstreamed(u *url.URL) *url.URL
 
-	// Resembles says how surely a text of unknown origin is of this API.
-	Resembles(s Sample) Evidence
-
 	// SystemKey names the field of the system prompt, or is empty where that is
 	// part of the history. Field finds any top-level field.
 	SystemKey(root rawjson.Value) string
@@ -72,14 +69,10 @@ type Provider interface {
 	// AskForSummary changes the settings of a request for a summary, which begin as the client's.
 	AskForSummary(d *SummaryDraft)
 
-	// ReadReply also returns the reply as a history, or "" if root is no reply.
-	// CleanReply takes the markup out of one. StopReason is in the API's own words.
+	// ReadReply returns what a reply says of itself, and its content as a history, or ""
+	// if it has none. CleanReply takes the markup out of one.
 	ReadReply(root rawjson.Value) (reply Reply, history string)
 	CleanReply(c Cleaner, patch *rawjson.Patch, root rawjson.Value)
-	StopReason(root rawjson.Value) string
-
-	// CacheUse returns the input tokens that were read from the prompt cache, and written to it.
-	CacheUse(root rawjson.Value) (read, written int)
 
 	// Declare returns the client's list of tools, and a tool of ours as an element of it.
 	// The list is empty if r can take none. HideCalls takes every trace of ours out of a

@@ -96,3 +96,18 @@ func Invalid(status int, body string) bool {
 	detail, _ := errorDetail(body)
 	return detail.Get("code").Int() == http.StatusBadRequest || detail.Get("type").Str() == "invalid_request_error"
 }
+
+// Unauthorised reports whether an answer refuses the credentials. Google's
+// servers say so with a 400.
+func Unauthorised(status int, body string) bool {
+	if status != http.StatusBadRequest {
+		return status == http.StatusUnauthorized || status == http.StatusForbidden
+	}
+	root := rawjson.Of(body)
+	for _, detail := range cmp.Or(root.Index(0), root).Get("error", "details").Elements() {
+		if strings.HasPrefix(detail.Get("reason").Str(), "API_KEY_") {
+			return true
+		}
+	}
+	return strings.HasPrefix(ErrorMessage(body), "API key ")
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -12,12 +11,32 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// Reply is what a model answered. Package wire documents its fields.
+// Reply is what a model answered. Package wire documents most of its fields.
 type Reply struct {
 	Message                   contextmgr.Message
 	InputTokens, OutputTokens int
+	CacheRead, CacheWrite     int    // of the input tokens
+	Stop                      string // the reason, in the API's own words
 	Cut, Refused              bool
 }
+
+// The reasons for stopping, in lower case. They serve every API, since gateways pass on
+// those of whichever provider stands behind them. Some servers give none.
+var (
+	normalStops  = []string{"", "stop", "end_turn", "stop_sequence", "completed", "complete", "eos", "eos_token", "end", "normal"}
+	cutStops     = []string{"length", "max_tokens", "server_timeout", "model_context_window_exceeded", "continuation"}
+	refusedStops = []string{
+		"refusal", "content_filter", "content_filtered", "guardrail_intervened", "safety", "recitation", "blocklist", "prohibited_content", "spii",
+	}
+)
+
+func (r Reply) stoppedBy(reasons []string) bool {
+	return slices.Contains(reasons, strings.ToLower(r.Stop))
+}
+
+// EndedNormally reports whether the model ended the reply of its own accord, with no call.
+// A reason that is unknown counts as a failure.
+func (r Reply) EndedNormally() bool { return r.stoppedBy(normalStops) }
 
 // ParseReply reads the body of a successful reply that was not streamed.
 func ParseReply(p Provider, body string) (Reply, error) {
@@ -43,35 +62,34 @@ func ParseReply(p Provider, body string) (Reply, error) {
 		}
 	}
 	reply.InputTokens, reply.OutputTokens = max(0, reply.InputTokens), max(0, reply.OutputTokens)
+	reply.CacheRead = max(0, min(reply.CacheRead, reply.InputTokens))
+	reply.CacheWrite = max(0, min(reply.CacheWrite, reply.InputTokens-reply.CacheRead))
+	reply.Cut, reply.Refused = reply.Cut || reply.stoppedBy(cutStops), reply.Refused || reply.stoppedBy(refusedStops)
 	return reply, nil
 }
 
-// EndedNormally reports whether the model ended a reply of its own accord, with
-// no call. Some servers give no reason; any that is unknown counts as a failure.
-func EndedNormally(p Provider, body string) bool {
-	normal := []string{"", "stop", "end_turn", "stop_sequence", "completed", "complete", "eos", "eos_token", "end", "normal"}
-	return slices.Contains(normal, strings.ToLower(p.StopReason(rawjson.Of(body))))
-}
-
-// CacheUse returns how many of a reply's input tokens were read from the prompt
-// cache, and how many written to it.
-func CacheUse(p Provider, body string, inputTokens int) (read, written int) {
-	read, written = p.CacheUse(rawjson.Of(body))
-	read = max(0, min(read, inputTokens))
-	return read, max(0, min(written, inputTokens-read))
-}
-
-// Unauthorised reports whether an answer refuses the credentials. Google's
-// servers say so with a 400.
-func Unauthorised(status int, body string) bool {
-	if status != http.StatusBadRequest {
-		return status == http.StatusUnauthorized || status == http.StatusForbidden
+// usageOf returns the object in which a reply, or an event, gives its usage. Ollama has none.
+func usageOf(root rawjson.Value) rawjson.Value {
+	if usage := cmp.Or(root.Get("response"), root).First("usage", "usageMetadata"); usage.Kind() == rawjson.Object {
+		return usage
 	}
-	root := rawjson.Of(body)
-	for _, detail := range cmp.Or(root.Index(0), root).Get("error", "details").Elements() {
-		if strings.HasPrefix(detail.Get("reason").Str(), "API_KEY_") {
-			return true
+	return rawjson.Value{}
+}
+
+// WithUsageNote returns a whole reply with a field added to its usage, or else at its top.
+func WithUsageNote(body, key, raw string) string {
+	return patched(body, func(patch *rawjson.Patch, root rawjson.Value) { patch.Set(cmp.Or(usageOf(root), root), key, raw) })
+}
+
+// AddUsageNote is [WithUsageNote] for the events that end a reply. Only an [EndFunc] may call it.
+func (s *Stream) AddUsageNote(key, raw string) {
+	var last *Event
+	for i, e := range s.held {
+		if e.Data.Kind() == rawjson.Object && (last == nil || usageOf(e.Data).Present() || !usageOf(last.Data).Present()) {
+			last = &s.held[i]
 		}
 	}
-	return strings.HasPrefix(ErrorMessage(body), "API key ")
+	if last != nil && last.Format != nil {
+		*last = last.Format.WithData(*last, WithUsageNote(last.Text, key, raw))
+	}
 }

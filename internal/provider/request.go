@@ -40,7 +40,8 @@ type Request struct {
 	Sources          []Source
 	Ignored, Trailer []string
 
-	// marksHead has an encoding add cache markers, and ownMarker is for a client that set none.
+	// markers are the client's. marksHead has an encoding add more, and ownMarker is for a client that set none.
+	markers   []marker
 	marksHead bool
 	ownMarker marker
 }
@@ -59,7 +60,8 @@ func ParseRequest(p Provider, body string) (*Request, error) {
 		return nil, rd.err
 	}
 	p.ReadSettings(r)
-	if system := root.Get(systemKey); systemKey != "" && system.Present() {
+	system := root.Get(systemKey)
+	if r.markers = r.findMarkers(system, history); systemKey != "" && system.Present() {
 		rd.System(system)
 	}
 	if history.Present() {

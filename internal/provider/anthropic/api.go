@@ -40,21 +40,6 @@ func (API) Unstreamed(u *url.URL) *url.URL {
 	return google.Unstreamed(u, ":streamRawPredict", ":rawPredict")
 }
 
-func (API) Resembles(s provider.Sample) provider.Evidence {
-	switch history := s.History("messages"); {
-	case !history.Present():
-	case s.Root.Has("system", "anthropic_version"):
-		return provider.Certain
-	case provider.Holds(history, nil, "tool_use", "tool_result", "server_tool_use", "thinking", "redacted_thinking", "image", "document", "compaction"):
-		return provider.ByMessages
-	case s.Root.Get("tools").Index(0).Has("name") || s.Root.Has("stop_sequences", "output_config"):
-		return provider.ByFields
-	case s.Model.Family == modelname.Claude && !s.Model.Prefixed:
-		return provider.ByModel
-	}
-	return provider.NoSign
-}
-
 func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	f := estimate.New(r.Model, modelname.Claude, r.Root, r.Messages)
 	f.Schema = cmp.Or(r.Root.Get("output_config", "format", "schema"), r.Root.Get("output_format", "schema"))

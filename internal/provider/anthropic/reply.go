@@ -5,39 +5,30 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-func (API) CacheUse(root rawjson.Value) (read, written int) {
+// inputKeys are the shares of the prompt in a reply's usage.
+var inputKeys = []string{"input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"}
+
+func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 	usage := root.Get("usage")
-	return usage.Get("cache_read_input_tokens").Int(), usage.Get("cache_creation_input_tokens").Int()
-}
-
-func (API) StopReason(root rawjson.Value) string {
-	return root.Get("stop_reason").Str()
-}
-
-func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
-	content, usage, reason := root.Get("content"), root.Get("usage"), a.StopReason(root)
-	if content.Kind() != rawjson.Array {
-		return provider.Reply{}, ""
-	}
 	reply := provider.Reply{
-		OutputTokens: usage.Get("output_tokens").Int(),
-		Cut:          reason == "max_tokens" || reason == "server_timeout" || reason == "model_context_window_exceeded",
-		Refused:      reason == "refusal",
+		Stop: root.Get("stop_reason").Str(), OutputTokens: usage.Get("output_tokens").Int(),
+		CacheRead: usage.Get("cache_read_input_tokens").Int(), CacheWrite: usage.Get("cache_creation_input_tokens").Int(),
 	}
-	for _, block := range content.Elements() {
+	for _, block := range root.Get("content").Elements() {
 		if slices.Contains([]string{"server_tool_use", "mcp_tool_use", "compaction"}, block.Get("type").Str()) {
 			// Usage adds up all the server's rounds. Only the first read just the prompt.
 			usage = root.Get("usage", "iterations").Index(0)
 		}
 	}
-	for _, key := range []string{"input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"} {
+	for _, key := range inputKeys {
 		reply.InputTokens += usage.Get(key).Int()
 	}
-	return reply, `[{"role":"assistant","content":` + content.Raw() + `}]`
+	return reply, claude.AsHistory(root)
 }
 
 func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {

@@ -2,7 +2,6 @@
 package apis
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -11,15 +10,12 @@ import (
 	"github.com/winnow/winnow/internal/provider/anthropic"
 	"github.com/winnow/winnow/internal/provider/bedrockconverse"
 	"github.com/winnow/winnow/internal/provider/gemini"
-	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/internal/provider/ollama"
 	"github.com/winnow/winnow/internal/provider/openaichat"
 	"github.com/winnow/winnow/internal/provider/openairesponses"
-	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// All returns every API. Among equals the earlier wins, so the commonest is first, and
-// Converse comes before Anthropic's, which takes any "system" field for its own.
+// All returns every API, the commonest first.
 func All() []provider.Provider {
 	return []provider.Provider{openaichat.API{}, openairesponses.API{}, bedrockconverse.API{}, anthropic.API{}, gemini.API{}, ollama.API{}}
 }
@@ -46,15 +42,4 @@ func Route(u *url.URL) (provider.Route, bool) {
 		}
 	}
 	return provider.Route{Provider: All()[0]}, false
-}
-
-// Detect names the API that a request or a bare history most resembles, if any.
-func Detect(root rawjson.Value, model string) (name string) {
-	sample, best := provider.Sample{Root: root, Model: modelname.Parse(cmp.Or(model, root.Get("model").Str()))}, provider.NoSign
-	for _, p := range All() {
-		if evidence := p.Resembles(sample); evidence > best {
-			name, best = p.Traits().Name, evidence
-		}
-	}
-	return name
 }

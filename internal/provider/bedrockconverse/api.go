@@ -53,19 +53,6 @@ func (API) Unstreamed(u *url.URL) *url.URL {
 	return &whole
 }
 
-// Resembles goes by blocks that are named by their one member, and have no type.
-func (API) Resembles(s provider.Sample) provider.Evidence {
-	history := s.History("messages")
-	untyped := func(m rawjson.Value) bool {
-		block := m.Get("content").Index(0)
-		return block.Len() == 1 && block.Has("text", "toolUse", "toolResult", "image", "document", "video", "audio", "guardContent", "reasoningContent")
-	}
-	if history.Present() && (s.Root.Has("modelId", "inferenceConfig", "toolConfig", "guardrailConfig", modelFields) || provider.Holds(history, untyped)) {
-		return provider.Certain
-	}
-	return provider.NoSign
-}
-
 // Field finds the tools where this API keeps them.
 func (API) Field(root rawjson.Value, name string) rawjson.Value {
 	if name == "tools" {

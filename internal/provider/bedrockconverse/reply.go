@@ -5,36 +5,26 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/internal/eventstream"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-func (API) CacheUse(root rawjson.Value) (read, written int) {
-	return root.Get("usage", "cacheReadInputTokens").Int(), root.Get("usage", "cacheWriteInputTokens").Int()
-}
-
-func (API) StopReason(root rawjson.Value) string { return root.Get("stopReason").Str() }
-
 func replyContent(root rawjson.Value) rawjson.Value { return root.Get("output", "message", "content") }
 
-func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
-	content, reason := replyContent(root), a.StopReason(root)
-	if content.Kind() != rawjson.Array {
-		return provider.Reply{}, ""
-	}
-	read, written := a.CacheUse(root)
+func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
+	message, usage := root.Get("output", "message"), root.Get("usage")
 	reply := provider.Reply{
-		InputTokens:  root.Get("usage", "inputTokens").Int() + read + written,
-		OutputTokens: root.Get("usage", "outputTokens").Int(),
-		Cut:          reason == "max_tokens" || reason == "model_context_window_exceeded",
-		Refused:      reason == "guardrail_intervened" || reason == "content_filtered" || reason == "refusal",
+		Stop: root.Get("stopReason").Str(), OutputTokens: usage.Get("outputTokens").Int(),
+		CacheRead: usage.Get("cacheReadInputTokens").Int(), CacheWrite: usage.Get("cacheWriteInputTokens").Int(),
 	}
-	for _, block := range content.Elements() {
+	reply.InputTokens = usage.Get("inputTokens").Int() + reply.CacheRead + reply.CacheWrite
+	for _, block := range message.Get("content").Elements() {
 		if block.Get("toolUse", "type").Str() == serverTool {
 			reply.InputTokens = 0 // It adds up all the server's rounds.
 		}
 	}
-	return reply, `[{"role":"assistant","content":` + content.Raw() + `}]`
+	return reply, claude.AsHistory(message)
 }
 
 func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {

@@ -9,7 +9,6 @@ import (
 	"github.com/winnow/winnow/internal/provider/internal/google"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
-	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // API is the [provider.Provider].
@@ -30,13 +29,6 @@ func (a API) Route(u *url.URL) (provider.Route, bool) {
 
 func (API) Unstreamed(u *url.URL) *url.URL {
 	return google.Unstreamed(u, ":streamGenerateContent", ":generateContent")
-}
-
-func (API) Resembles(s provider.Sample) provider.Evidence {
-	if s.Root.Has("contents") || provider.Holds(s.Root, func(m rawjson.Value) bool { return m.Has("parts") }) {
-		return provider.Certain
-	}
-	return provider.NoSign
 }
 
 func (API) TokenFraming(r *provider.Request) estimate.Framing {

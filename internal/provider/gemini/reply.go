@@ -3,33 +3,24 @@ package gemini
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-func (API) CacheUse(root rawjson.Value) (read, written int) {
-	return root.Get("usageMetadata", "cachedContentTokenCount").Int(), 0
-}
+func firstCandidate(root rawjson.Value) rawjson.Value { return root.Get("candidates").Index(0) }
 
-func (API) StopReason(root rawjson.Value) string {
-	return root.Get("candidates").Index(0).Get("finishReason").Str()
-}
-
-func (a API) ReadReply(root rawjson.Value) (provider.Reply, string) {
-	candidate, usage := root.Get("candidates").Index(0), root.Get("usageMetadata")
+func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
+	candidate, usage := firstCandidate(root), root.Get("usageMetadata")
 	blocked := root.Get("promptFeedback", "blockReason").Present()
 	if !candidate.Present() && !blocked {
 		return provider.Reply{}, ""
 	}
-	reason := a.StopReason(root)
 	return provider.Reply{
-		InputTokens:  usage.Get("promptTokenCount").Int(),
+		Stop: candidate.Get("finishReason").Str(), Refused: blocked,
+		InputTokens: usage.Get("promptTokenCount").Int(), CacheRead: usage.Get("cachedContentTokenCount").Int(),
 		OutputTokens: usage.Get("candidatesTokenCount").Int() + usage.Get("thoughtsTokenCount").Int(),
-		Cut:          reason == "MAX_TOKENS" || reason == "CONTINUATION",
-		Refused:      blocked || slices.Contains([]string{"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"}, reason),
 	}, `[{"role":"model","parts":` + cmp.Or(candidate.Get("content", "parts").Raw(), "[]") + `}]`
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/internal/ndjson"
 	"github.com/winnow/winnow/internal/provider/modelname"
-	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // API is the [provider.Provider].
@@ -29,24 +28,6 @@ func (API) Traits() provider.Traits {
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {
 	return provider.Route{Provider: a, Hosted: u.Hostname() == "ollama.com"}, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/api/chat")
-}
-
-// Resembles wants a sign that OpenAI's Chat lacks, and none that only Chat has.
-func (API) Resembles(s provider.Sample) provider.Evidence {
-	history := s.History("messages")
-	own := s.Root.Get("options").Kind() != rawjson.Missing || s.Root.Has("keep_alive", "think", "format")
-	for _, m := range history.Elements() {
-		call := m.Get("tool_calls").Index(0)
-		arguments := call.Get("function", "arguments").Kind()
-		if m.Get("content").Kind() == rawjson.Array || arguments == rawjson.String {
-			return provider.NoSign
-		}
-		own = own || m.Has("thinking", "tool_name") || m.Get("images").Index(0).Kind() == rawjson.String || arguments == rawjson.Object && !call.Has("type")
-	}
-	if own && history.Present() && !s.Root.Has("max_tokens", "max_completion_tokens", "response_format", "stream_options", "tool_choice") {
-		return provider.Certain
-	}
-	return provider.NoSign
 }
 
 // TokenFraming leaves out "format", which steers the sampler and is not in the prompt.

@@ -10,7 +10,6 @@ import (
 	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
-	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // API is the [provider.Provider].
@@ -22,23 +21,6 @@ func (API) Traits() provider.Traits {
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {
 	return provider.Route{Provider: a}, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/chat/completions")
-}
-
-func (API) Resembles(s provider.Sample) provider.Evidence {
-	history := s.History("messages")
-	usesTools := func(m rawjson.Value) bool {
-		return m.Get("role").Str() == "tool" || m.Get("role").Str() == "function" || m.Has("tool_calls", "function_call")
-	}
-	switch opener := history.Index(0).Get("role").Str(); {
-	case !history.Present():
-		return provider.NoSign
-	case provider.Holds(history, usesTools, "image_url", "input_audio", "file"):
-		return provider.ByMessages
-	case opener == "system", opener == "developer", s.Root.Get("tools").Index(0).Has("function", "custom"),
-		s.Root.Has("max_completion_tokens", "response_format", "stream_options", "functions"):
-		return provider.ByFields
-	}
-	return provider.Possible
 }
 
 func (API) TokenFraming(r *provider.Request) estimate.Framing {

@@ -10,7 +10,6 @@ import (
 	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
-	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // API is the [provider.Provider].
@@ -25,17 +24,6 @@ func (API) Traits() provider.Traits {
 
 func (a API) Route(u *url.URL) (provider.Route, bool) {
 	return provider.Route{Provider: a}, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/responses")
-}
-
-func (API) Resembles(s provider.Sample) provider.Evidence {
-	isItem := func(m rawjson.Value) bool {
-		return m.Has("type") && !m.Has("role", "content") || m.Get("type").Str() == "reasoning"
-	}
-	if !s.Root.Has("messages", "contents") && s.Root.Has("input", "previous_response_id", "conversation") ||
-		provider.Holds(s.Root, isItem, "input_text", "output_text", "input_image", "input_file") {
-		return provider.Certain
-	}
-	return provider.NoSign
 }
 
 func (API) TokenFraming(r *provider.Request) estimate.Framing {

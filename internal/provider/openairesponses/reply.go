@@ -9,26 +9,18 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-func (API) CacheUse(root rawjson.Value) (read, written int) {
-	details := root.Get("usage", "input_tokens_details")
-	return details.Get("cached_tokens").Int(), details.Get("cache_write_tokens").Int()
-}
-
-func (API) StopReason(root rawjson.Value) string {
-	return cmp.Or(root.Get("incomplete_details", "reason").Str(), root.Get("status").Str())
-}
-
 func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
-	output, usage := root.Get("output"), root.Get("usage")
-	if output.Kind() != rawjson.Array {
-		return provider.Reply{}, ""
-	}
+	output, usage, status := root.Get("output"), root.Get("usage"), root.Get("status").Str()
+	details := usage.Get("input_tokens_details")
 	reply := provider.Reply{
-		InputTokens:  usage.Get("input_tokens").Int(),
-		OutputTokens: usage.Get("output_tokens").Int(),
-		Refused:      root.Get("incomplete_details", "reason").Str() == "content_filter",
+		Stop:        cmp.Or(root.Get("incomplete_details", "reason").Str(), status),
+		InputTokens: usage.Get("input_tokens").Int(), OutputTokens: usage.Get("output_tokens").Int(),
+		CacheRead: details.Get("cached_tokens").Int(), CacheWrite: details.Get("cache_write_tokens").Int(),
 	}
-	reply.Cut = root.Get("status").Str() == "incomplete" && !reply.Refused
+	if output.Kind() != rawjson.Array {
+		return reply, ""
+	}
+	reply.Cut = status == "incomplete" && reply.Stop != "content_filter"
 	for _, item := range output.Elements() {
 		if kind := item.Get("type").Str(); kind != "message" && kind != "reasoning" && !item.Get("call_id").Present() {
 			reply.InputTokens = 0

@@ -57,3 +57,11 @@ func DropStaleCitations(e *provider.Encoder, count func(item rawjson.Value) int,
 		t.Draft = provider.Draft{Value: message, Patch: patch}
 	}
 }
+
+// AsHistory returns a history that holds just a reply's message, or "" if that has no content.
+func AsHistory(message rawjson.Value) string {
+	if content := message.Get("content"); content.Kind() == rawjson.Array {
+		return `[{"role":"assistant","content":` + content.Raw() + `}]`
+	}
+	return ""
+}

@@ -70,3 +70,13 @@ func Content(s provider.Sorted, d provider.Provider, image func(quotedURL string
 	}
 	return rawjson.QuoteIfAny(strings.Join(s.Texts, provider.ParagraphBreak))
 }
+
+// AsHistory returns a history that holds just a reply's message, or "" if there is none.
+func AsHistory(message rawjson.Value) string {
+	if message.Kind() != rawjson.Object {
+		return ""
+	}
+	var patch rawjson.Patch
+	patch.Set(message, "role", `"assistant"`)
+	return "[" + patch.Apply(message) + "]"
+}
