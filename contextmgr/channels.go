@@ -36,14 +36,14 @@ func NewChannels(cfg ChannelsConfig) (*Channels, error) {
 	if cfg.Config == nil {
 		return nil, errors.New("contextmgr: ChannelsConfig.Config is required")
 	}
+	if cfg.MaxLive < 0 || cfg.MaxBytes < 0 {
+		return nil, errors.New("contextmgr: MaxLive and MaxBytes cannot be negative")
+	}
 	if err := checkPart("Store", cfg.Store); err != nil {
 		return nil, err
 	}
-	s, err := engine.NewChannels(engine.ChannelsConfig{
-		Config: func(key string) config.Config { return cfg.Config(key).forEngine() },
-		Store:  cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes,
-	})
-	return (*Channels)(s), err
+	configure := func(key string) config.Config { return cfg.Config(key).forEngine() }
+	return (*Channels)(engine.NewChannels(configure, cfg.Store, cfg.MaxLive, cfg.MaxBytes)), nil
 }
 
 // Update runs change on the key's conversation, which it creates if need be,

@@ -17,6 +17,7 @@ import (
 )
 
 func TestTheModelIsAskedOnceForEachEditAndItsAnswerWaitsForThatEdit(t *testing.T) {
+	t.Parallel()
 	ask, tag := strings.TrimSpace(markup.Ask), regexp.MustCompile(`\[msg:(\d+)\]\[tokens:\d{3}\]`)
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newDefaultRig(t, transport.Config{Budget: 6000})

@@ -2,8 +2,12 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"mime"
 	"net"
 	"net/http"
 	"slices"
@@ -17,9 +21,6 @@ import (
 // withBody returns a copy of req that sends a body, which may be in pieces.
 func withBody(ctx context.Context, req *http.Request, body ...[]byte) *http.Request {
 	req = req.Clone(ctx)
-	if req.Header == nil {
-		req.Header = http.Header{}
-	}
 	setBody(req, body...)
 	// Left to itself, net/http asks only for what it can decompress.
 	req.Header.Del("Accept-Encoding")
@@ -69,4 +70,57 @@ func setReply(resp *http.Response, body string) {
 func setStream(resp *http.Response, events io.ReadCloser) {
 	resp.Body, resp.ContentLength = events, -1
 	resp.Header.Del("Content-Length")
+}
+
+// streams reports whether the answer to the client's request holds events.
+func (r *clientRequest) streams(resp *http.Response) bool {
+	return r.holdsEvents(resp, r.wantsStream())
+}
+
+func (r *clientRequest) holdsEvents(resp *http.Response, asked bool) bool {
+	if resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Encoding") != "" {
+		return false
+	}
+	label, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	return r.route.Provider.Traits().Stream.Matches(label, asked)
+}
+
+// read returns a response's body, unless that is to be passed on as it comes. Either
+// way, the response can still be read from its start.
+func (r *clientRequest) read(resp *http.Response) (body string, read bool, err error) {
+	if !provider.Decompress(resp) || r.streams(resp) || resp.StatusCode == http.StatusOK && r.route.Unreadable {
+		return "", false, nil
+	}
+	body, err = provider.ReadBody(resp.Body, resp.ContentLength)
+	if err == nil && len(body) > provider.MaxBody {
+		resp.Body = rejoin(body, resp.Body)
+		return "", false, nil
+	}
+	resp.Body.Close()
+	if err != nil {
+		return "", false, fmt.Errorf("transport: reading the reply: %w", err)
+	}
+	resp.Body = io.NopCloser(strings.NewReader(body))
+	return body, true, nil
+}
+
+// readWhole returns an answer in one piece, even if it came as a stream, and closes it.
+func (r *clientRequest) readWhole(resp *http.Response, stream bool) (body string, err error) {
+	defer resp.Body.Close()
+	provider.Decompress(resp)
+	if !r.holdsEvents(resp, stream) {
+		return provider.ReadBody(resp.Body, resp.ContentLength)
+	}
+	events := provider.NewStream(resp.Body, provider.Cleaner{Request: r.request}, func(ending provider.Ending) (*provider.Sequel, error) {
+		body = cmp.Or(ending.Failure, ending.Reply)
+		return nil, io.EOF
+	})
+	if _, err = io.Copy(io.Discard, io.LimitReader(events, provider.MaxBody)); body == "" {
+		return "", cmp.Or(err, errors.New("the stream broke off"))
+	}
+	return body, nil
+}
+
+func (r *clientRequest) errorMessage(body string) string {
+	return redact(provider.ErrorMessage(body), r.original)
 }

@@ -11,11 +11,6 @@ import (
 // go on from it. If it does, the model still reads Winnow's instructions and tags. Any
 // process may have sent those, so every reply in a chain loses what is plainly markup.
 
-// chained reports whether a request may go on from one that Winnow changed.
-func (t *Transport) chained(request *provider.Request) bool {
-	return request.Partial && request.Provider.Traits().ChainKey != "" && !t.cfg.Observe
-}
-
 // noteChainEnd remembers the last of a stream's replies by the IDs of the others. The
 // client knows the stream by one of those, whose copy ends in a recall with no result.
 func (r *clientRequest) noteChainEnd(ids []string) {
@@ -24,12 +19,15 @@ func (r *clientRequest) noteChainEnd(ids []string) {
 	}
 }
 
-// followChain has send pass the request on, and cleans the reply.
-func (r *clientRequest) followChain(send func() (*http.Response, error)) (*http.Response, error) {
-	previous := r.request.Root.Get(r.route.Provider.Traits().ChainKey)
+// passOn sends a request for a reply that cannot be fitted.
+func (r *clientRequest) passOn() (*http.Response, error) {
+	send, chainKey := newCall(r, nil).watch, r.route.Provider.Traits().ChainKey
+	if !r.request.Partial || chainKey == "" || r.transport.cfg.Observe {
+		return send()
+	}
+	previous := r.request.Root.Get(chainKey)
 	if end := r.transport.chainEnds.get(r.scope + "/" + previous.Str()); end != "" {
-		from, to := previous.Span()
-		setBody(r.original, []byte(r.request.Body[:from]+rawjson.Quote(end)+r.request.Body[to:]))
+		setBody(r.original, r.request.WithField([]byte(r.request.Body), chainKey, rawjson.Quote(end)))
 	}
 	pruner := r.transport.conversationConfig(r.scope).Pruner
 	if pruner == nil || r.request.Plain {

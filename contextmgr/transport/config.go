@@ -1,11 +1,16 @@
 package transport
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"math"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/summarize"
 	"github.com/winnow/winnow/tokenizer"
 )
@@ -146,6 +151,32 @@ type Config struct {
 	// context, when the reply has ended or its body is closed. It must be safe for
 	// concurrent use.
 	OnRequest func(context.Context, Report)
+}
+
+func (cfg Config) validate() error {
+	switch {
+	case cfg.Budget < 0:
+		return fmt.Errorf("Budget cannot be negative, got %d", cfg.Budget)
+	case cfg.SummaryTokens < 0:
+		return fmt.Errorf("SummaryTokens cannot be negative, got %d", cfg.SummaryTokens)
+	case cfg.WindowShare < 0 || cfg.WindowShare > 1 || math.IsNaN(cfg.WindowShare):
+		return fmt.Errorf("WindowShare must be from 0 to 1, got %v", cfg.WindowShare)
+	}
+	for model, budget := range cfg.ModelBudgets {
+		if model == "" || strings.Contains(model, "*") {
+			return fmt.Errorf("a budget is for one model, by its whole name, got %q", model)
+		}
+		if budget <= 0 {
+			return fmt.Errorf("the budget of the model %q must be above zero, got %d", model, budget)
+		}
+	}
+	for _, model := range cfg.Models {
+		extras := cost.Prices{Input: model.Surcharge.Input, Output: model.Surcharge.Output, CacheWrite: model.LongCacheWrite}
+		if err := cmp.Or(cost.Prices(model.Prices).Validate(), extras.Validate()); err != nil {
+			return fmt.Errorf("the model %q: %w", model.Name, err)
+		}
+	}
+	return nil
 }
 
 // The kinds of event that a Transport adds to those of its conversations.

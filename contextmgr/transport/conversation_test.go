@@ -19,6 +19,7 @@ import (
 var roomy = transport.Config{Budget: 50_000}
 
 func TestLongToolLoopStaysWithinTheBudget(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newRig(t, transport.Config{Budget: 2000})
 		r.provider.Window = 3000 // the fake counts the JSON around the text too

@@ -23,32 +23,21 @@ func (t *Transport) erased(key string) bool {
 	return failed || failedForAll || t.channels.Erased(key)
 }
 
-// historyPaths also take a whole history, to count or compact it. Each is given with
-// the ending that the path for a reply has in its place.
-var historyPaths = [...][2]string{
-	{"/count_tokens", ""}, {"/input_tokens", ""}, {"/compact", ""}, {":countTokens", ":generateContent"}, {"/count-tokens", "/converse"},
-}
-
-// mayHoldErased reports whether a request that is not fitted may hold the history of a
-// named conversation that has had an erasure.
-func (t *Transport) mayHoldErased(req *http.Request, id string) bool {
-	if id == "" || t.cfg.Observe || req.Method != http.MethodPost {
-		return false
-	}
-	forReply := *req.URL
-	for _, path := range historyPaths {
-		if start, ok := strings.CutSuffix(req.URL.Path, path[0]); ok {
-			forReply.Path, forReply.RawPath = start+path[1], ""
+// mayHoldErased reports whether a request that is not fitted belongs to a conversation
+// that has had an erasure. Reading that finds those from before a restart. If it cannot be
+// read, what is known decides.
+func (r *clientRequest) mayHoldErased() bool {
+	if slices.ContainsFunc(r.request.Messages, followsPrompt) {
+		if router := newRouter(r); router.descend(false) != nil && router.nearErasure() || router.hadErasure() {
+			return true
 		}
 	}
-	route, ok := apis.Route(&forReply)
-	if !ok {
+	if r.id == "" {
 		return false
 	}
-	key := t.scope(req, route.Provider.Traits().Name) + keyName(id)
-	// Reading it finds the erasures from before a restart. If that fails, what is known decides.
-	_ = t.channels.Read(req.Context(), key, func(*engine.Conversation) error { return nil })
-	return t.erased(key)
+	key := r.scope + keyName(r.id)
+	_ = r.transport.channels.Read(r.ctx, key, func(*engine.Conversation) error { return nil })
+	return r.transport.erased(key)
 }
 
 // Keys returns the keys, in [Transport.Channels], of the conversation that was
@@ -74,7 +63,7 @@ func (t *Transport) Keys(ctx context.Context, id string, whose *http.Request) ([
 	}
 	name := keyName(id)
 	var keys []string
-	for _, channels := range t.allChannels() {
+	for _, channels := range t.erasable {
 		all, err := channels.Keys(ctx)
 		if err != nil {
 			return nil, err
@@ -119,7 +108,7 @@ func (t *Transport) lineage(ctx context.Context, scope string, keys []string) ([
 	found := within(scope)
 	for i := 0; i < len(found) && t.cfg.Account == nil; i++ {
 		for _, earlier := range keys {
-			for _, channels := range t.allChannels() {
+			for _, channels := range t.erasable {
 				if slices.Contains(found, earlier) {
 					break
 				}
@@ -153,23 +142,8 @@ func (t *Transport) Erase(ctx context.Context, id string, whose *http.Request, m
 		if channels == t.spare {
 			return t.storeSpare(ctx, key)
 		}
-		var found []contextmgr.ID
-		// Update alone would create the conversation.
-		err := channels.Read(ctx, key, func(*engine.Conversation) error { return nil })
-		if err == nil {
-			err = channels.Update(ctx, key, func(conv *engine.Conversation) error {
-				found = conv.Find(match)
-				return conv.Erase(found...)
-			})
-		}
-		switch {
-		case errors.Is(err, contextmgr.ErrDamaged):
-			return channels.Delete(ctx, key)
-		case errors.Is(err, contextmgr.ErrNotFound):
-			return nil
-		case err == nil:
-			erased += len(found)
-		}
+		n, err := channels.EraseFound(ctx, key, func(conv *engine.Conversation) []contextmgr.ID { return conv.Find(match) })
+		erased += n
 		return err
 	})
 	if errors.Is(err, contextmgr.ErrUnavailable) || errors.Is(err, contextmgr.ErrNewerFormat) || err != nil && ctx.Err() != nil {
@@ -234,7 +208,7 @@ func (t *Transport) eachBranch(ctx context.Context, id string, whose *http.Reque
 			break
 		}
 		scope = scopeOf(key)
-		for _, channels := range t.allChannels() {
+		for _, channels := range t.erasable {
 			err = errors.Join(err, do(channels, key))
 		}
 	}
@@ -244,9 +218,4 @@ func (t *Transport) eachBranch(ctx context.Context, id string, whose *http.Reque
 func scopeOf(namedKey string) string {
 	scope, _, _ := strings.Cut(namedKey, "/")
 	return scope
-}
-
-// allChannels includes what an outage has left in memory, and a Store that observing does not use.
-func (t *Transport) allChannels() []*engine.Channels {
-	return slices.DeleteFunc([]*engine.Channels{t.spare, t.channels, t.stored}, func(c *engine.Channels) bool { return c == nil })
 }

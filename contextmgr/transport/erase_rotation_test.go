@@ -26,6 +26,7 @@ func (r *rig) rotate(a *agenttest.Agent, who string, every int, texts ...string)
 }
 
 func TestErasureReachesTheCopiesThatRotationLeft(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		for _, every := range []int{1, 3} {
 			for _, given := range []bool{true, false} {

@@ -44,6 +44,7 @@ func storageInFolder(t *testing.T, dir string) erasetest.Storage {
 }
 
 func TestPromiseErasableInEachStore(t *testing.T) {
+	t.Parallel()
 	seeds := 6
 	if testing.Short() {
 		seeds = 1

@@ -64,22 +64,16 @@ type fitter struct {
 
 func (f *fitter) config() contextmgr.Config { return f.transport.conversationConfig(f.router.at.key) }
 
-// prepare returns the next request to send, which is never one that was refused.
-func (f *fitter) prepare() (req *http.Request, err error) {
-	for skip := true; skip; {
-		if req, err = f.prepareOnce(); err != nil {
-			return nil, err
-		}
-		skip, err = f.retries.skips(f.sent)
-	}
-	return req, err
-}
-
-func (f *fitter) prepareOnce() (*http.Request, error) {
+func (f *fitter) prepare() (*http.Request, error) {
 	if err := f.ctx.Err(); err != nil {
 		return nil, err
 	}
 	cfg := f.config()
+	if f.retries.attempts == 0 {
+		// What a page costs varies severalfold, and where the only limit is the provider's, it
+		// will say if a document is too long. A high price would hide one that fits.
+		f.request.LightPages = f.limits.budget(cfg.Budget, history.Limit{}) == noBudget
+	}
 	h := f.history(cfg.Tokenizer)
 	if why, err := f.whyNotFit(cfg, h); err != nil {
 		return nil, err
@@ -170,7 +164,7 @@ func (f *fitter) fit(conv *engine.Conversation, h engine.History) (attempt, erro
 		const longestName = 200
 		t.Model = strings.ToValidUTF8(f.request.Model[:min(len(f.request.Model), longestName)], "")
 		t.API, t.MediaDetail = f.route.Provider.Traits().Name, strings.ToValidUTF8(clip.Head(f.request.MediaDetail, longestName), "")
-		t.LastRequest, t.StrippedThrough = f.requestTime(t.LastRequest), next.strippedThrough
+		t.LastRequest, t.StrippedThrough = f.began.UTC(), next.strippedThrough
 		t.Fallbacks.Set(f.request.Model, saved)
 	})
 	return next, nil
@@ -245,4 +239,49 @@ func textBytes(view render.View) (n int) {
 		}
 	}
 	return n
+}
+
+// Some models refuse thinking that was written before an edit. They
+// can be asked to drop it, which is safe even within a tool loop. Where that
+// request is refused, the conversation strips such thinking itself from then on.
+
+// thinkingToStrip returns the last message to lose its thinking. It never goes back,
+// since thinking that returned would invalidate all that was written without it.
+func (f *fitter) thinkingToStrip(saved contextmgr.ID, view render.View) contextmgr.ID {
+	if saved == 0 && !f.retries.stripThinking {
+		return 0
+	}
+	through := max(saved, view.LastEdit)
+	if f.retries.stripThinking {
+		for _, m := range view.Messages {
+			through = max(through, m.ID)
+		}
+	}
+	return through
+}
+
+// encode returns the request for the view, with no thinking that would be refused.
+func (f *fitter) encode() (*http.Request, error) {
+	p, view := f.route.Provider, f.sent.view
+	if f.sent.own || f.sent.untouched {
+		f.sent.body = f.unedited(f.sent.fallback)
+		return withBody(f.original.Context(), f.original, f.sent.body), nil
+	}
+	if f.sent.strippedThrough > 0 {
+		view.Messages = provider.WithoutReasoning(view.Messages, f.sent.strippedThrough)
+	}
+	req := withBody(f.original.Context(), f.original, nil)
+	body, err := f.marking(f.sent.fallback).EncodeOffering(view.Messages, f.tools.offer())
+	// Even the client's own bytes are an edit to thinking that was written under another view.
+	if err == nil && f.sent.strippedThrough == 0 && f.name.BindsReasoning() && (view.LastEdit > 0 || string(body) != f.request.Body) {
+		if body, f.sent.askedToDrop = p.AskToDrop(f.request, body, req.Header); !f.sent.askedToDrop {
+			body, err = f.marking(f.sent.fallback).EncodeOffering(provider.WithoutReasoning(view.Messages, view.LastEdit), f.tools.offer())
+		}
+	}
+	if err == nil {
+		body = f.recalls.followUp(body)
+	}
+	f.sent.body = body
+	setBody(req, body)
+	return req, err
 }

@@ -17,6 +17,7 @@ import (
 // Whatever a provider hands over in a reply goes back to it: in a recall round, and
 // in the client's own copy when a restart has left nothing else.
 func TestRandomRecallsAndRestartsWithNoStoreKeepEachProvidersRules(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		for seed := range seedCount(2) {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {

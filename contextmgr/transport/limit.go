@@ -33,7 +33,7 @@ type limits struct {
 // budget lowers a limit, or zero for none, to what is set for the request's model.
 func (l *limits) budget(most int, learnt history.Limit) int {
 	cfg := &l.transport.cfg
-	if own := cmp.Or(cfg.ModelBudgets[l.request.Model], cfg.ModelBudgets[l.model.Name], cfg.Budget); own < l.transport.largestBudget() {
+	if own := cmp.Or(cfg.ModelBudgets[l.request.Model], cfg.ModelBudgets[l.model.Name], cfg.Budget); own < l.transport.largestBudget {
 		most = least(most, own)
 	}
 	if share := cfg.WindowShare * float64(least(l.model.Window, l.request.Window, learnt.Stated)); share > 0 {
@@ -50,7 +50,7 @@ func (l *limits) input(learnt history.Limit) int {
 // fromTable returns the input limit that the model table and the request give, or zero.
 func (l *limits) fromTable() int {
 	known := least(l.model.Budget(cmp.Or(l.request.MaxOutput, min(usualReply, l.model.Window/8))), l.within(l.request.Window, false))
-	if known == 0 && l.cutsSilently() && l.transport.largestBudget() == noBudget {
+	if known == 0 && l.cutsSilently() && l.transport.largestBudget == noBudget {
 		if l.request.Hosted || l.route.Hosted {
 			return l.within(assumedHostedWindow, false)
 		}

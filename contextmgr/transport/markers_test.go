@@ -45,6 +45,7 @@ func markLatest(a *agenttest.Agent, markers int, ttl string) {
 }
 
 func TestEditsLeaveTheSystemPromptAndTheTaskCached(t *testing.T) {
+	t.Parallel()
 	for _, api := range []string{strict.Anthropic, strict.BedrockConverse} {
 		for name, c := range map[string]struct {
 			markers int

@@ -17,6 +17,7 @@ import (
 // A request that the provider would take as the client wrote it does not fail
 // because of Winnow, and its reply loses nothing but Winnow's markup.
 func TestPromiseNoHarm(t *testing.T) {
+	t.Parallel()
 	for i, api := range agenttest.APIs {
 		for seed := range seedCount(8) {
 			t.Run(fmt.Sprint(api, "/", seed), func(t *testing.T) { playWithQuirks(t, api, rand.New(rand.NewPCG(uint64(seed), uint64(i)))) })

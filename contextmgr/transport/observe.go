@@ -21,6 +21,9 @@ import (
 // else waits until the reply has ended.
 func (c *call) watch() (*http.Response, error) {
 	resp, err := c.next(c.original)
+	if c.router == nil && c.transport.cfg.OnRequest == nil {
+		return resp, err
+	}
 	if err != nil {
 		c.meter.finish(0, err)
 		return nil, err

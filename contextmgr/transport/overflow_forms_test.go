@@ -26,6 +26,7 @@ var overflowForms = []*strict.Reply{
 }
 
 func TestEveryFormOfOverflowIsRetriedSmaller(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		for _, form := range overflowForms {
 			r := newRig(t, transport.Config{})
@@ -141,6 +142,7 @@ func TestNothingIsRetriedForAClientThatHasGone(t *testing.T) {
 }
 
 func TestARequestThatOnlyWinnowMadeTooLongGoesAsItWas(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		for _, form := range append(overflowForms, nil) {
 			r := newRig(t, roomy)

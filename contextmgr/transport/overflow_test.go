@@ -19,6 +19,7 @@ import (
 )
 
 func TestLimitIsLearntWhenTheBudgetIsTooHighOrUnset(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		for _, c := range []struct{ budget, bytesPerToken int }{{0, 4}, {100_000, 1}} {
 			r := newRig(t, transport.Config{Budget: c.budget})
@@ -34,6 +35,7 @@ func TestLimitIsLearntWhenTheBudgetIsTooHighOrUnset(t *testing.T) {
 }
 
 func TestLongHistoryMeetsASmallWindow(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("skipped: it is slow")
 	}

@@ -17,6 +17,7 @@ import (
 )
 
 func TestAStepThatLoadedAToolStaysWhileItIsCalled(t *testing.T) {
+	t.Parallel()
 	const reference, found = `{"type":"tool_reference","tool_name":"query"}`, `"tools":[{"name":"query","type":"function"}]`
 	for name, c := range map[string]struct{ api, loads, step string }{
 		"Claude's client": {strict.Anthropic, reference, `,{"role":"assistant","content":[{"type":"tool_use","id":"s","name":"find","input":{}}]},` +
@@ -52,6 +53,7 @@ func TestAStepThatLoadedAToolStaysWhileItIsCalled(t *testing.T) {
 }
 
 func TestThinkingThatIsDroppedTakesNoRoom(t *testing.T) {
+	t.Parallel()
 	// gaps returns the number of steps before each edit.
 	gaps := func(model string) (counts []int) {
 		r := newRig(t, transport.Config{Budget: 12000, Store: openStore(t)})
@@ -83,6 +85,7 @@ func TestThinkingThatIsDroppedTakesNoRoom(t *testing.T) {
 }
 
 func TestRecallIsAddedOnlyWhereItCanBeCalledAndThenStays(t *testing.T) {
+	t.Parallel()
 	type object = agenttest.Object
 	read := []object{{"type": "function", "name": "read", "function": object{"name": "read"}}}
 	for _, c := range []struct {

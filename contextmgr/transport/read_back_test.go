@@ -153,6 +153,7 @@ func withStringInput(t *testing.T, body string) (short string, ok bool) {
 }
 
 func TestRecordedRequestsReadBackTheSame(t *testing.T) {
+	t.Parallel()
 	rows, marked := corpus.Rows[corpus.Transcript](t, "corpus/usage.jsonl.gz"), 0
 	for _, row := range rows {
 		sent := sentEagerly(t, row.API, string(row.Request))

@@ -196,5 +196,3 @@ func (r *recaller) withAnswersQuoted(view []contextmgr.Message) []contextmgr.Mes
 	}
 	return view
 }
-
-func isCall(p contextmgr.Part) bool { return p.Kind == contextmgr.PartToolCall }

@@ -26,6 +26,7 @@ var attaching = map[string]string{
 }
 
 func TestARecalledAttachmentIsSentAgain(t *testing.T) {
+	t.Parallel()
 	const data = "JVBERi0xLjQKPDwgL1R5cGUgL1BhZ2UgPj4KJSVFT0Yg" // a PDF of one page
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newDefaultRig(t, transport.Config{Budget: 12_000})

@@ -73,6 +73,7 @@ func TestARecallIsAnsweredThoughTheStoreHasJustFailed(t *testing.T) {
 }
 
 func TestAModelThatOnlyRecallsIsToldToAnswer(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)

@@ -95,6 +95,7 @@ func requireExtends(t *testing.T, before, after string) {
 }
 
 func TestARecallIsOneReplyAndKeepsItsPlace(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		files, err := store.OpenFiles(t.TempDir())
 		require.NoError(t, err)
@@ -142,6 +143,7 @@ func TestARecallIsOneReplyAndKeepsItsPlace(t *testing.T) {
 }
 
 func TestTheClientGetsOnlyItsOwnOfMixedCalls(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)
@@ -164,6 +166,7 @@ func TestTheClientGetsOnlyItsOwnOfMixedCalls(t *testing.T) {
 }
 
 func TestRecallsAreBounded(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)
@@ -188,6 +191,7 @@ func TestRecallsAreBounded(t *testing.T) {
 }
 
 func TestAFailureAfterARecallReachesTheClient(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)
@@ -322,6 +326,7 @@ func TestAnErasedReplyThatSpannedARecallStaysOut(t *testing.T) {
 }
 
 func TestPromisesHoldWhenTheModelRecallsAtRandom(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		for seed := range seedCount(1) {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {

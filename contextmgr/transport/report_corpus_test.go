@@ -33,6 +33,7 @@ type replayed struct {
 }
 
 func TestReportsAgainstTheProvidersBill(t *testing.T) {
+	t.Parallel()
 	t.Run("bytes", func(t *testing.T) { compareWithBill(t, nil, tolerance{predicted: 0.05, tokens: 0.02, money: 0.02}) })
 	// A harder case: the provider counts with another vocabulary than the model's.
 	t.Run("tokens", func(t *testing.T) {

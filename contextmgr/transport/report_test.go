@@ -31,6 +31,7 @@ func reportingRig(t *testing.T, cfg transport.Config) (*rig, *[]transport.Report
 }
 
 func TestReportsAddUpToTheProvidersUsage(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r, reports := reportingRig(t, transport.Config{Budget: 2000, Cache: true})
 		a := r.agent(api, stream)
@@ -89,6 +90,7 @@ func TestEveryRequestIsReportedOnceWithItsContext(t *testing.T) {
 }
 
 func TestObservingChangesNothingAndFindsMisses(t *testing.T) {
+	t.Parallel()
 	const passage = "the quick brown fox naps\nand the lazy dog barks on"
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		files, err := store.OpenFiles(t.TempDir())

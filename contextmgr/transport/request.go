@@ -5,15 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"mime"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/clock"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/apis"
 	"github.com/winnow/winnow/internal/provider/modelname"
 	"github.com/winnow/winnow/tokenizer"
 )
@@ -27,7 +27,8 @@ type clientRequest struct {
 	original  *http.Request
 	route     provider.Route
 	request   *provider.Request
-	scope     string
+	scope     string // see [Transport.scope]
+	id        string // the name of its conversation, if any
 	name      modelname.Name
 	model     tokenizer.Model
 	prices    contextmgr.Prices
@@ -36,12 +37,63 @@ type clientRequest struct {
 	summaries summarySpending
 }
 
+// historyPaths also take a whole history, to count or compact it. Each is given with
+// the ending that the path for a reply has in its place.
+var historyPaths = [...][2]string{
+	{"/count_tokens", ""}, {"/input_tokens", ""}, {"/compact", ""}, {":countTokens", ":generateContent"}, {"/count-tokens", "/converse"},
+}
+
+// routeOf returns no Provider for a request that holds no history.
+func routeOf(req *http.Request) (route provider.Route, forReply bool) {
+	if req.Method != http.MethodPost || req.Body == nil {
+		return route, false
+	}
+	address := *req.URL
+	for _, path := range historyPaths {
+		if start, ok := strings.CutSuffix(req.URL.Path, path[0]); ok {
+			address.Path, address.RawPath = start+path[1], ""
+		}
+	}
+	if known, ok := apis.Route(&address); ok {
+		route = known
+	}
+	return route, address.Path == req.URL.Path
+}
+
+// readRequest returns as much as it can read, and why that cannot be fitted, if so.
+// Unless there is an error, req can still be sent.
+func readRequest(req *http.Request, p provider.Provider) (request *provider.Request, unfit, err error) {
+	unread := &provider.Request{Provider: p}
+	if strings.HasPrefix(req.Header.Get("Authorization"), "AWS4-") {
+		return unread, errors.New("the body is signed; sign it in Config.Base, or after Middleware"), nil
+	}
+	body, err := provider.ReadBody(req.Body, req.ContentLength)
+	if err == nil && len(body) > provider.MaxBody {
+		req.Body = rejoin(body, req.Body)
+		return unread, fmt.Errorf("the body is over %d MB", provider.MaxBody>>20), nil
+	}
+	req.Body.Close()
+	if err = cmp.Or(err, req.Context().Err()); err != nil {
+		return nil, nil, fmt.Errorf("transport: reading the request: %w", err)
+	}
+	setBody(req, readOnly(body))
+	switch request, err = provider.ParseRequest(p, body); {
+	case err != nil:
+		return unread, fmt.Errorf("the body cannot be read: %w", err), nil
+	case request.Partial:
+		unfit = errors.New("the provider holds the history")
+	case !slices.ContainsFunc(request.Messages, followsPrompt):
+		unfit = errors.New("the request has no messages")
+	}
+	return request, unfit, nil
+}
+
 func (t *Transport) newRequest(req *http.Request, next func(*http.Request) (*http.Response, error),
-	route provider.Route, request *provider.Request) *clientRequest {
+	id string, route provider.Route, request *provider.Request) *clientRequest {
 	// The name is stored, and must not keep the whole body alive.
 	request.Model = strings.Clone(strings.ToValidUTF8(cmp.Or(route.Model, request.Model), "\uFFFD"))
 	r := &clientRequest{
-		transport: t, next: next, original: req, route: route, request: request,
+		transport: t, next: next, original: req, id: id, route: route, request: request,
 		scope: t.scope(req, route.Provider.Traits().Name), name: modelname.Parse(request.Model),
 		began: clock.Now(req.Context()),
 	}
@@ -59,55 +111,14 @@ func (r *clientRequest) modelKey() string { return r.scope + "/" + r.request.Mod
 
 func (r *clientRequest) wantsStream() bool { return r.request.Stream || r.route.Stream }
 
-// streams reports whether the answer to the client's request holds events.
-func (r *clientRequest) streams(resp *http.Response) bool {
-	return r.holdsEvents(resp, r.wantsStream())
+func followsPrompt(m contextmgr.Message) bool {
+	return m.Role != contextmgr.RoleSystem && m.Role != contextmgr.RoleDeveloper
 }
 
-func (r *clientRequest) holdsEvents(resp *http.Response, asked bool) bool {
-	if resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Encoding") != "" {
-		return false
-	}
-	label, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	return r.route.Provider.Traits().Stream.Matches(label, asked)
-}
+func isReply(m contextmgr.Message) bool { return m.Role == contextmgr.RoleAssistant }
 
-// read returns a response's body, unless that is to be passed on as it comes. Either
-// way, the response can still be read from its start.
-func (r *clientRequest) read(resp *http.Response) (body string, read bool, err error) {
-	if !provider.Decompress(resp) || r.streams(resp) || resp.StatusCode == http.StatusOK && r.route.Unreadable {
-		return "", false, nil
-	}
-	body, err = provider.ReadBody(resp.Body, resp.ContentLength)
-	if err == nil && len(body) > provider.MaxBody {
-		resp.Body = rejoin(body, resp.Body)
-		return "", false, nil
-	}
-	resp.Body.Close()
-	if err != nil {
-		return "", false, fmt.Errorf("transport: reading the reply: %w", err)
-	}
-	resp.Body = io.NopCloser(strings.NewReader(body))
-	return body, true, nil
-}
+func isCall(p contextmgr.Part) bool { return p.Kind == contextmgr.PartToolCall }
 
-// readWhole returns an answer in one piece, even if it came as a stream, and closes it.
-func (r *clientRequest) readWhole(resp *http.Response, stream bool) (body string, err error) {
-	defer resp.Body.Close()
-	provider.Decompress(resp)
-	if !r.holdsEvents(resp, stream) {
-		return provider.ReadBody(resp.Body, resp.ContentLength)
-	}
-	events := provider.NewStream(resp.Body, provider.Cleaner{Request: r.request}, func(ending provider.Ending) (*provider.Sequel, error) {
-		body = cmp.Or(ending.Failure, ending.Reply)
-		return nil, io.EOF
-	})
-	if _, err = io.Copy(io.Discard, io.LimitReader(events, provider.MaxBody)); body == "" {
-		return "", cmp.Or(err, errors.New("the stream broke off"))
-	}
-	return body, nil
-}
-
-func (r *clientRequest) errorMessage(body string) string {
-	return redact(provider.ErrorMessage(body), r.original)
+func hasPart(match func(contextmgr.Part) bool, messages ...contextmgr.Message) bool {
+	return slices.ContainsFunc(messages, func(m contextmgr.Message) bool { return slices.ContainsFunc(m.Parts, match) })
 }

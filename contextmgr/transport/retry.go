@@ -87,8 +87,7 @@ func (r *retrier) cures(sent attempt, status int, body string) bool {
 	case !sent.own && !r.stripThinking && provider.BlamesReasoning(body, sent.askedToDrop):
 		r.stripThinking = true
 		return r.retry("thinking from before an edit was refused")
-	case sent.fallback < withoutWinnow && string(sent.body) != r.request.Body:
-		r.fallback, r.refused = sent.fallback+1, sent.body
+	case string(sent.body) != r.request.Body && r.fallBack(sent):
 		return r.retry("the provider refused the request as Winnow changed it: " + redact(provider.ErrorKind(status, body), r.original))
 	}
 	return false
@@ -101,16 +100,18 @@ func (r *retrier) mayAskAgain(sent attempt, answered bool) bool {
 
 func (r *retrier) askAgain() { r.askedAgain = r.retry("the reply held only prune suggestions") }
 
-// skips reports whether an attempt is the one that was refused, and falls further back if so.
-func (r *retrier) skips(next attempt) (bool, error) {
-	if r.refused == nil || !bytes.Equal(next.body, r.refused) {
-		return false, nil
+// fallBack has the next attempt leave out more than one that was refused, if it can.
+func (r *retrier) fallBack(refused attempt) bool {
+	if refused.fallback == withoutWinnow {
+		return false
 	}
-	if next.fallback == withoutWinnow {
-		return false, errNothingElse
-	}
-	r.fallback = next.fallback + 1
-	return true, nil
+	r.fallback, r.refused = refused.fallback+1, refused.body
+	return true
+}
+
+// repeats reports whether an attempt is the one that was refused.
+func (r *retrier) repeats(next attempt) bool {
+	return r.refused != nil && bytes.Equal(next.body, r.refused)
 }
 
 func (r *retrier) retry(why string) bool {

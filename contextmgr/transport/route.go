@@ -64,14 +64,10 @@ type forkIndex struct {
 	deepest recent[int]    // by root
 }
 
-func followsPrompt(m contextmgr.Message) bool {
-	return m.Role != contextmgr.RoleSystem && m.Role != contextmgr.RoleDeveloper
-}
-
-func newRouter(from *clientRequest, id string) *router {
-	r := &router{clientRequest: from, channels: from.transport.channels, history: from.request.Messages, named: id != "", prefix: from.scope, digest: sha256.New(), outline: sha256.New()}
+func newRouter(from *clientRequest) *router {
+	r := &router{clientRequest: from, channels: from.transport.channels, history: from.request.Messages, named: from.id != "", prefix: from.scope, digest: sha256.New(), outline: sha256.New()}
 	if r.first = slices.IndexFunc(r.history, followsPrompt); r.named {
-		r.prefix += keyName(id)
+		r.prefix += keyName(r.id)
 		r.root.key = r.prefix
 	} else {
 		sum := sha256.Sum256(readOnly(from.request.Field("tools").Raw()))
@@ -226,7 +222,7 @@ func (r *router) update(onTrial bool, fn func(*engine.Conversation) error) error
 		// Looking first costs another alignment, which is worth it only to avoid a wait.
 		for look := r.channels.InUse(r.at.key); ; look = true {
 			if look {
-				if err := r.descend(); err != nil {
+				if err := r.descend(true); err != nil {
 					return err
 				}
 			}
@@ -251,27 +247,19 @@ func (r *router) settle(unauthorised bool) error {
 	if r.onTrial = false; unauthorised {
 		return r.channels.Reject(ctx, r.at.key)
 	}
-	if err := r.despiteStore(func() error { return r.channels.Accept(ctx, r.at.key) }); err != nil {
+	if err := r.despiteStore(func() error { return r.channels.Flush(ctx, r.at.key) }); err != nil {
 		return fmt.Errorf("transport: %w", err)
 	}
 	return nil
 }
 
-// look runs fn on the history's conversation, if there is one yet.
+// look runs fn on the history's conversation, or the one that it would be forked from.
 func (r *router) look(fn func(*engine.Conversation)) error {
 	return r.despiteStore(func() error {
-		err := r.descend()
+		err := r.descend(false)
 		if err == nil {
 			_, err = r.read(r.at.key, func(conv *engine.Conversation) error { fn(conv); return nil })
 		}
-		return err
-	})
-}
-
-// load reads the conversation that the router is at, and follows no fork.
-func (r *router) load() error {
-	return r.despiteStore(func() error {
-		_, err := r.exists(r.at)
 		return err
 	})
 }
@@ -306,8 +294,8 @@ func (r *router) match(conv *engine.Conversation) (align.Departure, error) {
 }
 
 // descend follows forks with Read, so that it never waits for a summary in a
-// conversation that it only passes.
-func (r *router) descend() error {
+// conversation that it only passes. It stops short of a new fork, unless it may make one.
+func (r *router) descend(mayFork bool) error {
 	for {
 		var d align.Departure
 		if _, err := r.read(r.at.key, func(conv *engine.Conversation) error {
@@ -317,7 +305,7 @@ func (r *router) descend() error {
 			return err
 		}
 		next, exists, err := r.branch(d)
-		if err != nil || next == r.at {
+		if err != nil || next == r.at || !exists && !mayFork {
 			return err
 		}
 		if !exists {

@@ -12,7 +12,7 @@ func (r *router) failedOpen() bool { return r.channels == r.transport.spare }
 
 // despiteStore runs do again in memory if the Store fails it and the caller allows.
 func (r *router) despiteStore(do func() error) error {
-	if r.failedOpen() && r.mayHoldErased() {
+	if r.failedOpen() && r.nearErasure() {
 		return errErased // It was erased since the last attempt.
 	}
 	err := r.despiteDamage(do)
@@ -20,7 +20,7 @@ func (r *router) despiteStore(do func() error) error {
 	if !failed || r.transport.spare == nil || r.failedOpen() {
 		return err
 	}
-	if r.mayHoldErased() {
+	if r.nearErasure() {
 		return errors.Join(err, errErased)
 	}
 	r.report(contextmgr.Event{Kind: EventFailedOpen, Err: err})
@@ -28,9 +28,9 @@ func (r *router) despiteStore(do func() error) error {
 	return do()
 }
 
-// mayHoldErased reports, without the Store, whether an erasure is known in any
+// nearErasure reports, without the Store, whether an erasure is known in any
 // conversation that the history could lead to.
-func (r *router) mayHoldErased() bool {
+func (r *router) nearErasure() bool {
 	keys := []string{r.prefix, r.at.key}
 	for end := r.first + 1; end <= len(r.history); end++ {
 		keys = append(keys, r.placeAt(end).key, r.stubAt(end).key)
@@ -44,7 +44,7 @@ func (r *router) despiteDamage(do func() error) error {
 	tried := map[string]bool{}
 	for {
 		err := do()
-		if !errors.Is(err, contextmgr.ErrDamaged) || r.mayHoldErased() {
+		if !errors.Is(err, contextmgr.ErrDamaged) || r.nearErasure() {
 			return err // Starting afresh would forget what to leave out.
 		}
 		key := r.at.key

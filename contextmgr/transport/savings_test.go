@@ -44,6 +44,7 @@ func sumOf(reports []transport.Report) (tokens int, money float64) {
 }
 
 func TestTheInspectorTheReportsAndTheBillAgree(t *testing.T) {
+	t.Parallel()
 	model, _ := tokenizer.Lookup("gpt-4o")
 	for _, cached := range []bool{false, true} {
 		// An observed run is billed as one without Winnow.

@@ -126,6 +126,7 @@ func eachSeed(t *testing.T, usual int, play func(t *testing.T, api string, dice 
 // Users under one key share an opening, replies, calls and call IDs. Each has markers
 // in one place only, so that the rest of their histories may be the same.
 func TestPromiseNoUserGetsAnothersText(t *testing.T) {
+	t.Parallel()
 	eachSeed(t, 12, func(t *testing.T, api string, dice *rand.Rand) {
 		c := newCrowd(t, dice, func(req strict.Request) {
 			for _, found := range marker.FindAllStringSubmatch(markersIn(req.Body), -1) {
@@ -179,6 +180,7 @@ func TestPromiseNoUserGetsAnothersText(t *testing.T) {
 }
 
 func TestPromiseRedactedOrErasedTextIsGone(t *testing.T) {
+	t.Parallel()
 	masks := []string{"[REDACTED]", "[REDACTED: THE NUMBER OF AN ORDER]", "****", "", "[removed]", "<order>"}
 	eachSeed(t, 18, func(t *testing.T, api string, dice *rand.Rand) {
 		var gone []string
@@ -227,6 +229,7 @@ func TestPromiseRedactedOrErasedTextIsGone(t *testing.T) {
 
 // A client with no name pays for one summary again, once, when it first clears its output.
 func TestAChangingClientDoesNotPayOnEveryTurn(t *testing.T) {
+	t.Parallel()
 	for _, named := range []bool{false, true} {
 		summaries := func(dated, clears bool) int {
 			c := newCrowd(t, rand.New(rand.NewPCG(1, 1)), func(strict.Request) {})

@@ -119,7 +119,7 @@ func TestFailedWriteIsAnErrorAndTheRetryWorks(t *testing.T) {
 			require.ErrorIs(t, err, errFull)
 			_, err = a.Step(t.Context())
 			require.ErrorIs(t, err, errFull)
-			assert.Len(t, r.provider.Requests(), 1+room, "a request that cannot be stored is paid for only once")
+			assert.Len(t, r.provider.Requests(), 1, "a request that cannot be stored is paid for only once")
 			disk.room = 2
 			_, err = a.Step(t.Context())
 			require.NoError(t, err)

@@ -18,21 +18,6 @@ import (
 // travel in the context, so that no conversation ever holds them.
 type requestKey struct{}
 
-// summaryKey is in the context of every Compressor. A request that it makes through
-// the Transport would otherwise wait for the conversation that is waiting for it.
-type summaryKey struct{}
-
-type marking struct{ contextmgr.Compressor }
-
-func (m marking) Compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
-	return m.Compressor.Compress(context.WithValue(ctx, summaryKey{}, true), span)
-}
-
-func (m marking) ReadsInPieces() bool {
-	pieces, ok := m.Compressor.(interface{ ReadsInPieces() bool })
-	return ok && pieces.ReadsInPieces()
-}
-
 const (
 	// callsPerSummary bounds one summary, and summariesPerRequest those of a request
 	// that is fitted more than once. Later requests catch up.
@@ -89,35 +74,33 @@ func (s summarizer) Compress(ctx context.Context, span contextmgr.Span) (context
 // write tries smaller pieces if the request's own model finds one too long.
 func (s summarizer) write(ctx context.Context, from *clientRequest, span contextmgr.Span, wait time.Duration) (contextmgr.Summary, error) {
 	cfg, began := &s.transport.cfg, time.Now()
-	forAgent := slices.ContainsFunc(span.Steps, callsTools) || from != nil && callsTools(from.request.Messages)
+	model := &upstreamModel{clientRequest: from}
+	settings := summarize.OldestHalf{
+		Client: cfg.Summarizer, Prompt: cfg.SummaryPrompt, MaxTokens: cfg.SummaryTokens, Timeout: cfg.SummaryTimeout, MaxCalls: callsPerSummary,
+	}
+	if cfg.Observe {
+		settings.Client = standIn{span.Tokenizer}
+	} else if settings.Client == nil {
+		settings.Client = model
+	}
+	var compressor contextmgr.Compressor = &settings
+	callsTools := func(messages []contextmgr.Message) bool { return hasPart(isCall, messages...) }
+	if slices.ContainsFunc(span.Steps, callsTools) || from != nil && callsTools(from.request.Messages) {
+		compressor = (*summarize.WorkingNotes)(&settings)
+	}
 	var spent contextmgr.Summary
 	for attempt := 0; ; attempt++ {
-		model := &upstreamModel{clientRequest: from, tokenizer: span.Tokenizer}
-		settings := summarize.OldestHalf{
-			Client: cfg.Summarizer, Prompt: cfg.SummaryPrompt, MaxTokens: cfg.SummaryTokens, Timeout: cfg.SummaryTimeout,
-			MaxCalls: callsPerSummary, MaxWait: max(1, wait-time.Since(began)),
-		}
-		if cfg.Observe {
-			settings.Client = standIn{span.Tokenizer}
-		} else if settings.Client == nil {
-			settings.Client = model
-		}
-		var compressor contextmgr.Compressor = &settings
-		if forAgent {
-			compressor = (*summarize.WorkingNotes)(&settings)
-		}
+		model.tokenizer, settings.MaxWait = span.Tokenizer, max(1, wait-time.Since(began))
 		summary, err := compressor.Compress(ctx, span)
 		summary.InputTokens += spent.InputTokens
 		summary.OutputTokens += spent.OutputTokens
-		summary.CacheRead, summary.CacheWrite = spent.CacheRead+model.cacheRead, spent.CacheWrite+model.cacheWrite
+		summary.CacheRead, summary.CacheWrite = model.cacheRead, model.cacheWrite
 		if spent = summary; err == nil || model.overflow == nil || attempt == maxOverflows {
 			return summary, err
 		}
-		span = narrowed(span, *model.overflow, model.sent)
+		span, model.overflow = narrowed(span, *model.overflow, model.sent), nil
 	}
 }
-
-func callsTools(messages []contextmgr.Message) bool { return hasPart(isCall, messages...) }
 
 // narrowed returns the span to try once a request that we counted as sent has
 // overflowed.

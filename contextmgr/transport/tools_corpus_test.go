@@ -30,6 +30,7 @@ func TestRealDefinitionsShrink(t *testing.T) {
 }
 
 func TestEachRealToolLoadsByName(t *testing.T) {
+	t.Parallel()
 	tools := corpus.Tools(t)
 	r := newDefaultRig(t, transport.Config{Budget: 16_000})
 	a := r.packer(strict.OpenAIChat, false, tools)
@@ -45,6 +46,7 @@ func TestEachRealToolLoadsByName(t *testing.T) {
 // The tasks are model-labelled: a model that saw only each tool's name and first sentence
 // wrote them, with queries in its own words. The search was tuned on the odd ones alone.
 func TestOneRecallLoadsTheRightTool(t *testing.T) {
+	t.Parallel()
 	tools := corpus.Tools(t)
 	file, err := os.ReadFile("testdata/tool_tasks.json")
 	require.NoError(t, err)

@@ -229,6 +229,7 @@ func TestAnOverflowIsCuredByDeferring(t *testing.T) {
 
 // A simulated model recalls and calls tools at random, loaded or not, between restarts.
 func TestPromisesHoldWithDeferredTools(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		for seed := range seedCount(1) {
 			playWithTools(t, api, stream, rand.New(rand.NewPCG(uint64(seed), uint64(len(t.Name())))))

@@ -2,18 +2,17 @@ package transport
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/config"
-	"github.com/winnow/winnow/internal/cost"
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/provider"
@@ -28,10 +27,14 @@ const noBudget = 1_000_000_000
 // Transport is an [http.RoundTripper] that manages the conversations that pass
 // through it. It is safe for concurrent use.
 type Transport struct {
-	cfg      Config
+	cfg Config
+
+	// largestBudget is a conversation's own, since its model may change.
+	largestBudget int
+
 	channels *engine.Channels
-	spare    *engine.Channels // in memory, for Config.FailOpen
-	stored   *engine.Channels // the Store's, when observing: only to erase from
+	spare    *engine.Channels   // in memory, for Config.FailOpen
+	erasable []*engine.Channels // those two, and the Store's when observing does not use it
 	forks    forkIndex
 
 	// chainEnds leads from the ID of a reply that ended in a recall to that of the answer.
@@ -51,39 +54,29 @@ type Transport struct {
 
 // New returns a Transport.
 func New(cfg Config) (*Transport, error) {
-	if cfg.Budget < 0 {
-		return nil, fmt.Errorf("transport: Budget cannot be negative, got %d", cfg.Budget)
-	}
-	if cfg.SummaryTokens < 0 {
-		return nil, fmt.Errorf("transport: SummaryTokens cannot be negative, got %d", cfg.SummaryTokens)
-	}
-	if err := checkBudgets(cfg); err != nil {
-		return nil, err
-	}
-	for _, model := range cfg.Models {
-		extras := cost.Prices{Input: model.Surcharge.Input, Output: model.Surcharge.Output, CacheWrite: model.LongCacheWrite}
-		_, err := contextmgr.New(contextmgr.Config{Budget: noBudget, Prices: model.Prices})
-		if err = cmp.Or(err, extras.Validate()); err != nil {
-			return nil, fmt.Errorf("transport: the model %q: %w", model.Name, err)
-		}
+	if err := cfg.validate(); err != nil {
+		return nil, fmt.Errorf("transport: %w", err)
 	}
 	if cfg.Base == nil {
 		cfg.Base = http.DefaultTransport
 	}
 	cfg.Models, cfg.ModelBudgets = slices.Clone(cfg.Models), maps.Clone(cfg.ModelBudgets)
-	t := &Transport{cfg: cfg}
-	channels := contextmgr.ChannelsConfig{Config: t.conversationConfig, Store: cfg.Store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes}
-	var err error
-	if t.channels, err = newChannels(channels); err == nil && cfg.Store != nil && (cfg.FailOpen || cfg.Observe) {
-		channels.Store = nil
-		t.spare, err = newChannels(channels)
+	t := &Transport{cfg: cfg, largestBudget: slices.Max(append(slices.Collect(maps.Values(cfg.ModelBudgets)), cmp.Or(cfg.Budget, noBudget)))}
+
+	stores := []contextmgr.Store{cfg.Store}
+	if cfg.Store != nil && (cfg.FailOpen || cfg.Observe) {
+		stores = []contextmgr.Store{nil, cfg.Store}
 	}
-	if cfg.Observe && cfg.Store != nil {
-		// A managed run must never find a summary that no model wrote.
-		t.stored, t.channels, t.spare, t.cfg.Store = t.channels, t.spare, nil, nil
+	for _, store := range stores {
+		channels, err := contextmgr.NewChannels(contextmgr.ChannelsConfig{Config: t.conversationConfig, Store: store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes})
+		if err != nil {
+			return nil, err
+		}
+		t.erasable = append(t.erasable, (*engine.Channels)(channels))
 	}
-	if err != nil {
-		return nil, err
+	// Observing stays in memory, since a managed run must never find a summary that no model wrote.
+	if t.channels = t.erasable[0]; len(stores) > 1 && !cfg.Observe {
+		t.spare, t.channels = t.erasable[0], t.erasable[1]
 	}
 	t.channels.Observing, t.channels.TokenizerOf = cfg.Observe, t.tokenizerOf
 	return t, nil
@@ -103,14 +96,9 @@ func (t *Transport) tokenizerOf(last history.Transport, own config.Tokenizer) co
 	return request.Estimate(cmp.Or[contextmgr.Tokenizer](own, model.Tokenizer)).Tokenizer
 }
 
-func newChannels(cfg contextmgr.ChannelsConfig) (*engine.Channels, error) {
-	channels, err := contextmgr.NewChannels(cfg)
-	return (*engine.Channels)(channels), err
-}
-
 func (t *Transport) conversationConfig(key string) contextmgr.Config {
 	cfg := contextmgr.Config{
-		Budget:        t.largestBudget(),
+		Budget:        t.largestBudget,
 		Pruner:        &prune.Suggested{},
 		Compressor:    summarizer{t, key},
 		HoldSummaries: true,
@@ -123,9 +111,6 @@ func (t *Transport) conversationConfig(key string) contextmgr.Config {
 	}
 	if cfg.Compressor != nil && t.cfg.Observe {
 		cfg.Compressor = summarizer{t, key}
-	}
-	if cfg.Compressor != nil {
-		cfg.Compressor = marking{cfg.Compressor}
 	}
 	return cfg
 }
@@ -152,73 +137,46 @@ func (t *Transport) Middleware(req *http.Request, next func(*http.Request) (*htt
 	id, _ := req.Context().Value(conversationKey{}).(string)
 	id = cmp.Or(id, req.Header.Get(ConversationHeader))
 	out := req.Clone(req.Context())
-	out.Header.Del(ConversationHeader)
-	if req.Context().Value(summaryKey{}) != nil && out.Header != nil {
-		out.Header.Set(PurposeHeader, "summary")
+	if out.Header == nil {
+		out.Header = http.Header{}
 	}
-	forSummary := req.Context().Value(summaryKey{}) != nil || req.Header.Get(PurposeHeader) != ""
-	route, ok := apis.Route(req.URL)
-	forReply := ok && req.Method == http.MethodPost && req.Body != nil
-	request := &provider.Request{Provider: route.Provider}
-	passThrough := func(why string, err error) (*http.Response, error) {
-		if req.Body != nil && !forSummary && !request.Partial && t.mayHoldErased(req, id) {
-			out.Body.Close()
-			return nil, fmt.Errorf("%w: %s", errErased, why)
-		}
-		t.report(contextmgr.Event{Kind: EventPassedThrough, Detail: why, Err: err})
-		if !forReply || forSummary || t.cfg.OnRequest == nil {
-			return next(out)
-		}
-		return newCall(t.newRequest(out, next, route, request), nil).watch()
+	out.Header.Del(ConversationHeader)
+	if engine.InSummary(req.Context()) {
+		out.Header.Set(PurposeHeader, "summary") // Fitted, it would wait for the conversation that waits for it.
+	}
+	route, forReply := routeOf(out)
+	notForReply := "not a request for a reply: " + req.Method + " " + req.URL.Path
+	switch {
+	case route.Provider == nil:
+		t.report(contextmgr.Event{Kind: EventPassedThrough, Detail: notForReply})
+		return next(out)
+	case out.Header.Get(PurposeHeader) != "":
+		t.report(contextmgr.Event{Kind: EventPassedThrough, Detail: "a summariser's request"})
+		return next(out)
 	}
 
-	switch {
-	case !forReply:
-		return passThrough("not a request for a reply: "+req.Method+" "+req.URL.Path, nil)
-	case forSummary:
-		return passThrough("a summariser's request", nil)
-	case strings.HasPrefix(req.Header.Get("Authorization"), "AWS4-"):
-		return passThrough("the body is signed; sign it in Config.Base, or after Middleware", nil)
-	}
-	body, err := provider.ReadBody(req.Body, req.ContentLength)
+	request, unfit, err := readRequest(out, route.Provider)
 	if err != nil {
-		req.Body.Close()
-		return nil, fmt.Errorf("transport: reading the request: %w", err)
-	}
-	if len(body) > provider.MaxBody {
-		out.Body = rejoin(body, req.Body)
-		return passThrough(fmt.Sprintf("the body is over %d MB", provider.MaxBody>>20), nil)
-	}
-	req.Body.Close()
-	if err := req.Context().Err(); err != nil {
 		return nil, err
 	}
-
-	parsed, err := provider.ParseRequest(route.Provider, body)
-	if err == nil {
-		request = parsed
+	if !forReply {
+		unfit = errors.New(notForReply)
 	}
-	why := "the request has no messages"
+	r := t.newRequest(out, next, id, route, request)
 	switch {
-	case err != nil:
-		why = "the body cannot be read"
-	case request.Partial:
-		why = "the provider holds the history"
-	case slices.ContainsFunc(request.Messages, followsPrompt):
-		from := t.newRequest(out, next, route, request)
-		c := newCall(from, newRouter(from, id))
-		request.LightPages = c.fitter.leavesPagesToProvider()
-		if t.cfg.Observe {
-			setBody(out, readOnly(body))
-			return c.watch()
-		}
-		return c.manage()
+	case unfit == nil && t.cfg.Observe:
+		return newCall(r, newRouter(r)).watch()
+	case unfit == nil:
+		return newCall(r, newRouter(r)).manage()
+	case !t.cfg.Observe && !request.Partial && r.mayHoldErased():
+		out.Body.Close()
+		return nil, fmt.Errorf("%w: %w", errErased, unfit)
 	}
-	setBody(out, readOnly(body))
-	if t.chained(request) {
-		return t.newRequest(out, next, route, request).followChain(func() (*http.Response, error) { return passThrough(why, nil) })
+	t.report(contextmgr.Event{Kind: EventPassedThrough, Detail: unfit.Error()})
+	if !forReply {
+		return next(out)
 	}
-	return passThrough(why, err)
+	return r.passOn()
 }
 
 func (t *Transport) report(event contextmgr.Event) {

@@ -170,6 +170,7 @@ func TestAnEditedRequestCanBeSentAgainAndAsksForNoUsage(t *testing.T) {
 }
 
 func TestGzippedReplies(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		var r *rig
 		r = newRig(t, transport.Config{Budget: 1000, Base: roundTripFunc(func(req *http.Request) (*http.Response, error) {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestOllamaIsKeptFromCuttingPrompts(t *testing.T) {
+	t.Parallel()
 	for _, old := range []bool{false, true} {
 		for _, stated := range []bool{false, true} {
 			for _, bytesPerToken := range []int{4, 1} {
@@ -39,4 +40,20 @@ func TestOllamaIsKeptFromCuttingPrompts(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestACountThatLeavesOutTheCacheIsNoCut(t *testing.T) {
+	r := newDefaultRig(t, transport.Config{})
+	previous := 0
+	r.provider.Count = func(_ string, body []byte) int {
+		uncached := len(body) - previous
+		previous = len(body)
+		return uncached / 4
+	}
+	a := r.agent(strict.Ollama, false)
+	for turn := range 30 {
+		r.say(a, prose(turn, []int{400, 3, 3, 60, 900}[turn%5]))
+	}
+	assert.Zero(t, r.count(transport.EventOverflow))
+	assert.False(t, r.hides())
 }

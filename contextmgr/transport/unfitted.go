@@ -28,26 +28,26 @@ func (f *fitter) passThrough(why string, err error) (*http.Request, error) {
 // and nothing to leave out.
 func (f *fitter) whyNotFit(cfg contextmgr.Config, h engine.History) (string, error) {
 	l := f.limits
-	// Loading the conversation makes its erasures known.
-	if f.isLargeOneShot(cfg, h) && f.router.load() == nil && !f.router.hadErasure() {
-		return "a one-shot request is over the budget", nil
-	}
-	if f.stated() != (history.Limit{}) || l.budget(cfg.Budget, history.Limit{}) != noBudget || cfg.MaxMessages > 0 || l.fromTable() > 0 || l.overflows > 0 {
+	var why string
+	var learnt history.Limit
+	oneShot := f.isLargeOneShot(cfg, h)
+	switch {
+	case oneShot:
+		why = "a one-shot request is over the budget"
+	case l.input(f.stated()) == 0 && l.budget(cfg.Budget, f.stated()) == noBudget && cfg.MaxMessages == 0 && l.overflows == 0:
+		why = fmt.Sprintf("no Budget is set, and the model %q is unknown or its output limit fills its window", f.request.Model)
+	default:
 		return "", nil
 	}
-	var learnt history.Limit
-	if err := f.router.look(func(conv *engine.Conversation) { learnt = l.learnt(conv) }); err != nil || learnt != (history.Limit{}) || f.router.hadErasure() {
+	err := f.router.look(func(conv *engine.Conversation) { learnt = l.learnt(conv) })
+	if err != nil || f.router.hadErasure() || !oneShot && learnt != (history.Limit{}) {
 		return "", err
 	}
-	if f.model.Window > 0 {
-		return fmt.Sprintf("no Budget is set, and the output limit takes the whole window of the model %q", f.request.Model), nil
-	}
-	return fmt.Sprintf("no Budget is set, and no limit is known for the model %q", f.request.Model), nil
+	return why, nil
 }
 
 // isLargeOneShot reports whether [Config.PassOneShots] applies.
 func (f *fitter) isLargeOneShot(cfg contextmgr.Config, h engine.History) bool {
-	isReply := func(m contextmgr.Message) bool { return m.Role == contextmgr.RoleAssistant }
 	if !f.transport.cfg.PassOneShots || f.limits.overflows > 0 || slices.ContainsFunc(h.Messages, isReply) {
 		return false
 	}
@@ -68,7 +68,8 @@ func wholeSize(h engine.History) int {
 // overBudget deals with a request that no edit brings within the budget. A refusal is
 // worded so that clients know it for an overflow, and says whose limit it is.
 func (f *fitter) overBudget(cfg contextmgr.Config, h engine.History, budget int, tooBig *contextmgr.BudgetError) (*http.Request, error) {
-	if (tooBig.Need <= budget || hasPages(h.Messages)) && !f.router.hadErasure() && f.mayFitUnaided(cfg, h, budget) {
+	hasPages := hasPart(func(p contextmgr.Part) bool { return p.Media != nil && p.Media.Pages > 0 }, h.Messages...)
+	if (tooBig.Need <= budget || hasPages) && !f.router.hadErasure() && f.mayFitUnaided(cfg, h, budget) {
 		return f.passThrough("the request cannot be shortened, but the provider may take it as it is", tooBig)
 	}
 	if f.limits.tooBulky || f.retries.refused != nil {
@@ -97,19 +98,4 @@ func (f *fitter) mayFitUnaided(cfg contextmgr.Config, h engine.History, budget i
 	size := min(wholeSize(h), light.Estimate(cmp.Or(cfg.Tokenizer, f.model.Tokenizer)).Total(h.Messages))
 	window := least(f.stated().Stated, f.model.Window)
 	return size+size/4 <= budget && (window == 0 || size <= window+window/2) // Estimates err high.
-}
-
-// leavesPagesToProvider reports whether documents should be priced low. What a page
-// costs varies severalfold, and where the only limit is the provider's, it will say
-// if they are too long. A high price would hide a document that fits.
-func (f *fitter) leavesPagesToProvider() bool {
-	return hasPages(f.request.Messages) && f.limits.budget(f.config().Budget, history.Limit{}) == noBudget
-}
-
-func hasPages(messages []contextmgr.Message) bool {
-	return hasPart(func(p contextmgr.Part) bool { return p.Media != nil && p.Media.Pages > 0 }, messages...)
-}
-
-func hasPart(match func(contextmgr.Part) bool, messages ...contextmgr.Message) bool {
-	return slices.ContainsFunc(messages, func(m contextmgr.Message) bool { return slices.ContainsFunc(m.Parts, match) })
 }

@@ -60,6 +60,7 @@ func seedCount(usual int) int {
 // Before a conversation's first edit, bytes are equal in both directions. With that
 // edit come the instructions, the tags and the tool, all at once.
 func TestPromiseUntouched(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		for seed := range seedCount(4) {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -195,6 +196,7 @@ func TestAChangingSystemPromptChangesNoMessage(t *testing.T) {
 
 // The scripted model suggests a step from a few turns back on every tenth turn.
 func TestPrunesDoNotRaiseTheBill(t *testing.T) {
+	t.Parallel()
 	bill := func(suggests bool) (total float64) {
 		r := newRig(t, transport.Config{Budget: 200_000, Cache: true})
 		r.provider.Cache = true
@@ -217,6 +219,7 @@ func TestPrunesDoNotRaiseTheBill(t *testing.T) {
 }
 
 func TestAReplyListsItsEarlierRounds(t *testing.T) {
+	t.Parallel()
 	agenttest.EachWay(t, func(t *testing.T, api string, stream bool) {
 		r := newDefaultRig(t, transport.Config{Budget: 8000})
 		a := r.reader(api, stream)

@@ -17,6 +17,7 @@ import (
 )
 
 func TestRandomHistoriesKeepEachProvidersRules(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("skipped: it is slow")
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,55 +14,64 @@ import (
 	"github.com/winnow/winnow/internal/history"
 )
 
-type ChannelsConfig struct {
-	Config            func(key string) config.Config
-	Store             Store
-	MaxLive, MaxBytes int
-}
-
+// Channels is documented in package contextmgr.
 type Channels struct {
 	// The transport sets these before any use. Observing says that no view is ever sent.
 	Observing   bool
 	TokenizerOf func(last history.Transport, configured config.Tokenizer) config.Tokenizer
 
-	cfg  ChannelsConfig
-	live liveSet
+	config func(key string) config.Config
+	store  Store // nil for none
+	live   liveSet
 
-	// erased holds the keys for [Channels.Erased]. It outlasts eviction.
-	erased sync.Map
-
-	// writesFail says that the Store failed the last write.
-	writesFail atomic.Bool
+	erased     sync.Map    // the keys for [Channels.Erased], which outlast eviction
+	writesFail atomic.Bool // the Store failed the last write
 }
 
-// mostConflicts is how often an Update starts again before it gives up.
-const mostConflicts = 100
-
-func NewChannels(cfg ChannelsConfig) (*Channels, error) {
-	if cfg.MaxLive < 0 || cfg.MaxBytes < 0 {
-		return nil, errors.New("contextmgr: MaxLive and MaxBytes cannot be negative")
-	}
-	s := &Channels{cfg: cfg}
-	s.live.channels = map[string]*channel{}
-	s.live.maxCount, s.live.maxBytes = cmp.Or(cfg.MaxLive, 1000), cmp.Or(cfg.MaxBytes, 1<<30)
-	if cfg.Store != nil {
-		s.live.maxIdle = 30 * time.Minute
-	}
-	return s, nil
+func NewChannels(configure func(key string) config.Config, store Store, maxLive, maxBytes int) *Channels {
+	return &Channels{config: configure, store: store, live: liveSet{
+		channels: map[string]*channel{}, maxCount: cmp.Or(maxLive, 1000), maxBytes: cmp.Or(maxBytes, 1<<30), evictsIdle: store != nil,
+	}}
 }
+
+// updateKind says which of the three methods below is meant.
+type updateKind int
+
+const (
+	creating updateKind = iota
+	ifKnown
+	onTrial
+)
 
 func (s *Channels) Update(ctx context.Context, key string, change func(*Conversation) error) error {
-	return s.update(ctx, key, true, change)
+	return s.update(ctx, key, creating, change)
 }
 
-func (s *Channels) update(ctx context.Context, key string, create bool, change func(*Conversation) error) error {
-	return s.withUpdateGate(ctx, key, func(ch *channel) error {
+// UpdateIfKnown does nothing for a key that has no conversation.
+func (s *Channels) UpdateIfKnown(ctx context.Context, key string, change func(*Conversation) error) error {
+	return s.update(ctx, key, ifKnown, change)
+}
+
+// Try is Update for a request whose credentials the provider has yet to see. The change
+// is on trial, in memory alone, until the next Update of its key stores it or Reject takes
+// it back.
+func (s *Channels) Try(ctx context.Context, key string, change func(*Conversation) error) error {
+	if s.writesFail.Load() {
+		return s.Update(ctx, key, change) // No provider is paid for a reply that cannot be stored.
+	}
+	return s.update(ctx, key, onTrial, change)
+}
+
+func (s *Channels) update(ctx context.Context, key string, kind updateKind, change func(*Conversation) error) error {
+	const mostConflicts = 100
+	ch := s.live.enter(key)
+	defer s.live.leave(ch)
+	return ch.update.hold(ctx, func() error {
 		for conflicts := 0; ; conflicts++ {
-			conv, err := s.checkOut(ctx, ch, create, conflicts > 0)
-			if err != nil {
+			conv, err := s.checkOut(ctx, ch, kind, conflicts > 0)
+			if conv == nil {
 				return err
 			}
-			ch.accept()
 			changeErr, err := s.changeAndStore(ctx, ch, conv, change)
 			if err == nil {
 				return changeErr
@@ -75,18 +83,36 @@ func (s *Channels) update(ctx context.Context, key string, create bool, change f
 	})
 }
 
+// Flush stores what is on trial, and any summary that has finished in the background.
+func (s *Channels) Flush(ctx context.Context, key string) error {
+	return s.UpdateIfKnown(ctx, key, func(*Conversation) error { return nil })
+}
+
+// Reject takes back what is on trial. A conversation that it began is forgotten.
+func (s *Channels) Reject(ctx context.Context, key string) error {
+	return s.exclusively(ctx, key, func(ch *channel) error {
+		if conv := ch.conv.Load(); ch.isNew() {
+			s.discard(ch)
+		} else if ch.onTrial {
+			ch.onTrial = false
+			conv.CancelSummary()
+			conv.locked(func() { conv.log.End(false) })
+		}
+		return nil
+	})
+}
+
 func (s *Channels) Read(ctx context.Context, key string, look func(*Conversation) error) error {
 	ch := s.live.enter(key)
 	defer s.live.leave(ch)
 	var conv *Conversation
-	err := ch.state.hold(ctx, func() (err error) {
+	if err := ch.state.hold(ctx, func() (err error) {
 		if !ch.checkedOut {
 			err = s.catchUp(ctx, ch)
 		}
 		conv = ch.conv.Load()
 		return err
-	})
-	if err != nil {
+	}); err != nil {
 		return err
 	}
 	if conv == nil {
@@ -97,74 +123,75 @@ func (s *Channels) Read(ctx context.Context, key string, look func(*Conversation
 }
 
 // InUse reports whether an Update of the key might have to wait.
-func (s *Channels) InUse(key string) bool { return s.live.inUse(key) }
+func (s *Channels) InUse(key string) bool {
+	s.live.mu.Lock()
+	defer s.live.mu.Unlock()
+	ch := s.live.channels[key]
+	return ch != nil && ch.users > 0
+}
 
-func (s *Channels) Keys(ctx context.Context) ([]string, error) {
-	if s.cfg.Store == nil {
-		return slices.Sorted(maps.Keys(s.live.conversations())), nil
+func (s *Channels) Keys(ctx context.Context) (keys []string, err error) {
+	if s.store != nil {
+		keys, err = s.store.Keys(ctx)
 	}
-	keys, err := s.cfg.Store.Keys(ctx)
-	keys = slices.Compact(slices.Sorted(slices.Values(append(keys, s.live.unstored()...))))
-	return keys, listingFault(ctx, err)
-}
-
-func (s *Channels) Clear(ctx context.Context, key string) error {
-	return s.UpdateIfKnown(ctx, key, func(c *Conversation) error {
-		storable{c}.clear()
-		return nil
-	})
-}
-
-func (s *Channels) Delete(ctx context.Context, key string) error {
-	return s.withState(ctx, key, func(ch *channel) error {
-		s.discard(ch)
-		if s.cfg.Store != nil {
-			if err := s.cfg.Store.Delete(ctx, key); err != nil {
-				return fmt.Errorf("contextmgr: deleting %.80q: %w", key, storeFault(ctx, err))
-			}
+	for ch := range s.live.conversations() {
+		if s.store == nil || ch.isNew() {
+			keys = append(keys, ch.key)
 		}
-		s.erased.Delete(key)
-		return nil
-	})
+	}
+	return slices.Compact(slices.Sorted(slices.Values(keys))), listingFault(ctx, err)
 }
 
-func (s *Channels) Close(ctx context.Context) error {
-	for _, done := range s.live.cancelSummaries() {
+func (s *Channels) LastWrites(ctx context.Context) (map[string]time.Time, error) {
+	if store, ok := s.store.(ExpiringStore); ok {
+		times, err := store.LastWrites(ctx)
+		return times, listingFault(ctx, err)
+	}
+	keys, err := s.Keys(ctx)
+	times := make(map[string]time.Time, len(keys))
+	for _, key := range keys {
+		times[key] = time.Time{}
+	}
+	for ch := range s.live.conversations() {
+		if written := ch.written.Load(); s.store == nil && written != nil {
+			times[ch.key] = *written
+		}
+	}
+	return times, err
+}
+
+// listingFault is storeFault for a list, which one conversation cannot spoil.
+func listingFault(ctx context.Context, err error) error {
+	if err == nil || unreadable(err) {
+		return nil
+	}
+	return fmt.Errorf("contextmgr: listing conversations: %w", storeFault(ctx, err))
+}
+
+func (s *Channels) Close(ctx context.Context) (err error) {
+	for _, conv := range s.live.conversations() {
+		s.live.endSummary(conv)
+	}
+	for done := range s.live.ending.Range {
 		select {
-		case <-done:
+		case <-done.(chan struct{}):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	if s.cfg.Store == nil {
-		return nil
-	}
-	var failures []error
-	for key, conv := range s.live.conversations() {
-		if (storable{conv}).ahead() {
-			failures = append(failures, s.UpdateIfKnown(ctx, key, func(*Conversation) error { return nil }))
+	for ch, conv := range s.live.conversations() {
+		if s.store != nil && (storable{conv}).ahead() {
+			err = errors.Join(err, s.Flush(ctx, ch.key))
 		}
 	}
-	return errors.Join(failures...)
+	return err
 }
 
-// UpdateIfKnown does nothing for a key that has no conversation.
-func (s *Channels) UpdateIfKnown(ctx context.Context, key string, change func(*Conversation) error) error {
-	if err := s.update(ctx, key, false, change); !errors.Is(err, errNoChannel) {
-		return err
-	}
-	return nil
-}
-
-func (s *Channels) withUpdateGate(ctx context.Context, key string, do func(*channel) error) error {
+// exclusively keeps out readers as well as writers.
+func (s *Channels) exclusively(ctx context.Context, key string, do func(*channel) error) error {
 	ch := s.live.enter(key)
 	defer s.live.leave(ch)
-	return ch.update.hold(ctx, func() error { return do(ch) })
-}
-
-// withState keeps out readers as well as writers.
-func (s *Channels) withState(ctx context.Context, key string, do func(*channel) error) error {
-	return s.withUpdateGate(ctx, key, func(ch *channel) error {
+	return ch.update.hold(ctx, func() error {
 		return ch.state.hold(ctx, func() error { return do(ch) })
 	})
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/history"
@@ -25,21 +27,39 @@ func (s *Channels) Erase(ctx context.Context, key string, messages ...message.ID
 	}); err != nil || len(messages) == 0 {
 		return err
 	}
-	branches, err := s.branches(ctx, key)
-	// Conversations with no name share a trunk with all others of their account.
-	named := strings.Contains(Trunk(key), "/")
-	for _, branch := range branches {
-		err = errors.Join(err, s.eraseFromBranch(ctx, branch, func(conv *Conversation) []message.ID {
-			if o := (storable{conv}).outline(); named || o.MayOpenLike(source) {
+	keys, err := s.Keys(ctx)
+	trunk := Trunk(key)
+	for _, branch := range keys {
+		if branch == key || !strings.HasPrefix(branch, trunk) || Trunk(branch) != trunk {
+			continue
+		}
+		_, failure := s.EraseFound(ctx, branch, func(conv *Conversation) []message.ID {
+			// Conversations with no name share a trunk with all others of their account.
+			if o := (storable{conv}).outline(); strings.Contains(trunk, "/") || o.MayOpenLike(source) {
 				return o.CopiesOf(source, messages)
 			}
 			return nil
-		}))
+		})
+		err = errors.Join(err, failure)
 	}
 	if err != nil {
 		return fmt.Errorf("contextmgr: erasing from the branches of %.80q: %w", key, err)
 	}
 	return s.UpdateIfKnown(ctx, key, func(conv *Conversation) error { return conv.Erase(messages...) })
+}
+
+// EraseFound erases from one branch, and deletes it if it is too damaged to search.
+func (s *Channels) EraseFound(ctx context.Context, key string, find func(*Conversation) []message.ID) (erased int, err error) {
+	var found []message.ID
+	if err = s.UpdateIfKnown(ctx, key, func(conv *Conversation) error {
+		found = find(conv)
+		return conv.Erase(found...)
+	}); errors.Is(err, ErrDamaged) {
+		return 0, s.Delete(ctx, key)
+	} else if err != nil {
+		return 0, err
+	}
+	return len(found), nil
 }
 
 // Erased reports whether these Channels have seen that messages were erased from the
@@ -48,12 +68,6 @@ func (s *Channels) Erase(ctx context.Context, key string, messages ...message.ID
 func (s *Channels) Erased(key string) bool {
 	_, erased := s.erased.Load(key)
 	return erased
-}
-
-func (s *Channels) noteErasures(ch *channel) {
-	if (storable{ch.conv.Load()}).hasErasures() {
-		s.erased.Store(ch.key, true)
-	}
 }
 
 // Continues reports whether the key's conversation took over from an earlier one: its
@@ -69,24 +83,75 @@ func (s *Channels) Continues(ctx context.Context, key, earlier string) (continue
 	return continues, err
 }
 
-// branches returns the other keys with the same trunk.
-func (s *Channels) branches(ctx context.Context, key string) (branches []string, err error) {
-	keys, err := s.Keys(ctx)
-	trunk := Trunk(key)
-	for _, other := range keys {
-		if other != key && strings.HasPrefix(other, trunk) && Trunk(other) == trunk {
-			branches = append(branches, other)
-		}
-	}
-	return branches, err
+func (s *Channels) Clear(ctx context.Context, key string) error {
+	return s.UpdateIfKnown(ctx, key, func(c *Conversation) error {
+		storable{c}.clear()
+		return nil
+	})
 }
 
-func (s *Channels) eraseFromBranch(ctx context.Context, key string, copies func(*Conversation) []message.ID) error {
-	err := s.UpdateIfKnown(ctx, key, func(conv *Conversation) error { return conv.Erase(copies(conv)...) })
-	if errors.Is(err, ErrDamaged) {
-		return s.Delete(ctx, key)
+func (s *Channels) Delete(ctx context.Context, key string) error {
+	return s.exclusively(ctx, key, func(ch *channel) error {
+		if s.discard(ch); s.store != nil {
+			if err := s.store.Delete(ctx, key); err != nil {
+				return fmt.Errorf("contextmgr: deleting %.80q: %w", key, storeFault(ctx, err))
+			}
+		}
+		s.erased.Delete(key)
+		return nil
+	})
+}
+
+func (s *Channels) Sweep(ctx context.Context, idle time.Duration) (keys []string, err error) {
+	if idle <= 0 {
+		return nil, fmt.Errorf("contextmgr: Sweep needs an idle time above zero, not %v", idle)
 	}
-	return err
+	cutoff := time.Now().Add(-idle)
+	switch store := s.store.(type) {
+	case nil:
+		keys = s.live.forget(func(ch *channel) bool { return ch.isNew() || ch.written.Load().Before(cutoff) })
+	case ExpiringStore:
+		if keys, err = store.Expire(ctx, cutoff, s.InUse); err != nil {
+			err = fmt.Errorf("contextmgr: sweeping: %w", storeFault(ctx, err))
+		}
+	default:
+		err = fmt.Errorf("contextmgr: sweeping is an %w, as %T is no ExpiringStore", errors.ErrUnsupported, store)
+	}
+	swept := map[string]bool{}
+	for _, key := range keys {
+		swept[key] = true
+		s.erased.Delete(key)
+	}
+	s.live.forget(func(ch *channel) bool { return s.store != nil && swept[ch.key] })
+	slices.Sort(keys)
+	return keys, err
+}
+
+func (s *Channels) SetAside(ctx context.Context, key string) error {
+	return s.exclusively(ctx, key, func(ch *channel) error {
+		store, ok := s.store.(AsideStore)
+		if !ok {
+			err := s.catchUp(ctx, ch)
+			if errors.Is(err, ErrDamaged) {
+				return fmt.Errorf("%w; setting it aside is an %w, as %T is no AsideStore", err, errors.ErrUnsupported, s.store)
+			}
+			return err
+		}
+		var replayErr error
+		if err := store.SetAside(ctx, key, func(batches []Batch) bool {
+			var trial *Conversation
+			if trial, replayErr = newStorable(s.config(key), key, true); replayErr == nil {
+				replayErr = new(storedLog).replay(trial, batches)
+			}
+			return errors.Is(replayErr, ErrDamaged)
+		}); err != nil {
+			return fmt.Errorf("contextmgr: setting %.80q aside: %w", key, storeFault(ctx, err))
+		}
+		if errors.Is(replayErr, ErrDamaged) {
+			return nil
+		}
+		return replayErr
+	})
 }
 
 var transportKey = regexp.MustCompile(`(?s)^([a-z2-7]{20}(?:/.+?)?)(?:~[a-z2-7]{20}\.?)?$`)

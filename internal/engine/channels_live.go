@@ -3,7 +3,6 @@ package engine
 import (
 	"container/list"
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,16 +16,13 @@ type channel struct {
 	// Store is in use, so it is all that a Read waits for.
 	update, state gate
 
-	// These change only under state. Conv is nil if there is none in memory.
-	conv       atomic.Pointer[Conversation]
-	stored     storedLog
-	checkedOut bool
+	// These change only under state.
+	conv    atomic.Pointer[Conversation] // nil if there is none in memory
+	written atomic.Pointer[time.Time]    // when conv was last updated or loaded; nil if never
+	stored  storedLog
 
-	// onTrial is conv, while that has a change from Try.
-	onTrial atomic.Pointer[Conversation]
-
-	// written is when it last had an Update or a Put, if there is no Store.
-	written atomic.Pointer[time.Time]
+	checkedOut bool // an Update is changing conv
+	onTrial    bool // conv has a change from Try
 
 	// The rest is guarded by liveSet.mu.
 	users int
@@ -35,12 +31,8 @@ type channel struct {
 	place *list.Element // nil until it has been left with a conversation
 }
 
-func (ch *channel) lastWrite() time.Time {
-	if written := ch.written.Load(); written != nil {
-		return *written
-	}
-	return time.Time{}
-}
+// isNew reports whether the conversation has never been written.
+func (ch *channel) isNew() bool { return ch.written.Load() == nil }
 
 // gate is a lock that can be given up on.
 type gate chan struct{}
@@ -61,15 +53,15 @@ func (g gate) hold(ctx context.Context, do func() error) error {
 // liveSet holds the channels that are in memory, and sends out the oldest.
 type liveSet struct {
 	maxCount, maxBytes int
-	maxIdle            time.Duration // zero means for ever
+	evictsIdle         bool
 
 	mu       sync.Mutex
 	channels map[string]*channel
 	order    list.List // of *channel, most recently used first
 	bytes    int
 
-	// ending holds the cancelled summaries of conversations that have left.
-	ending []chan struct{}
+	// ending holds a channel for each cancelled summary, until it is closed.
+	ending sync.Map
 }
 
 // enter returns the key's channel, which stays in memory until it is left.
@@ -108,15 +100,16 @@ func (l *liveSet) leave(ch *channel) {
 // evict sends out whatever is idle or over the bounds. The newest stays however
 // big it is.
 func (l *liveSet) evict() {
+	const maxIdle = 30 * time.Minute
 	for place := l.order.Back(); place != nil; {
 		ch, newer := place.Value.(*channel), place.Prev()
-		idle := l.maxIdle > 0 && time.Since(ch.used) > l.maxIdle
+		idle := l.evictsIdle && time.Since(ch.used) > maxIdle
 		crowded := newer != nil && (l.order.Len() > l.maxCount || l.bytes > l.maxBytes)
 		if !idle && !crowded {
 			return
 		}
 		if place = newer; ch.users == 0 {
-			l.sendOut(ch)
+			l.remove(ch)
 		}
 	}
 }
@@ -127,35 +120,11 @@ func (l *liveSet) forget(chosen func(*channel) bool) (keys []string) {
 	defer l.mu.Unlock()
 	for key, ch := range l.channels {
 		if ch.users == 0 && chosen(ch) {
-			l.sendOut(ch)
+			l.remove(ch)
 			keys = append(keys, key)
 		}
 	}
 	return keys
-}
-
-func (l *liveSet) inUse(key string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	ch := l.channels[key]
-	return ch != nil && ch.users > 0
-}
-
-func (l *liveSet) lastWrites() map[string]time.Time {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	times := map[string]time.Time{}
-	for key, ch := range l.channels {
-		if ch.conv.Load() != nil {
-			times[key] = ch.lastWrite()
-		}
-	}
-	return times
-}
-
-func (l *liveSet) sendOut(ch *channel) {
-	l.remove(ch)
-	l.await(ch.conv.Load().abandonSummary())
 }
 
 func (l *liveSet) remove(ch *channel) {
@@ -164,50 +133,30 @@ func (l *liveSet) remove(ch *channel) {
 	}
 	l.bytes -= ch.bytes
 	delete(l.channels, ch.key)
+	l.endSummary(ch.conv.Load())
 }
 
-// release is for a conversation that its channel no longer holds.
-func (l *liveSet) release(conv *Conversation) {
-	done := conv.abandonSummary()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.await(done)
-}
-
-func (l *liveSet) await(done chan struct{}) {
-	if done == nil {
+// endSummary cancels the summary of a conversation, which may be nil, for Close to wait for.
+func (l *liveSet) endSummary(conv *Conversation) {
+	if conv == nil {
 		return
 	}
-	l.ending = append(slices.DeleteFunc(l.ending, func(other chan struct{}) bool {
-		select {
-		case <-other:
-			return true
-		default:
-			return false
-		}
-	}), done)
-}
-
-// cancelSummaries returns a channel for each summary, closed when it has ended.
-func (l *liveSet) cancelSummaries() []chan struct{} {
-	var ending []chan struct{}
-	for _, conv := range l.conversations() {
-		if done := conv.abandonSummary(); done != nil {
-			ending = append(ending, done)
-		}
+	if done := conv.abandonSummary(); done != nil {
+		l.ending.Store(done, nil)
+		go func() {
+			<-done
+			l.ending.Delete(done)
+		}()
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return append(ending, l.ending...)
 }
 
-func (l *liveSet) conversations() map[string]*Conversation {
+func (l *liveSet) conversations() map[*channel]*Conversation {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	convs := map[string]*Conversation{}
-	for key, ch := range l.channels {
+	convs := map[*channel]*Conversation{}
+	for _, ch := range l.channels {
 		if conv := ch.conv.Load(); conv != nil {
-			convs[key] = conv
+			convs[ch] = conv
 		}
 	}
 	return convs

@@ -2,22 +2,17 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/winnow/winnow/internal/history"
 )
 
-const (
-	// writeGrace is how long a write may go on after its context has ended. A
-	// summary has been paid for even if the caller has hung up.
-	writeGrace = 5 * time.Second
-
-	// smallLog is a size in bytes that is not worth any effort to avoid reading.
-	smallLog = 64 << 10
-)
-
-var errNoChannel = errors.New("no such conversation")
+// smallLog is a size in bytes that is not worth any effort to avoid reading.
+const smallLog = 64 << 10
 
 // storedLog is what the Store is known to hold of a channel's conversation.
 type storedLog struct {
@@ -46,7 +41,7 @@ func (l *storedLog) replay(conv *Conversation, batches []Batch) error {
 			err = storable{conv}.replay(batch.Data)
 		}
 		if err != nil {
-			return replayFault(err, batches[i:])
+			return fmt.Errorf("%w: batch %d: %w", faultOf(batches[i:]...), batch.Seq, err)
 		}
 		l.add(batch)
 	}
@@ -61,29 +56,38 @@ func (l *storedLog) wasteful(needed int) bool {
 	return l.bytes > max(smallLog, 2*l.base, waste*needed)
 }
 
-// checkOut returns the conversation for an Update to change.
-func (s *Channels) checkOut(ctx context.Context, ch *channel, create, lostRace bool) (conv *Conversation, err error) {
-	err = ch.state.hold(ctx, func() error {
-		if lostRace {
-			// A whole reload is slow enough to lose the next race too, so it is
-			// followed by a short one.
-			if err := s.catchUp(ctx, ch); err != nil {
-				return err
-			}
+// faultOf does not call a log damaged if a newer release has written to it.
+func faultOf(batches ...Batch) error {
+	for _, batch := range batches {
+		var doc history.Document
+		_ = json.Unmarshal(batch.Data, &doc) // A newer format may decode only in part.
+		if doc.Version > history.FormatVersion {
+			return ErrNewerFormat
 		}
-		if err := s.catchUp(ctx, ch); err != nil {
+	}
+	return ErrDamaged
+}
+
+// checkOut returns the conversation for an Update to change, if there is one.
+func (s *Channels) checkOut(ctx context.Context, ch *channel, kind updateKind, lostRace bool) (conv *Conversation, err error) {
+	err = ch.state.hold(ctx, func() error {
+		err := s.catchUp(ctx, ch)
+		if err == nil && lostRace {
+			err = s.catchUp(ctx, ch) // A whole reload is slow enough to lose the next race too.
+		}
+		if err == nil && ch.conv.Load() == nil && kind != ifKnown {
+			err = s.start(ch)
+		}
+		if err != nil || ch.conv.Load() == nil {
 			return err
 		}
-		if conv = ch.conv.Load(); conv == nil {
-			if !create {
-				return errNoChannel
-			}
-			if conv, err = s.newConversation(ch.key); err != nil {
-				return err
-			}
-			ch.conv.Store(conv)
+		switch conv = ch.conv.Load(); {
+		case kind == onTrial && !ch.onTrial:
+			conv.locked(conv.log.Begin)
+		case kind != onTrial && ch.onTrial:
+			conv.locked(func() { conv.log.End(true) })
 		}
-		ch.checkedOut = true
+		ch.checkedOut, ch.onTrial = true, kind == onTrial
 		return nil
 	})
 	return conv, err
@@ -94,11 +98,10 @@ func (s *Channels) changeAndStore(ctx context.Context, ch *channel, conv *Conver
 	returned := false
 	defer func() {
 		err = ch.state.hold(context.WithoutCancel(ctx), func() error {
-			ch.checkedOut = false
-			if returned {
-				return s.flush(ctx, ch)
+			if ch.checkedOut = false; returned && !ch.onTrial {
+				return s.write(ctx, ch, storable{conv})
 			}
-			if s.cfg.Store != nil {
+			if !returned && s.store != nil {
 				s.discard(ch)
 			}
 			return nil
@@ -106,80 +109,95 @@ func (s *Channels) changeAndStore(ctx context.Context, ch *channel, conv *Conver
 	}()
 	changeErr = change(conv)
 	returned = true
+	s.noteErasures(ch.key, conv)
 	return changeErr, nil
 }
 
-func (s *Channels) newConversation(key string) (*Conversation, error) {
-	return newStorable(s.cfg.Config(key), key, s.cfg.Store != nil)
+// start gives the channel an empty conversation.
+func (s *Channels) start(ch *channel) error {
+	conv, err := newStorable(s.config(ch.key), ch.key, s.store != nil)
+	ch.conv.Store(conv)
+	return err
 }
+
+// LoadError says which conversation could not be loaded.
+type LoadError struct {
+	Key string
+	error
+}
+
+func (e *LoadError) Unwrap() error { return e.error }
 
 // catchUp makes the channel hold what the Store holds, which may be nothing.
 func (s *Channels) catchUp(ctx context.Context, ch *channel) error {
-	if s.cfg.Store == nil {
+	if s.store == nil {
 		return nil
 	}
 	// Asking again for the last batch that we know shows whether it is still there.
-	batches, err := s.cfg.Store.Load(ctx, ch.key, max(1, ch.stored.seq))
+	batches, err := s.store.Load(ctx, ch.key, max(1, ch.stored.seq))
 	if err != nil {
 		return &LoadError{ch.key, fmt.Errorf("contextmgr: loading %.80q: %w", ch.key, storeFault(ctx, err))}
 	}
 	conv := ch.conv.Load()
-	if conv != nil {
-		continues := len(batches) > 0 && batches[0].Seq == ch.stored.seq && batches[0].Origin == ch.stored.origin
-		if continues && len(batches) == 1 || len(batches) == 0 && ch.isNew(s.cfg.Store) {
-			return nil
-		}
-		if continues && !(storable{conv}).ahead() {
-			return s.replay(ch, conv, batches[1:])
-		}
-		if s.discard(ch); len(batches) == 0 || !batches[0].Snapshot {
-			return s.catchUp(ctx, ch)
-		}
-	}
-	if len(batches) == 0 {
+	continues := conv != nil && len(batches) > 0 && batches[0].Seq == ch.stored.seq && batches[0].Origin == ch.stored.origin
+	switch {
+	case continues && len(batches) == 1, len(batches) == 0 && ch.isNew():
 		return nil
+	case continues && !(storable{conv}).ahead():
+		batches = batches[1:]
+	case conv != nil && (len(batches) == 0 || !batches[0].Snapshot):
+		s.discard(ch)
+		return s.catchUp(ctx, ch)
+	default:
+		s.discard(ch)
+		if err := s.start(ch); err != nil {
+			return err
+		}
 	}
-	if conv, err = s.newConversation(ch.key); err != nil {
-		return err
-	}
-	return s.replay(ch, conv, batches)
-}
-
-func (s *Channels) replay(ch *channel, conv *Conversation, batches []Batch) error {
-	if err := ch.stored.replay(conv, batches); err != nil {
+	if err := ch.stored.replay(ch.conv.Load(), batches); err != nil {
 		s.discard(ch)
 		return &LoadError{ch.key, fmt.Errorf("%w (conversation %.80q)", err, ch.key)}
 	}
-	ch.conv.Store(conv)
-	s.noteErasures(ch)
+	ch.written.Store(new(time.Now()))
+	s.noteErasures(ch.key, ch.conv.Load())
 	return nil
 }
 
-// flush stores what has changed. If it cannot, memory forgets the changes too.
-func (s *Channels) flush(ctx context.Context, ch *channel) error {
-	s.noteErasures(ch)
-	if s.cfg.Store == nil {
-		ch.written.Store(new(time.Now()))
+func (s *Channels) noteErasures(key string, conv *Conversation) {
+	if (storable{conv}).hasErasures() {
+		s.erased.Store(key, true)
+	}
+}
+
+// write stores what has changed. If it cannot, memory forgets the changes too.
+func (s *Channels) write(caller context.Context, ch *channel, conv storable) error {
+	if ch.written.Store(new(time.Now())); s.store == nil {
 		return nil
 	}
-	ctx, cancel := withGrace(ctx)
+	// A summary has been paid for even if the caller has hung up, so the write goes on a little.
+	const grace = 5 * time.Second
+	ctx, cancel := context.WithCancel(context.WithoutCancel(caller))
 	defer cancel()
-	conv, stored := ch.conv.Load(), false
+	defer context.AfterFunc(caller, func() { time.AfterFunc(grace, cancel) })()
+
+	stored := false
 	defer func() {
 		if !stored {
 			s.discard(ch)
 		}
 	}()
-	batch, err := storable{conv}.unsaved(ch.stored.seq > 0, ch.stored.wasteful)
+	batch, err := conv.unsaved(ch.stored.seq > 0, ch.stored.wasteful)
 	if err == nil && batch.Data != nil {
 		err = s.append(ctx, ch, batch)
 	}
 	if err != nil {
 		return fmt.Errorf("contextmgr: storing %.80q: %w", ch.key, err)
 	}
-	stored = true
-	if batch.Snapshot && len(batch.Data) > smallLog {
-		s.appendStatus(ctx, ch, conv)
+	if stored = true; batch.Snapshot && len(batch.Data) > smallLog {
+		// Every catchUp reads the last batch, so let that be a small one. It changes nothing.
+		if batch, err := conv.emptyBatch(); err == nil {
+			_ = s.append(ctx, ch, batch)
+		}
 	}
 	return nil
 }
@@ -188,38 +206,25 @@ func (s *Channels) append(ctx context.Context, ch *channel, batch Batch) error {
 	if batch.Seq, batch.Origin = ch.stored.seq+1, ch.stored.origin; batch.Seq == 1 {
 		batch.Origin = rand.Int64()
 	}
-	err := storeFault(ctx, s.cfg.Store.Append(ctx, ch.key, batch))
-	if s.writesFail.Store(errors.Is(err, ErrUnavailable)); err != nil {
-		return err
+	err := storeFault(ctx, s.store.Append(ctx, ch.key, batch))
+	if s.writesFail.Store(errors.Is(err, ErrUnavailable)); err == nil {
+		ch.stored.add(batch)
 	}
-	ch.stored.add(batch)
-	return nil
-}
-
-// appendStatus ends the log with a small batch, since every catchUp reads the
-// last one. It changes nothing, so nothing is lost if it fails.
-func (s *Channels) appendStatus(ctx context.Context, ch *channel, conv *Conversation) {
-	if batch, err := (storable{conv}).emptyBatch(); err == nil {
-		_ = s.append(ctx, ch, batch)
-	}
+	return err
 }
 
 func (s *Channels) discard(ch *channel) {
-	ch.stored = storedLog{}
-	if conv := ch.conv.Swap(nil); conv != nil {
-		s.live.release(conv)
-	}
+	ch.stored, ch.onTrial = storedLog{}, false
+	ch.written.Store(nil)
+	s.live.endSummary(ch.conv.Swap(nil))
 }
 
-// withGrace returns a context that ends a little after ctx does.
-func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(writeGrace):
-			cancel()
-		case <-longer.Done():
-		}
-	})
-	return longer, func() { stop(); cancel() }
+// storeFault marks as an outage any error of the Store that has no other cause.
+func storeFault(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil || unreadable(err) || errors.Is(err, ErrConflict) || errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
+
+func unreadable(err error) bool { return errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewerFormat) }

@@ -86,7 +86,7 @@ func (job *summaryJob) run(c *Conversation) (err error) {
 	if !c.cfg.CompressReadsPieces {
 		job.FitSpan()
 	}
-	summary, err = c.cfg.Compress(job.ctx, job.Span)
+	summary, err = c.cfg.Compress(context.WithValue(job.ctx, summaryKey{}, true), job.Span)
 	return err
 }
 
@@ -117,3 +117,8 @@ func (job *summaryJob) finish(c *Conversation, summary config.Summary, err error
 	c.emit(config.Event{Kind: config.EventSummaryFailed, Detail: err.Error(), Err: err})
 	return err
 }
+
+type summaryKey struct{}
+
+// InSummary reports whether ctx is one that a Compressor was given.
+func InSummary(ctx context.Context) bool { return ctx.Value(summaryKey{}) != nil }

@@ -62,10 +62,7 @@ type WholePrompt struct {
 	Text      int `json:"text"`
 	Reasoning int `json:"reasoning"`
 
-	// Reported is the server's count, and Counts what its counts have been seen to cover.
-	Reported int `json:"reported"`
-	Counts   int `json:"counts"`
-
+	Reported int        `json:"reported"` // the server's count
 	Last     message.ID `json:"last"`
 	LastEdit message.ID `json:"last_edit"`
 }
@@ -118,7 +115,7 @@ func (s *Status) readTransportLabels() {
 			t.Fallbacks.Set(model, f)
 		case "whole-prompt":
 			var p WholePrompt
-			_, _ = fmt.Sscan(value, &p.Text, &p.Reasoning, &p.Reported, &p.Last, &p.LastEdit, &p.Counts)
+			_, _ = fmt.Sscan(value, &p.Text, &p.Reasoning, &p.Reported, &p.Last, &p.LastEdit)
 			t.Prompts.Set(model, p)
 		}
 		s.Labels.Set(key, "")
