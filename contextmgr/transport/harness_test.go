@@ -1,9 +1,11 @@
 package transport_test
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +18,16 @@ import (
 	"github.com/winnow/winnow/internal/testkit/agenttest"
 	"github.com/winnow/winnow/internal/testkit/strict"
 )
+
+// The tests keep little and allocate much, so by default a quarter of their time goes to
+// the collector. Benchmarks are left as a program would run.
+func TestMain(m *testing.M) {
+	if flag.Parse(); flag.Lookup("test.bench").Value.String() == "" {
+		debug.SetGCPercent(800)
+		debug.SetMemoryLimit(512 << 20)
+	}
+	m.Run()
+}
 
 const summaryText = "They talked about fruit."
 
@@ -145,11 +157,11 @@ func (r *rig) keys() []string {
 // prose returns a text that starts with its own number.
 func prose(number, words int) string {
 	fruit := strings.Fields("apples pears plums figs limes dates grapes melons")
-	text := fmt.Sprintf("note%d:", number)
+	text := fmt.Appendf(nil, "note%d:", number)
 	for i := range words {
-		text += " " + fruit[(i*i+number*number)%len(fruit)]
+		text = append(append(text, ' '), fruit[(i*i+number*number)%len(fruit)]...)
 	}
-	return text
+	return string(text)
 }
 
 func suggest(id int) string {

@@ -1,12 +1,21 @@
 package strict
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"regexp"
 )
 
 // cacheMarker moves from request to request, and is no part of the prompt.
 var cacheMarker = regexp.MustCompile(`"cache_control":\{[^{}]*\},|,"cache_control":\{[^{}]*\}|,\{"cachePoint":\{[^{}]*\}\}`)
+
+// withoutMarkers looks first, since the pattern is slow and most text has none.
+func withoutMarkers(text []byte) []byte {
+	if !bytes.Contains(text, []byte(`"cache`)) {
+		return text
+	}
+	return cacheMarker.ReplaceAll(text, nil)
+}
 
 // useCache reads the longest run of whole messages that an earlier request began
 // with, and keeps the rest. Anthropic and Bedrock go by markers instead.
@@ -29,7 +38,7 @@ func (p *Provider) useCache(request *Request) {
 	}
 	total := 0
 	for i, piece := range pieces {
-		pieces[i] = cacheMarker.ReplaceAll(piece, nil)
+		pieces[i] = withoutMarkers(piece)
 		total += len(pieces[i])
 	}
 	digest, size := sha256.New(), 0

@@ -29,7 +29,7 @@ func promptBlocks(body object) (blocks []promptBlock) {
 			if !block.has("cachePoint") {
 				plain := maps.Clone(block)
 				delete(plain, "cache_control")
-				blocks = append(blocks, promptBlock{text: append([]byte(role), cacheMarker.ReplaceAll(encode(plain), nil)...)})
+				blocks = append(blocks, promptBlock{text: append([]byte(role), withoutMarkers(encode(plain))...)})
 			}
 			for _, part := range append(block.list("content"), block) {
 				mark(part.child("cache_control"))
