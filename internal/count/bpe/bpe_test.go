@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -43,12 +44,12 @@ func TestEveryTokenIsFoundWholeAndByMerging(t *testing.T) {
 		t.Skip("skipped: it is slow")
 	}
 	eachIndex(t, func(t *testing.T, x *index, _ []byte) {
-		w := newWindow(256)
+		s := newScratch(256)
 		for _, token := range Ranked(x.tokens) {
 			if len(token) > 1 && !x.isToken(token) {
 				require.Failf(t, "not found", "%q", token)
 			}
-			if w.text = append(w.text[:0], token...); x.mergeWindow(&w) != 1 {
+			if x.merge([]byte(token), s) != 1 {
 				require.Failf(t, "not merged", "%q", token)
 			}
 			if x.isToken(token + "\x00\xfe") {
@@ -72,7 +73,9 @@ func TestWholeCharactersYieldToRivals(t *testing.T) {
 			}
 		}
 		byStart[""], byEnd[""] = []string{""}, []string{""}
-		pieces := 0
+		byBytes := *x // It takes no character for a token.
+		byBytes.characters = string(appendNumbers(nil, slices.Repeat([]uint32{noToken}, tabledCharacters)))
+		pieces, s := 0, newScratch(256)
 		for _, token := range Ranked(x.tokens) {
 			first, last := 0, len(token)
 			for first < last && !utf8.RuneStart(token[first]) {
@@ -88,7 +91,7 @@ func TestWholeCharactersYieldToRivals(t *testing.T) {
 				for _, after := range byStart[token[last:]] {
 					piece := before + token + after
 					if !x.isToken(piece) {
-						require.Equal(t, x.countLong(piece), x.countMerged(piece), "%+q", piece)
+						require.Equal(t, byBytes.merge([]byte(piece), s), x.merge([]byte(piece), s), "%+q", piece)
 						pieces++
 					}
 				}
@@ -113,10 +116,11 @@ func TestWindowSizeNeverChangesTheCount(t *testing.T) {
 				text.WriteString(characters[random.IntN(len(characters))])
 			}
 			piece := text.String()
-			want := x.countGrowing(piece, newWindow(4*len(piece)))
+			want := x.merge([]byte(string([]rune(piece))), newScratch(3*len(piece)))
+			require.Equal(t, want, x.countLong(piece), "%+q", piece)
 			size := 8 + random.IntN(64)
-			require.Equal(t, want, x.countGrowing(piece, newWindow(size)), "window %d on %+q", size, piece)
-			if _, ok := x.countSliding(piece, newWindow(size)); ok {
+			if got, ok := x.countSliding(piece, make([]byte, 0, size), newScratch(size)); ok {
+				require.Equal(t, want, got, "window %d on %+q", size, piece)
 				slid++
 			} else {
 				abandoned++
@@ -154,3 +158,5 @@ func TestClassesAreThoseOfUnicode16(t *testing.T) {
 		assert.Equal(t, want, ClassOf(r), "%U", r)
 	}
 }
+
+func newScratch(size int) scratch { return scratch{make([]part, size), make([]uint64, 2*size)} }

@@ -27,14 +27,13 @@ const (
 	punctuation = Symbol | Mark
 )
 
-// classes is made by [BuildClasses] from Unicode 16, the version that tiktoken
-// uses. Package unicode will not do, as its version changes with Go's.
+// classes is from Unicode 16, the version that tiktoken uses. Package unicode will
+// not do, as its version changes with Go's. It starts with a block number for each
+// 256 characters, and the distinct blocks follow, the one that holds ASCII first.
 //
 //go:embed tables/unicode16.classes
 var classes string
 
-// The table starts with a block number for each 256 characters. The distinct
-// blocks follow, the one that holds ASCII first.
 const (
 	blockSize  = 256
 	blockCount = (int(utf8.MaxRune) + 1) / blockSize
@@ -61,19 +60,10 @@ func asciiClass(b byte) Class { return Class(classes[blockCount+int(b)]) }
 
 // skip returns the end of the run of characters in set that starts at text[i].
 func skip(text string, i int, set Class) int {
-	for i < len(text) {
-		if b := text[i]; b < utf8.RuneSelf {
-			if asciiClass(b)&set == 0 {
-				break
-			}
-			i++
-			continue
-		}
-		r, size := utf8.DecodeRuneInString(text[i:])
+	for n, r := range text[i:] {
 		if ClassOf(r)&set == 0 {
-			break
+			return i + n
 		}
-		i += size
 	}
-	return i
+	return len(text)
 }

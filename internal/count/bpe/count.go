@@ -6,7 +6,7 @@
 // bytes, and the neighbours that make the lowest-ranked token are merged, the
 // leftmost first, until no two make a token.
 //
-// The functions named Build make the tables, for the generator.
+// [BuildIndex] makes the tables, for the generator.
 package bpe
 
 import "unicode/utf8"
@@ -24,15 +24,16 @@ type Encoding struct {
 // Count returns the number of tokens in text, taking each byte that is not
 // valid UTF-8 as U+FFFD.
 func (e *Encoding) Count(text string) int {
+	const short = 64 // bytes. Most pieces are shorter, and more scratch would cost every call.
 	var x index
 	x.open(*e.Tokens, *e.Index)
+	s := scratch{make([]part, short), make([]uint64, 2*short)}
 	valid := utf8.ValidString(text)
 	count := 0
 	for start := 0; start < len(text); {
 		end := e.Pattern.pieceEnd(text, start)
-		piece := text[start:end]
-		switch {
-		case !valid && !utf8.ValidString(piece):
+		switch piece := text[start:end]; {
+		case len(piece) > short, !valid && !utf8.ValidString(piece):
 			count += x.countLong(piece)
 		case len(piece) == 1:
 			count++
@@ -41,12 +42,12 @@ func (e *Encoding) Count(text string) int {
 			if key := packWord(load64(text, start), len(piece)); x.whole.slot(x.whole.bucket(key), key) == key {
 				count++
 			} else {
-				count += x.countMerged(piece)
+				count += x.merge([]byte(piece), s)
 			}
 		case x.isToken(piece):
 			count++
 		default:
-			count += x.countMerged(piece)
+			count += x.merge([]byte(piece), s)
 		}
 		start = end
 	}

@@ -1,7 +1,6 @@
 package bpe
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -25,6 +24,9 @@ const (
 	bucketCount = 1 << bucketBits
 	// multiplier is 2⁶⁴ divided by the golden ratio, which spreads keys well.
 	multiplier = 0x9e3779b97f4a7c15
+
+	// emptySlot matches no key: it has neither a piece's length nor a pair's ranks.
+	emptySlot = 1<<63 - 1
 )
 
 func (t *hashTable) open(data string) (rest string) {
@@ -62,51 +64,39 @@ type entry struct{ key, slot uint64 }
 
 // appendHashTable finds each bucket a seed that sends its keys to free slots,
 // the fullest buckets first, while there is most room.
-func appendHashTable(data []byte, entries []entry, empty uint64) ([]byte, error) {
-	buckets := make([][]entry, bucketCount)
+func appendHashTable(data []byte, entries []entry) ([]byte, error) {
+	buckets, heads := make([][]entry, bucketCount), make([]uint32, bucketCount)
 	for _, e := range entries {
 		bucket := bucketOf(e.key)
 		buckets[bucket] = append(buckets[bucket], e)
+		heads[bucket] |= filterBits(e.key)
 	}
-	heads := make([]uint32, len(buckets))
-	slots := slices.Repeat([]uint64{empty}, len(entries)+len(entries)/32+1)
-	slices.SortStableFunc(buckets, func(a, b []entry) int { return cmp.Compare(len(b), len(a)) })
+	slots := slices.Repeat([]uint64{emptySlot}, len(entries)+len(entries)/32+1)
+	buckets = slices.DeleteFunc(buckets, func(bucket []entry) bool { return bucket == nil })
+	slices.SortStableFunc(buckets, func(a, b []entry) int { return len(b) - len(a) })
 	for _, bucket := range buckets {
-		if len(bucket) == 0 {
-			break
-		}
 		seed := uint16(0)
-		for !place(slots, bucket, seed, empty) {
+		for !place(slots, bucket, seed) {
 			if seed++; seed == 0 {
 				return nil, errors.New("no seed separates the keys of a bucket: two tokens may have one hash")
 			}
 		}
-		for _, e := range bucket {
-			heads[bucketOf(e.key)] |= filterBits(e.key) | uint32(seed)
-		}
+		heads[bucketOf(bucket[0].key)] |= uint32(seed)
 	}
-
-	data = binary.LittleEndian.AppendUint64(data, uint64(len(slots)))
-	for _, head := range heads {
-		data = binary.LittleEndian.AppendUint32(data, head)
-	}
-	for _, slot := range slots {
-		data = binary.LittleEndian.AppendUint64(data, slot)
-	}
-	return data, nil
+	return appendNumbers(data, uint64(len(slots)), heads, slots), nil
 }
 
 // place puts all of a bucket in slots, or none of it.
-func place(slots []uint64, bucket []entry, seed uint16, empty uint64) bool {
-	for i, e := range bucket {
-		at := slotOf(e.key, seed, uint64(len(slots)))
-		if slots[at] != empty {
-			for _, placed := range bucket[:i] {
-				slots[slotOf(placed.key, seed, uint64(len(slots)))] = empty
-			}
-			return false
-		}
-		slots[at] = e.slot
+func place(slots []uint64, bucket []entry, seed uint16) bool {
+	if len(bucket) == 0 {
+		return true
 	}
-	return true
+	slot := &slots[slotOf(bucket[0].key, seed, uint64(len(slots)))]
+	if *slot != emptySlot {
+		return false
+	}
+	if *slot = bucket[0].slot; !place(slots, bucket[1:], seed) {
+		*slot = emptySlot
+	}
+	return *slot != emptySlot
 }

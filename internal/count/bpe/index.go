@@ -1,6 +1,10 @@
 package bpe
 
-import "iter"
+import (
+	"encoding/binary"
+	"iter"
+	"unicode/utf8"
+)
 
 // A token is known by its rank, which is also its place in the order of merges.
 const (
@@ -83,34 +87,50 @@ func packWord(word uint64, size int) uint64 {
 
 func wholeKey(piece string) uint64 {
 	if len(piece) <= maxPacked {
-		var word uint64
-		for i := len(piece) - 1; i >= 0; i-- {
-			word = word<<8 | uint64(piece[i])
-		}
-		return packWord(word, len(piece))
+		var word [8]byte
+		copy(word[:], piece)
+		return packWord(binary.LittleEndian.Uint64(word[:]), len(piece))
 	}
 	hash := uint64(len(piece)) * multiplier
 	for i := 0; i+8 < len(piece); i += 8 {
 		hash = (hash ^ load64(piece, i)) * multiplier
 		hash ^= hash >> 32
 	}
-	hash = (hash ^ load64(piece, len(piece)-8)) * multiplier
-	return hash | 1<<63 // No packed key has this bit.
+	return (hash^load64(piece, len(piece)-8))*multiplier | 1<<63 // No packed key has the top bit.
 }
 
 func (x *index) isToken(piece string) bool {
 	key := wholeKey(piece)
-	bucket := x.whole.bucket(key)
-	if !mayHold(bucket, key) {
-		return false
-	}
-	slot := x.whole.slot(bucket, key)
-	if len(piece) <= maxPacked {
+	slot := x.whole.slot(x.whole.bucket(key), key)
+	if len(piece) <= maxPacked || slot>>offsetBits != key>>offsetBits {
 		return slot == key
-	}
-	if slot>>offsetBits != key>>offsetBits {
-		return false
 	}
 	entry := x.tokens[slot&offsetMask:]
 	return entry[1:1+int(entry[0])] == piece
+}
+
+// Merges come in rank order, as BuildIndex checks. So the bytes of a character
+// that is a token are sure to make it, unless a merge of lower rank can join
+// some of them to a neighbour: a rival. A character's entry in the index is its
+// rank and, above that, a bit for each kind of byte that may mean a rival.
+// Kinds are coarse, since a false alarm only costs time.
+func rivalBefore(b byte) uint32 { return 1 << (rankBits + b/utf8.RuneSelf) }
+func rivalAfter(b byte) uint32  { return 1 << (rankBits + 2 + b%12) }
+
+// characterAt returns the token that the character at text[i] is sure to become,
+// which halves the time for Chinese, or else the token of that one byte.
+func (x *index) characterAt(text []byte, i int) (rank uint32, size int) {
+	if r, size := utf8.DecodeRune(text[i:]); size > 1 && r < tabledCharacters {
+		var neighbors uint32
+		if i > 0 {
+			neighbors = rivalBefore(text[i-1])
+		}
+		if i+size < len(text) {
+			neighbors |= rivalAfter(text[i+size])
+		}
+		if entry := load32(x.characters, 4*int(r)); entry != noToken && entry&neighbors == 0 {
+			return entry & noToken, size
+		}
+	}
+	return x.byteRank(text[i]), 1
 }

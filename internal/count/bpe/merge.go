@@ -1,128 +1,118 @@
 package bpe
 
-import (
-	"math/bits"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
-// maxParts is how many parts a short piece may start as: one for each bit of a
-// uint64.
-const (
-	positionBits = 6
-	maxParts     = 1 << positionBits
-)
+// part is a token within a piece that is being merged.
+type part struct {
+	rank           uint32
+	start          int32 // its first byte
+	previous, next int32 // its neighbours among the parts
+}
 
-// A candidate is the rank of the token that a part makes with the next, and
-// then the part's position, so that the least candidate is the merge to make.
-const noCandidate = noToken << positionBits
+// scratch is the space for merging as many bytes as it has parts.
+type scratch struct {
+	parts []part
+	// tree is a tournament: a leaf for each part, and each node above the lesser
+	// of its two children. A leaf is the rank of the token made with the next
+	// part, and then the position, so that tree[1] is the merge to make.
+	tree []uint64
+}
 
-// countMerged returns the number of tokens in a piece of valid UTF-8 that is
-// not a token itself. If the piece is short, it finds each merge by a scan.
-func (x *index) countMerged(piece string) int {
-	var ranks, candidates [maxParts]uint32
-	parts := x.firstParts(piece, &ranks, &candidates)
-	if parts > maxParts {
-		return x.countLong(piece)
+// merge returns the number of tokens in text, and leaves them in s.parts as a
+// list that starts at the first.
+func (x *index) merge(text []byte, s scratch) int {
+	size := int32(0)
+	for i := 0; i < len(text); size++ {
+		rank, length := x.byteRank(text[i]), 1
+		if text[i] >= utf8.RuneSelf {
+			rank, length = x.characterAt(text, i)
+		}
+		s.parts[size] = part{rank, int32(i), size - 1, size + 1}
+		i += length
 	}
-	remaining := ^uint64(0) >> (maxParts - parts)
-	for count := parts; ; count-- {
-		best := least(candidates[:parts-1])
-		if best == noCandidate {
+	parts, tree := s.parts[:size], s.tree[:2*size]
+	for i := range size - 1 {
+		if len(parts) == len(text) { // Each part is a byte.
+			tree[size+i] = leaf(x.bytePairRank(text[i], text[i+1]), i)
+		} else {
+			tree[size+i] = leaf(x.merged(parts[i].rank, parts[i+1].rank), i)
+		}
+	}
+	tree[2*size-1] = leaf(noToken, size-1)
+	for node := size - 1; node > 0; node-- {
+		tree[node] = min(tree[2*node], tree[2*node+1])
+	}
+	for count := len(parts); ; count-- {
+		at, rank := int32(tree[1]), uint32(tree[1]>>32)
+		if rank == noToken {
 			return count
 		}
-		if count == 3 {
-			return 2 // The two that are left cannot merge, or the piece would be a token.
+		previous, absorbed := parts[at].previous, parts[at].next
+		next := parts[absorbed].next
+		parts[at].rank, parts[at].next = rank, next
+		withNext := uint32(noToken)
+		if next < size {
+			parts[next].previous = at
+			withNext = x.merged(rank, parts[next].rank)
 		}
-		at, rank := best%maxParts, best>>positionBits
-		before, after := remaining&(1<<at-1), remaining&(^uint64(1)<<at)
-		absorbed := uint(bits.TrailingZeros64(after)) % maxParts
-		remaining &^= 1 << absorbed
-		ranks[at], candidates[at], candidates[absorbed] = rank, noCandidate, noCandidate
-		if after &= after - 1; after != 0 {
-			next := uint(bits.TrailingZeros64(after)) % maxParts
-			candidates[at] = x.merged(rank, ranks[next])<<positionBits | at
+		if previous >= 0 {
+			setLeaf(tree, previous, x.merged(parts[previous].rank, rank))
 		}
-		if before != 0 {
-			previous := uint32(bits.Len64(before)-1) % maxParts
-			candidates[previous] = x.merged(ranks[previous], rank)<<positionBits | previous
-		}
+		setLeaf(tree, absorbed, noToken)
+		setLeaf(tree, at, withNext)
 	}
 }
 
-// least is kept out of line so that it compiles to conditional moves. Where its
-// result is seen to index an array, the compiler uses branches, which mispredict.
+func leaf(rank uint32, at int32) uint64 { return uint64(rank)<<32 | uint64(at) }
+
+// setLeaf replays the tournament upwards for as long as the winner changes.
+func setLeaf(tree []uint64, at int32, rank uint32) {
+	least := leaf(rank, at)
+	for node := uint(len(tree)/2) + uint(at); node > 0 && tree[node] != least; node /= 2 {
+		tree[node] = least
+		least = min(least, tree[node^1])
+	}
+}
+
+// countLong merges a piece of any length, valid UTF-8 or not.
+func (x *index) countLong(piece string) int {
+	const size = 1024
+	if count, ok := x.countSliding(piece, make([]byte, 0, size), scratch{make([]part, size), make([]uint64, 2*size)}); ok {
+		return count
+	}
+	// No text is known for which the window is too small, but the count does not rest on that.
+	whole := []byte(string([]rune(piece)))
+	return x.merge(whole, scratch{make([]part, len(whole)), make([]uint64, 2*len(whole))})
+}
+
+// countSliding merges a piece one window at a time, with U+FFFD for each invalid byte.
 //
-//go:noinline
-func least(candidates []uint32) uint32 {
-	best := uint32(noCandidate)
-	for ; len(candidates) > 4; candidates = candidates[4:] {
-		best = min(min(candidates[0], candidates[1]), min(candidates[2], candidates[3]), best)
-	}
-	for _, candidate := range candidates {
-		best = min(best, candidate)
-	}
-	return best
-}
-
-// firstParts cuts piece into bytes, and into whole characters where merging is
-// sure to make those. It returns how many, or stops at more than maxParts.
-func (x *index) firstParts(piece string, ranks, candidates *[maxParts]uint32) int {
-	// ASCII, which most pieces are, needs none of the care of the second loop.
-	i := 0
-	for ; i < len(piece) && i < maxParts && piece[i] < utf8.RuneSelf; i++ {
-		ranks[i] = x.byteRank(piece[i])
-		if i > 0 {
-			candidates[i-1] = x.bytePairRank(piece[i-1], piece[i])<<positionBits | uint32(i-1)
+// A row of tokens is the encoding of its text exactly when each two neighbours
+// are the encoding of theirs. So two encodings that overlap by one token join
+// into the encoding of the whole. Each window therefore starts on a token of
+// the one before, far enough from that one's end to be unaffected by the cut.
+// If that token comes out differently, the count is abandoned.
+func (x *index) countSliding(piece string, window []byte, s scratch) (count int, ok bool) {
+	overlap := part{rank: noToken}
+	for {
+		for piece != "" && len(window)+utf8.UTFMax <= cap(window) {
+			r, size := utf8.DecodeRuneInString(piece)
+			window, piece = utf8.AppendRune(window, r), piece[size:]
 		}
-	}
-	parts, afterByte := uint32(i), i > 0
-	for ; i < len(piece); parts++ {
-		if parts >= maxParts {
-			return maxParts + 1
+		tokens := x.merge(window, s)
+		if overlap.rank != noToken && overlap.rank != s.parts[0].rank {
+			return 0, false
 		}
-		rank, size := x.byteRank(piece[i]), 1
-		if piece[i] >= utf8.RuneSelf && utf8.RuneStart(piece[i]) {
-			if whole, wholeSize := x.characterAt(piece, i); whole != noToken {
-				rank, size = whole, wholeSize
-			}
+		if piece == "" {
+			return count + tokens, true
 		}
-		ranks[parts] = rank
-		if previous := (parts - 1) % maxParts; afterByte && size == 1 {
-			candidates[previous] = x.bytePairRank(piece[i-1], piece[i])<<positionBits | previous
-		} else if parts > 0 {
-			candidates[previous] = x.merged(ranks[previous], rank)<<positionBits | previous
+		for overlap = s.parts[0]; tokens > 1 && int(s.parts[overlap.next].start) < len(window)*3/4; tokens-- {
+			overlap = s.parts[overlap.next]
+			count++
 		}
-		i, afterByte = i+size, size == 1
+		if overlap.start == 0 {
+			return 0, false
+		}
+		window = window[:copy(window, window[overlap.start:])]
 	}
-	return int(parts)
-}
-
-// Merges come in rank order, as BuildIndex checks. So the bytes of a character
-// that is a token are sure to make it, unless a merge of lower rank can join
-// some of them to a neighbour: a rival. A character's entry in the index is its
-// rank and, above that, a bit for each kind of byte that may mean a rival.
-// Kinds are coarse, since a false alarm only costs time.
-
-func rivalBefore(b byte) uint32 { return 1 << (rankBits + b/utf8.RuneSelf) }
-func rivalAfter(b byte) uint32  { return 1 << (rankBits + 2 + b%12) }
-
-// characterAt returns the token that the character at piece[i] is sure to
-// become, or noToken.
-func (x *index) characterAt(piece string, i int) (rank uint32, size int) {
-	r, size := utf8.DecodeRuneInString(piece[i:])
-	if r >= tabledCharacters {
-		return noToken, size
-	}
-	var neighbors uint32
-	if i > 0 {
-		neighbors = rivalBefore(piece[i-1])
-	}
-	if i+size < len(piece) {
-		neighbors |= rivalAfter(piece[i+size])
-	}
-	entry := load32(x.characters, 4*int(r))
-	if entry&neighbors != 0 {
-		return noToken, size
-	}
-	return entry & noToken, size
 }

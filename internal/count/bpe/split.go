@@ -2,6 +2,7 @@ package bpe
 
 import (
 	"math/bits"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -17,29 +18,19 @@ const (
 
 // pieceEnd returns the end of the piece that starts at text[start].
 func (p Pattern) pieceEnd(text string, start int) int {
-	// The commonest piece is a short ASCII word: one capital or space, perhaps,
-	// and then small letters.
-	if start+9 <= len(text) && text[start] < utf8.RuneSelf {
-		first := asciiClass(text[start])
-		letters := smallLetters(load64(text, start+1))
-		if letters > 0 && first&(Number|Newline) == 0 && text[start] != '\'' {
-			end := start + 1 + letters
-			if letters == 8 {
-				for end < len(text) && text[end]-'a' < 26 {
-					end++
-				}
-			}
+	var first, second Class
+	var next int
+	if start+9 <= len(text) && text[start]|text[start+1] < utf8.RuneSelf {
+		first, second, next = asciiClass(text[start]), asciiClass(text[start+1]), start+1
+		// The commonest piece is a short ASCII word: one capital or space, perhaps,
+		// and then small letters.
+		if second == Lower && first&(Number|Newline) == 0 && text[start] != '\'' {
+			end := next + smallLetters(load64(text, next))
 			if end < len(text) && p.endsWord(text[end]) {
 				return end
 			}
 			return p.wordRestEnd(text, end)
 		}
-	}
-
-	var first, second Class
-	var next int
-	if start+1 < len(text) && text[start]|text[start+1] < utf8.RuneSelf {
-		first, second, next = asciiClass(text[start]), asciiClass(text[start+1]), start+1
 	} else {
 		first, next = classAt(text, start)
 		second, _ = classAt(text, next)
@@ -78,7 +69,7 @@ func smallLetters(eight uint64) int {
 
 // endsWord reports whether b is sure to end a run of small letters.
 func (p Pattern) endsWord(b byte) bool {
-	return b < utf8.RuneSelf && b != '\'' && (p == O200K || asciiClass(b) != Upper)
+	return b < utf8.RuneSelf && b != '\'' && b-'a' >= 26 && (p == O200K || b-'A' >= 26)
 }
 
 // wordEnd matches \p{L}+ for cl100k. For o200k, where a capital after a small
@@ -95,9 +86,6 @@ func (p Pattern) wordEnd(text string, i int) int {
 	afterCaseless := 0
 	for {
 		i = skip(text, i, Upper)
-		if i < len(text) && text[i] < utf8.RuneSelf {
-			break
-		}
 		end := skip(text, i, Caseless|Mark)
 		if end == i {
 			break
@@ -123,19 +111,11 @@ func (p Pattern) wordRestEnd(text string, i int) int {
 
 // contractionEnd matches (?i:'s|'t|'re|'ve|'m|'ll|'d)?.
 func contractionEnd(text string, i int) int {
-	if i+1 >= len(text) || text[i] != '\'' {
-		return i
-	}
-	const toLower = 'a' - 'A'
-	first := text[i+1] | toLower
-	if first == 's' || first == 't' || first == 'm' || first == 'd' {
-		return i + 2
-	}
-	if i+2 < len(text) {
-		second := text[i+2] | toLower
-		if (first == 'r' || first == 'v') && second == 'e' || first == 'l' && second == 'l' ||
-			text[i+1:i+3] == "ſ" { // The long s folds to s.
-			return i + 3
+	if rest, ok := strings.CutPrefix(text[i:], "'"); ok {
+		for _, ending := range [...]string{"s", "t", "re", "ve", "m", "ll", "d", "ſ"} { // The long s folds to s.
+			if len(rest) >= len(ending) && strings.EqualFold(rest[:len(ending)], ending) {
+				return i + 1 + len(ending)
+			}
 		}
 	}
 	return i
@@ -144,12 +124,7 @@ func contractionEnd(text string, i int) int {
 // numberEnd matches the rest of \p{N}{1,3}.
 func numberEnd(text string, i int) int {
 	for range 2 {
-		if i < len(text) && text[i] < utf8.RuneSelf {
-			if asciiClass(text[i]) != Number {
-				break
-			}
-			i++
-		} else if class, next := classAt(text, i); class == Number {
+		if class, next := classAt(text, i); class == Number {
 			i = next
 		}
 	}
@@ -170,14 +145,9 @@ func (p Pattern) punctuationEnd(text string, i int) int {
 // its last line end if it has one, or else all but the space that the next
 // piece may start with.
 func whitespaceEnd(text string, start int) int {
-	afterNewline := start
-	end := skip(text, start, Space)
-	for end < len(text) && (text[end] == '\n' || text[end] == '\r') {
-		afterNewline = end + 1
-		end = skip(text, afterNewline, Space)
-	}
-	if afterNewline > start {
-		return afterNewline
+	end := skip(text, start, whitespace)
+	if last := strings.LastIndexAny(text[start:end], "\r\n"); last >= 0 {
+		return start + last + 1
 	}
 	if end == len(text) {
 		return end

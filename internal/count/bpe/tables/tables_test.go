@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +12,12 @@ import (
 	"github.com/winnow/winnow/internal/count/bpe"
 	"github.com/winnow/winnow/internal/count/bpe/tables"
 )
+
+func TestTheClassesAreThoseMadeFromUnicode16(t *testing.T) {
+	classes, err := os.ReadFile("unicode16.classes")
+	assert.NoError(t, err)
+	assert.Equal(t, "00de0b530823498cdb2b66e508b347635dc92836075cdd3efc9a88d3306ea3ec", fmt.Sprintf("%x", sha256.Sum256(classes)))
+}
 
 func TestVocabulariesAreThePublishedOnes(t *testing.T) {
 	for want, vocabulary := range map[string]string{
