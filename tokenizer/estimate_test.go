@@ -20,7 +20,7 @@ const (
 )
 
 func TestTraits(t *testing.T) {
-	for text, want := range map[string]traits[int]{
+	for text, want := range map[string]traits{
 		"":             {},
 		"日本のカメラ":       {kana: 4},
 		"information":  {letters: 11, lateLetters: 4},

@@ -25,31 +25,28 @@ const (
 // mediaRates are what a model charges for anything but text.
 type mediaRates struct {
 	image imageRule
-
-	page                     int // its text and its picture
-	audioSecond, videoSecond int
-
+	// page is for its text and its picture.
+	page, audioSecond, videoSecond int
 	// byDetail holds the rates that replace those at some resolutions.
 	byDetail map[string]detailRates
 }
 
 type detailRates struct{ page, videoSecond int }
 
-// imageRule prices an image by its size in pixels and the detail asked for.
-type imageRule interface {
-	tokens(width, height int, detail string) int
-}
+// imageRule prices an image by its sides in pixels, which are zero if unknown, and the detail asked for.
+type imageRule func(long, short int, detail string) int
 
 // CountMedia returns what GPT-4o charges for an image, a document or a sound,
 // erring high when its size is unknown. The tokenizer that [Lookup] returns has
 // each model's own rates.
 func (e *Encoding) CountMedia(m contextmgr.Media) int {
-	return openAIRates(tiles{base: 85, each: 170}).count(m)
+	return openAIMedia(tiles(85, 170)).CountMedia(m)
 }
 
-func (r mediaRates) count(m contextmgr.Media) int {
+func (r mediaRates) CountMedia(m contextmgr.Media) int {
 	kind, _, _ := strings.Cut(strings.ToLower(m.Type), "/")
-	if rates, ok := r.byDetail[level(m.Detail)]; ok {
+	detail := strings.TrimPrefix(strings.ToLower(m.Detail), "media_resolution_")
+	if rates, ok := r.byDetail[detail]; ok {
 		r.page, r.videoSecond = rates.page, rates.videoSecond
 	}
 	seconds := cmp.Or(max(0, m.Duration), media.AssumedDuration).Seconds()
@@ -59,166 +56,124 @@ func (r mediaRates) count(m contextmgr.Media) int {
 	case kind == "video":
 		return roundUp(seconds * float64(r.videoSecond))
 	case m.Width > 0 && m.Height > 0:
-		return r.image.tokens(min(m.Width, maxSide), min(m.Height, maxSide), level(m.Detail))
+		return r.image(min(max(m.Width, m.Height), maxSide), min(m.Width, m.Height, maxSide), detail)
 	case kind == "image":
-		return r.image.tokens(0, 0, level(m.Detail))
+		return r.image(0, 0, detail)
 	default:
 		return r.page * min(cmp.Or(max(0, m.Pages), assumedPages), maxPages)
 	}
 }
 
-func level(detail string) string {
-	return strings.TrimPrefix(strings.ToLower(detail), "media_resolution_")
-}
-
-func openAIRates(image imageRule) mediaRates {
+func openAIMedia(image imageRule) mediaRates {
 	return mediaRates{image: image, page: 1500, audioSecond: 10, videoSecond: 300}
 }
 
-func openAIMedia(n modelname.Name) mediaRates {
-	small := func(perPatch float64) mediaRates {
-		return openAIRates(evenPatches(32, perPatch, sizing{patches: 1536}))
-	}
-	roomy, high := sizing{2048, 6144}, sizing{2048, 2500}
+func openAIImages(n modelname.Name) imageRule {
+	small, roomy, high := sizing{patches: 1536}, sizing{2048, 6144}, sizing{2048, 2500}
+	low, original, unlimited := sizing{512, 256}, sizing{6000, 10_000}, sizing{patches: 30_000}
 	switch {
 	case n.Has("4o") && n.Has("mini"):
-		return openAIRates(tiles{base: 2833, each: 5667})
+		return tiles(2833, 5667)
 	case n.Version == 401 && n.Has("mini"):
-		return openAIRates(evenPatches(32, 1.62, roomy))
+		return patches(32, 1.62, roomy, nil)
 	case n.Version == 401 && n.Has("nano"):
-		return small(2.46)
+		return patches(32, 2.46, small, nil)
 	case n.OSeries() && n.Has("mini"):
-		return small(1.72)
+		return patches(32, 1.72, small, nil)
 	case n.OSeries():
-		return openAIRates(tiles{base: 75, each: 150})
+		return tiles(75, 150)
 	case n.Before(500):
-		return openAIRates(tiles{base: 85, each: 170})
+		return tiles(85, 170)
 	case n.Before(502) && n.Has("mini"):
-		return small(1.2)
+		return patches(32, 1.2, small, nil)
 	case n.Before(502) && n.Has("nano"):
-		return small(1.5)
+		return patches(32, 1.5, small, nil)
 	case n.Before(502):
-		return openAIRates(tiles{base: 70, each: 140})
+		return tiles(70, 140)
 	case n.Before(503):
-		return openAIRates(evenPatches(32, 1.2, roomy))
+		return patches(32, 1.2, roomy, nil)
 	case n.Before(505):
-		return openAIRates(patches{side: 32, each: 1.2, low: roomy, high: high, original: sizing{6000, 10_000}, auto: high})
+		return patches(32, 1.2, high, map[string]sizing{"low": roomy, "original": original})
+	case n.Before(506):
+		return patches(32, 1.2, original, map[string]sizing{"low": low, "high": high})
+	case n.Before(600):
+		return patches(32, 1.2, unlimited, map[string]sizing{"low": low, "high": high})
+	default:
+		return patches(32, 1.2, unlimited, map[string]sizing{"low": low, "high": {patches: high.patches}})
 	}
-	original := sizing{patches: 30_000}
-	if n.Before(506) {
-		original = sizing{6000, 10_000}
-	} else if !n.Before(600) {
-		high.longest = 0
-	}
-	return openAIRates(patches{side: 32, each: 1.2, low: sizing{512, 256}, high: high, original: original, auto: original})
 }
 
 func claudeMedia(mostPatches int) mediaRates {
-	image := evenPatches(28, 1, sizing{patches: mostPatches})
-	return mediaRates{image: image, page: 3000, audioSecond: 32, videoSecond: 300}
+	return mediaRates{image: patches(28, 1, sizing{patches: mostPatches}, nil), page: 3000, audioSecond: 32, videoSecond: 300}
 }
 
 func geminiMedia(n modelname.Name) mediaRates {
 	if n.Before(300) {
-		return mediaRates{image: geminiTiles{}, page: 258, audioSecond: 32, videoSecond: 263 + 32,
+		return mediaRates{image: geminiTiles, page: 258, audioSecond: 32, videoSecond: 263 + 32,
 			byDetail: map[string]detailRates{"low": {64, 64 + 32}}}
 	}
-	return mediaRates{image: geminiLevels{}, page: 560 + 500, audioSecond: 25, videoSecond: 70 + 25,
+	return mediaRates{image: geminiLevels, page: 560 + 500, audioSecond: 25, videoSecond: 70 + 25,
 		byDetail: map[string]detailRates{"low": {280 + 500, 70 + 25}, "high": {1120 + 500, 280 + 25}}}
 }
 
-// unknownMedia takes the dearest of the common rates.
-func unknownMedia() mediaRates { return claudeMedia(4784) }
-
 // tiles is OpenAI's older rule: shrink the image, then count 512-pixel squares.
-type tiles struct{ base, each int }
-
-func (t tiles) tokens(width, height int, detail string) int {
+func tiles(base, each int) imageRule {
 	const most = 8
-	switch {
-	case detail == "low":
-		return t.base
-	case width == 0:
-		return t.base + t.each*most
+	return func(long, short int, detail string) int {
+		switch {
+		case detail == "low":
+			return base
+		case long == 0:
+			return base + each*most
+		case long > 2048:
+			long, short = 2048, max(1, short*2048/long)
+		}
+		if short > 768 {
+			long, short = long*768/short, 768
+		}
+		return base + each*squares(long, short, 512)
 	}
-	long, short := max(width, height), min(width, height)
-	if long > 2048 {
-		long, short = 2048, max(1, short*2048/long)
-	}
-	if short > 768 {
-		long, short = long*768/short, 768
-	}
-	return t.base + t.each*squares(long, short, 512)
-}
-
-// patches is the rule of Claude and of OpenAI's newer models: count small
-// squares, up to a limit that depends on the detail.
-type patches struct {
-	side                      int
-	each                      float64
-	low, high, original, auto sizing
 }
 
 // sizing is what an image is shrunk to: its longest side, if that is limited,
 // and a number of patches.
 type sizing struct{ longest, patches int }
 
-// evenPatches is for a model that takes no notice of the detail.
-func evenPatches(side int, each float64, s sizing) patches { return patches{side, each, s, s, s, s} }
-
-func (p patches) tokens(width, height int, detail string) int {
-	limit := p.auto
-	switch detail {
-	case "low":
-		limit = p.low
-	case "high":
-		limit = p.high
-	case "original":
-		limit = p.original
+// patches is the rule of Claude and of OpenAI's newer models: count small
+// squares, up to a limit that may depend on the detail.
+func patches(side int, each float64, usual sizing, byDetail map[string]sizing) imageRule {
+	return func(long, short int, detail string) int {
+		limit := cmp.Or(byDetail[detail], usual)
+		if long == 0 {
+			long, short = assumedWidth, assumedHeight
+		}
+		if limit.longest > 0 && long > limit.longest {
+			long, short = limit.longest, (short*limit.longest+long-1)/long
+		}
+		return roundUp(float64(min(squares(long, short, side), limit.patches)) * each)
 	}
-	long, short := max(width, height), min(width, height)
-	if long == 0 {
-		long, short = assumedWidth, assumedHeight
-	}
-	if limit.longest > 0 && long > limit.longest {
-		long, short = limit.longest, (short*limit.longest+long-1)/long
-	}
-	return roundUp(float64(min(squares(long, short, p.side), limit.patches)) * p.each)
 }
 
 // geminiTiles is the rule up to Gemini 2.5. A tile's side is two thirds of the
 // image's shorter one, within limits.
-type geminiTiles struct{}
-
-func (geminiTiles) tokens(width, height int, detail string) int {
+func geminiTiles(long, short int, detail string) int {
 	const each, most = 258, 12
 	switch {
 	case detail == "low":
 		return 64
 	case detail == "medium":
 		return 256
-	case width == 0:
+	case long == 0:
 		return each * most
-	case max(width, height) <= 384:
+	case long <= 384:
 		return each
 	}
-	return each * min(most, squares(width, height, min(max(min(width, height)*2/3, 256), 768)))
+	return each * min(most, squares(long, short, min(max(short*2/3, 256), 768)))
 }
 
 // geminiLevels is the rule from Gemini 3 on, where size plays no part.
-type geminiLevels struct{}
-
-func (geminiLevels) tokens(_, _ int, detail string) int {
-	switch detail {
-	case "low":
-		return 280
-	case "medium":
-		return 560
-	case "ultra_high":
-		return 2240
-	default:
-		return 1120
-	}
+func geminiLevels(_, _ int, detail string) int {
+	return cmp.Or(map[string]int{"low": 280, "medium": 560, "ultra_high": 2240}[detail], 1120)
 }
 
 func squares(width, height, side int) int {

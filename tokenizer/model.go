@@ -88,33 +88,28 @@ func named(models []Model, names ...string) (Model, bool) {
 
 // modelTokenizer joins a way to count text with a model's rates for media.
 type modelTokenizer struct {
-	text  contextmgr.Tokenizer
-	media mediaRates
+	contextmgr.Tokenizer
+	mediaRates
 }
 
-func (t modelTokenizer) Count(text string) int             { return t.text.Count(text) }
-func (t modelTokenizer) CountMedia(m contextmgr.Media) int { return t.media.count(m) }
-
-func (t modelTokenizer) Estimated() bool {
-	_, exact := t.text.(*Encoding)
+func (t *modelTokenizer) Estimated() bool {
+	_, exact := t.Tokenizer.(*Encoding)
 	return !exact
 }
 
-func tokenizerFor(n modelname.Name) modelTokenizer {
-	switch n.Family {
-	case modelname.GPT:
-		if n.Before(401) && !n.Has("4o") {
-			return modelTokenizer{CL100K(), openAIMedia(n)}
-		}
-		return modelTokenizer{O200K(), openAIMedia(n)}
-	case modelname.Claude:
-		if n.Before(407) {
-			return modelTokenizer{earlyClaudeText(), claudeMedia(1568)}
-		}
-		return modelTokenizer{claudeText(), claudeMedia(4784)}
-	case modelname.Gemini:
-		return modelTokenizer{geminiText(), geminiMedia(n)}
+func tokenizerFor(n modelname.Name) *modelTokenizer {
+	switch {
+	case n.Family == modelname.GPT && n.Before(401) && !n.Has("4o"):
+		return &modelTokenizer{CL100K(), openAIMedia(openAIImages(n))}
+	case n.Family == modelname.GPT:
+		return &modelTokenizer{O200K(), openAIMedia(openAIImages(n))}
+	case n.Family == modelname.Claude && n.Before(407):
+		return &modelTokenizer{estimator{CL100K(), earlyClaudeHabits}, claudeMedia(1568)}
+	case n.Family == modelname.Claude:
+		return &modelTokenizer{estimator{CL100K(), claudeHabits}, claudeMedia(4784)}
+	case n.Family == modelname.Gemini:
+		return &modelTokenizer{estimator{O200K(), geminiHabits}, geminiMedia(n)}
 	default:
-		return modelTokenizer{unknownText{}, unknownMedia()}
+		return &modelTokenizer{unknownText{}, claudeMedia(4784)} // the dearest of the common rates
 	}
 }

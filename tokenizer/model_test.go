@@ -11,9 +11,9 @@ import (
 	"github.com/winnow/winnow/internal/provider/modelname"
 )
 
-func tokenizerOf(name string) modelTokenizer {
+func tokenizerOf(name string) *modelTokenizer {
 	model, _ := Lookup(name)
-	return model.Tokenizer.(modelTokenizer)
+	return model.Tokenizer.(*modelTokenizer)
 }
 
 func TestLookupSeesThroughDatesAndPrefixes(t *testing.T) {
@@ -52,10 +52,10 @@ func TestASiblingGetsNoGuessedWindow(t *testing.T) {
 
 func TestOpenAIModelsGetTheirEncoding(t *testing.T) {
 	for _, name := range []string{"gpt-4", "gpt-4-turbo", "gpt-35-turbo"} {
-		assert.Same(t, CL100K(), tokenizerOf(name).text, name)
+		assert.Same(t, CL100K(), tokenizerOf(name).Tokenizer, name)
 	}
 	for _, name := range []string{"gpt-4o", "chatgpt-4o-latest", "gpt-4.1", "o3", "gpt-6.2-sol", "gpt-oss:20b", "gpt-audio-mini"} {
-		assert.Same(t, O200K(), tokenizerOf(name).text, name)
+		assert.Same(t, O200K(), tokenizerOf(name).Tokenizer, name)
 	}
 }
 
