@@ -13,21 +13,51 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 )
 
-const defaultTimeout = time.Minute
+const (
+	defaultTimeout = time.Minute
+	// framingTokens allows for what a provider puts around two messages.
+	framingTokens = 32
+	// minRoom is the least that a request must be able to carry to be of use.
+	minRoom = 128
+)
 
-// engine does the work of both Compressors, once they have filled in their
+// engine does one Compress for either Compressor, once that has filled in its
 // defaults. A bound that is not positive is no bound.
 type engine struct {
 	OldestHalf
-	name       string
-	leastSteps int // to cover, even if fewer would make room
-	excerpt    int // tokens shown of a call's arguments, and by default of its result
+	packer
+	summary contextmgr.Summary // the latest that covers a whole step, with all that was spent
 }
 
-func (e engine) compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
-	if err := e.validate(); err != nil {
-		return contextmgr.Summary{}, err
+func (o OldestHalf) validate(name string) error {
+	switch v := reflect.ValueOf(o.Client); {
+	case o.Client == nil, (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil():
+		return fmt.Errorf("summarize: %s has no Client", name)
+	case o.MaxTokens < 0 || o.Window < 0:
+		return errors.New("summarize: MaxTokens and Window cannot be negative")
 	}
+	// The prompt cannot be counted yet, and only adds to what a call needs.
+	if _, err := o.roomIn(o.Window, 0); o.Window > 0 && err != nil {
+		return err
+	}
+	if client, ok := o.Client.(interface{ Validate() error }); ok {
+		return client.Validate()
+	}
+	return nil
+}
+
+// roomIn returns what a window leaves for quotes, beside the system prompt and the answer.
+func (o OldestHalf) roomIn(window, system int) (int, error) {
+	fixed := system + cmp.Or(o.MaxTokens, defaultMaxTokens) + framingTokens
+	if window < fixed+minRoom {
+		return 0, fmt.Errorf("summarize: a window of %d tokens is too small: a call needs at least %d", window, fixed+minRoom)
+	}
+	return window - fixed, nil
+}
+
+// compress covers at least so many steps, even if fewer would make room. It shows
+// excerpt tokens of a call's arguments, and by default of its result.
+func (o OldestHalf) compress(ctx context.Context, name string, span contextmgr.Span, steps, excerpt int) (contextmgr.Summary, error) {
 	if len(span.Steps) == 0 {
 		return contextmgr.Summary{}, errors.New("summarize: there are no steps to summarise")
 	}
@@ -35,110 +65,81 @@ func (e engine) compress(ctx context.Context, span contextmgr.Span) (contextmgr.
 	if tok == nil {
 		tok = contextmgr.TokenizerFunc(func(text string) int { return len(text) })
 	}
-	request := Request{System: e.Prompt, MaxTokens: e.MaxTokens}
-	pieces, err := newPacker(quoter{tok: tok, resultTokens: cmp.Or(e.ResultTokens, e.excerpt), argumentTokens: e.excerpt}, cmp.Or(e.Window, span.Budget), request)
-	if err != nil {
+	room, err := o.roomIn(cmp.Or(o.Window, span.Budget), tok.Count(o.Prompt))
+	if err = cmp.Or(o.validate(name), err); err != nil {
 		return contextmgr.Summary{}, err
 	}
-	pieces.steps = span.Steps[:min(max(e.leastSteps, span.Needed), len(span.Steps))]
-	pieces.start(span.Task, span.Earlier)
-
-	summary, err := e.fold(ctx, request, pieces)
-	if summary.Steps > 0 {
-		// What is done is kept. A lasting fault shows at the next summary's first call.
-		return summary, nil
+	e := engine{OldestHalf: o, packer: packer{
+		quoter: quoter{tok: tok, resultTokens: cmp.Or(o.ResultTokens, excerpt), argumentTokens: excerpt},
+		room:   room, steps: span.Steps[:min(max(steps, span.Needed), len(span.Steps))],
+	}}
+	e.start(span.Task, span.Earlier)
+	if err := e.fold(ctx); e.summary.Steps == 0 {
+		return e.summary, err
 	}
-	return summary, err
+	return e.summary, nil // What is done is kept. A lasting fault shows at the next summary's first call.
 }
 
-func (e engine) validate() error {
-	switch v := reflect.ValueOf(e.Client); {
-	case e.Client == nil, (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil():
-		return fmt.Errorf("summarize: %s has no Client", e.name)
-	case e.MaxTokens < 0 || e.Window < 0:
-		return errors.New("summarize: MaxTokens and Window cannot be negative")
-	case e.Window > 0:
-		// The prompt cannot be counted yet, and only adds to this.
-		if least := cmp.Or(e.MaxTokens, defaultMaxTokens) + framingTokens + minRoom; e.Window < least {
-			return fmt.Errorf("summarize: a window of %d tokens is too small: a call needs over %d", e.Window, least)
-		}
-	}
-	if client, ok := e.Client.(interface{ Validate() error }); ok {
-		return client.Validate()
-	}
-	return nil
-}
-
-// fold sends each piece with the summary of those before. Whatever stops it, it
-// returns the latest summary that covers a whole step, and all that was spent.
-func (e engine) fold(ctx context.Context, request Request, pieces *packer) (summary contextmgr.Summary, err error) {
+// fold sends each piece with the summary of those before.
+func (e *engine) fold(ctx context.Context) error {
 	ctx, cancel := within(ctx, e.MaxWait)
 	defer cancel()
 	deadline := time.Now().Add(e.MaxWait)
 	var slowest time.Duration
-	for call := 1; ; call++ {
+	for call, last := 1, false; !last && e.summary.Steps < len(e.steps); call++ {
 		started := time.Now()
-		last := call == e.MaxCalls || e.MaxWait > 0 && deadline.Sub(started) < 2*slowest
-		if request.Prompt, err = pieces.next(last); err != nil {
-			return summary, err
+		last = call == e.MaxCalls || e.MaxWait > 0 && deadline.Sub(started) < 2*slowest
+		prompt, err := e.next(last)
+		if err != nil {
+			return err
 		}
-		answer, err := e.ask(ctx, request, pieces.tok, &summary)
-		if err == nil && isBare(answer, request.Prompt) {
+		if e.earlier, err = e.ask(ctx, prompt); err == nil && isBare(e.earlier, prompt) {
 			if last {
-				return summary, errBare
+				return errBare
 			}
 			call++
 			last = call == e.MaxCalls
-			answer, err = e.askAgain(ctx, request, answer, pieces.tok, &summary)
+			e.earlier, err = e.askAgain(ctx, prompt, e.earlier)
 		}
 		if err != nil {
-			return summary, err
+			return err
 		}
-		pieces.earlier = answer
-		if summary.Steps = pieces.covered(); summary.Steps > 0 {
-			summary.Text = pieces.earlier
-		}
-		if last || summary.Steps == len(pieces.steps) {
-			return summary, nil
+		if e.summary.Steps = e.covered(); e.summary.Steps > 0 {
+			e.summary.Text = e.earlier
 		}
 		slowest = max(slowest, time.Since(started))
 	}
+	return nil
 }
 
 // askAgain follows a bare answer. No list of words tells "Got it" from a terse summary in
 // every language, so that stands only if the model repeats it.
-func (e engine) askAgain(ctx context.Context, request Request, first string, tok contextmgr.Tokenizer, spent *contextmgr.Summary) (string, error) {
-	again := request
-	again.Prompt += "\nNow sum that up." // within framingTokens
-	second, err := e.ask(ctx, again, tok, spent)
+func (e *engine) askAgain(ctx context.Context, prompt, first string) (string, error) {
+	second, err := e.ask(ctx, prompt+"\nNow sum that up.") // within framingTokens
 	const fewestLetters = 4
 	tooShort := utf8.RuneCountInString(strings.Join(word.FindAllString(second, fewestLetters), "")) < fewestLetters
-	if err == nil && isBare(second, request.Prompt) && (second != first || tooShort) {
+	if err == nil && isBare(second, prompt) && (second != first || tooShort) {
 		return "", errBare
 	}
 	return second, err
 }
 
-// ask makes one call, and adds its cost to spent.
-func (e engine) ask(ctx context.Context, request Request, tok contextmgr.Tokenizer, spent *contextmgr.Summary) (string, error) {
+// ask makes one call, and adds its cost to the summary.
+func (e *engine) ask(ctx context.Context, prompt string) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", fmt.Errorf("summarize: %w", err)
 	}
 	ctx, cancel := within(ctx, cmp.Or(e.Timeout, defaultTimeout))
 	defer cancel()
-	response, err := e.Client.Complete(ctx, request)
+	response, err := e.Client.Complete(ctx, Request{System: e.Prompt, Prompt: prompt, MaxTokens: e.MaxTokens})
 	if err == nil {
-		if response.InputTokens == 0 {
-			response.InputTokens = tok.Count(request.System) + tok.Count(request.Prompt)
-		}
-		if response.OutputTokens == 0 {
-			response.OutputTokens = tok.Count(response.Text)
-		}
+		response.InputTokens = cmp.Or(response.InputTokens, e.tok.Count(e.Prompt)+e.tok.Count(prompt))
+		response.OutputTokens = cmp.Or(response.OutputTokens, e.tok.Count(response.Text))
 		// A client that reads a stream may return what it had when time ran out.
 		err = ctx.Err()
 	}
-	spent.InputTokens += response.InputTokens
-	spent.OutputTokens += response.OutputTokens
+	e.summary.InputTokens += response.InputTokens
+	e.summary.OutputTokens += response.OutputTokens
 	if err != nil {
 		return "", fmt.Errorf("summarize: %w", err)
 	}

@@ -40,29 +40,27 @@ type WorkingNotes OldestHalf
 var _ contextmgr.Compressor = (*WorkingNotes)(nil)
 
 // Validate is as [OldestHalf.Validate].
-func (w *WorkingNotes) Validate() error {
-	return engine{OldestHalf: OldestHalf(*w), name: "WorkingNotes"}.validate()
-}
+func (w *WorkingNotes) Validate() error { return OldestHalf(*w).validate("WorkingNotes") }
 
 // Compress updates the notes with the oldest steps of span. It stops early, or
 // fails, as [OldestHalf.Compress] does.
 func (w *WorkingNotes) Compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
-	e := engine{OldestHalf: OldestHalf(*w), name: "WorkingNotes", leastSteps: 1, excerpt: notesExcerpt}
-	window := min(span.Budget, cmp.Or(e.Window, span.Budget))
-	e.MaxTokens = cmp.Or(e.MaxTokens, min(max(window/notesShare, shortestNotes), longestNotes))
+	o := OldestHalf(*w)
+	window := min(span.Budget, cmp.Or(o.Window, span.Budget))
+	o.MaxTokens = cmp.Or(o.MaxTokens, min(max(window/notesShare, shortestNotes), longestNotes))
 	// An answer that runs into its limit is wasted, and a path is several tokens.
-	words := max(1, e.MaxTokens*2/5)
-	e.Prompt = fmt.Sprintf("%s Use at most %d words.", cmp.Or(e.Prompt, notesPrompt), words)
-	e.MaxCalls = cmp.Or(e.MaxCalls, notesCalls)
-	if e.Timeout >= 0 {
-		e.MaxWait = cmp.Or(e.MaxWait, max(notesWait, e.Timeout))
+	words := max(1, o.MaxTokens*2/5)
+	o.Prompt = fmt.Sprintf("%s Use at most %d words.", cmp.Or(o.Prompt, notesPrompt), words)
+	o.MaxCalls = cmp.Or(o.MaxCalls, notesCalls)
+	if o.Timeout >= 0 {
+		o.MaxWait = cmp.Or(o.MaxWait, max(notesWait, o.Timeout))
 	}
 
-	notes, err := e.compress(ctx, span)
+	notes, err := o.compress(ctx, "WorkingNotes", span, 1, notesExcerpt)
 	if span.Tokenizer != nil {
 		// A model that was given room to think may spend it on the notes. Their
 		// middle goes, so that the goal and what is left stay.
-		notes.Text = excerpt(notes.Text, e.MaxTokens*3/2, span.Tokenizer)
+		notes.Text = excerpt(notes.Text, o.MaxTokens*3/2, span.Tokenizer)
 	}
 	return notes, err
 }

@@ -1,54 +1,34 @@
 package summarize
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 const (
-	opening = "<conversation>\n"
-	closing = "</conversation>"
-
-	// framingTokens allows for what a provider puts around two messages.
-	framingTokens = 32
-
-	// minRoom is the least that a request must be able to carry to be of use.
-	minRoom = 128
-
 	// The task takes at most one part in taskShare of a prompt, and longestTask tokens.
 	taskShare, longestTask = 6, 600
 
 	unreadNote = "<steps>[the rest omitted]</steps>\n"
 )
 
-// packer deals quotes out into prompts that each fit the window.
+// packer deals quotes out into prompts of at most room tokens.
 type packer struct {
 	quoter
-	window int
-
-	// room is the most tokens that a prompt may take.
 	room int
 
 	// task, which is quoted, and earlier open the next prompt.
 	task, earlier string
 
 	// The first quoted of the steps have been turned into quotes, of which those
-	// still to be sent are held. The rest wait until a prompt has room for them.
+	// still to be sent are held. The rest wait until a prompt may have room for them.
 	steps  [][]contextmgr.Message
 	quoted int
 	quotes []quote
-}
-
-func newPacker(q quoter, window int, request Request) (*packer, error) {
-	fixed := q.tok.Count(request.System) + request.MaxTokens + framingTokens
-	if window < fixed+minRoom {
-		return nil, fmt.Errorf("summarize: a window of %d tokens is too small: the prompt and a summary of %d need at least %d",
-			window, request.MaxTokens, fixed+minRoom)
-	}
-	return &packer{quoter: q, window: window, room: window - fixed}, nil
 }
 
 // start sets the task and the summary so far. A summary that would crowd out the
@@ -59,28 +39,31 @@ func (p *packer) start(task, earlier string) {
 		q.text = excerpt(q.text, min(p.room/taskShare, longestTask), p.tok)
 		p.task = q.String()
 	}
-	if p.tok.Count(earlier) > p.room/2 {
-		p.quotes = []quote{newQuote(earlierElement, earlier)}
-		return
+	if p.earlier = earlier; p.tok.Count(earlier) > p.room/2 {
+		p.earlier, p.quotes = "", []quote{newQuote(earlierElement, earlier)}
 	}
-	p.earlier = earlier
 }
 
-// has reports whether there is a quote at index i, and quotes steps until there is.
-func (p *packer) has(i int) bool {
-	for ; i >= len(p.quotes) && p.quoted < len(p.steps); p.quoted++ {
+// readAhead quotes the first step, and more until they would fill a prompt. It returns
+// the bytes of text that are held.
+func (p *packer) readAhead() (size int) {
+	const generousBytesPerToken = 8
+	for _, q := range p.quotes {
+		size += len(q.text)
+	}
+	for ; p.quoted < len(p.steps) && (p.quoted == 0 || size/generousBytesPerToken < p.room); p.quoted++ {
 		for _, q := range p.quoteStep(p.steps[p.quoted]) {
-			q.step = p.quoted
+			q.step, size = p.quoted, size+len(q.text)
 			p.quotes = append(p.quotes, q)
 		}
 	}
-	return i < len(p.quotes)
+	return size
 }
 
 // covered is how many steps have been sent whole.
 func (p *packer) covered() int {
-	if !p.has(0) {
-		return len(p.steps)
+	if len(p.quotes) == 0 {
+		return p.quoted
 	}
 	return p.quotes[0].step
 }
@@ -89,72 +72,50 @@ func (p *packer) covered() int {
 // prompt gives up the rest of the first step, if that is still not done: or else
 // every later summary would stop at the same place.
 func (p *packer) next(last bool) (string, error) {
-	head := opening + p.task
+	head := "<conversation>\n" + p.task
 	if p.earlier != "" {
 		head += newQuote(earlierElement, p.earlier).String()
 	}
-	// The counts of the parts need not add up to that of the whole.
-	for room := p.room - p.tok.Count(head+closing); room > 0; {
-		body, sent, remainder := p.fill(room)
-		if body == "" && len(p.quotes) > 0 {
-			break
-		}
-		givesUp := last && p.has(sent) && p.quotes[sent].step == 0
-		if givesUp {
+	givenUp := func(q quote) bool { return last && q.step == 0 }
+	// The prompt is counted whole, since the counts of its parts need not add up.
+	prompt := func(size int) string {
+		body, rest := split(p.quotes, size)
+		if slices.ContainsFunc(rest, givenUp) {
 			body += unreadNote
 		}
-		prompt := head + body + closing
-		if over := p.tok.Count(prompt) - p.room; over > 0 {
-			room -= min(over, (room+1)/2)
-			continue
-		}
-		if p.quotes = p.quotes[sent:]; remainder != "" {
-			p.quotes[0].text = remainder
-		}
-		if givesUp {
-			p.quotes = slices.DeleteFunc(p.quotes, func(q quote) bool { return q.step == 0 })
-			p.quoted = max(p.quoted, 1) // a giant earlier summary may have kept it from being reached
-		}
-		return prompt, nil
+		return head + body + "</conversation>"
 	}
-	return "", fmt.Errorf("summarize: the summary so far leaves no room in a window of %d tokens", p.window)
+	size := largest(prompt, p.readAhead(), p.room, p.tok)
+	body, rest := split(p.quotes, size)
+	text := prompt(size)
+	if body == "" && (len(rest) > 0 || p.tok.Count(text) > p.room) {
+		return "", errors.New("summarize: the summary so far leaves no room in the window")
+	}
+	p.quotes = slices.DeleteFunc(rest, givenUp)
+	return text, nil
 }
 
-// fill returns whole quotes and their number. If there is much room left after
-// them, it adds the start of the next and returns the remainder of its text.
-func (p *packer) fill(room int) (body string, sent int, remainder string) {
+// split returns the quotes that hold the first size bytes of text, and the rest. It
+// divides a quote only if the whole ones fill less than half, and then between words if it can.
+func split(quotes []quote, size int) (body string, rest []quote) {
+	const longestWord = 64
 	var b strings.Builder
-	left := room
-	for i := 0; p.has(i); i++ {
-		q := p.quotes[i]
-		if cost, ok := p.cost(q, left); ok {
-			b.WriteString(q.String())
-			left -= cost
-			continue
-		}
-		if i > 0 && left < room/2 {
-			return b.String(), i, ""
-		}
-		start := longestPrefix(q.text, left-p.tok.Count(quote{element: q.element}.String()), p.tok)
-		if start = wholeWords(start); start == "" {
-			return b.String(), i, ""
-		}
-		b.WriteString(quote{element: q.element, text: start}.String())
-		if start == q.text {
-			return b.String(), i + 1, ""
-		}
-		return b.String(), i, q.text[len(start):]
+	left := size
+	for ; len(quotes) > 0 && len(quotes[0].text) <= left; quotes = quotes[1:] {
+		b.WriteString(quotes[0].String())
+		left -= len(quotes[0].text)
 	}
-	return b.String(), len(p.quotes), ""
-}
-
-// cost counts a quote, unless it is over limit. A giant one is not counted
-// whole, since that would be done again for each of its pieces.
-func (p *packer) cost(q quote, limit int) (tokens int, ok bool) {
-	const generousBytesPerToken = 8
-	if len(q.text)/generousBytesPerToken > limit && longestPrefix(q.text, limit, p.tok) != q.text {
-		return 0, false
+	if len(quotes) == 0 || left < size/2 {
+		return b.String(), quotes
 	}
-	tokens = p.tok.Count(q.String())
-	return tokens, tokens <= limit
+	start := clip.Head(quotes[0].text, left)
+	if i := strings.LastIndexAny(start, " \n"); i > 0 && len(start)-i <= longestWord {
+		start = start[:i+1]
+	}
+	if start != "" {
+		b.WriteString(quote{element: quotes[0].element, text: start}.String())
+	}
+	rest = slices.Clone(quotes)
+	rest[0].text = rest[0].text[len(start):]
+	return b.String(), rest
 }

@@ -16,8 +16,37 @@ import (
 
 // Here a limit is in tokens, is kept only roughly, and is none if negative.
 
+// largest returns the greatest size in bytes, up to most, at which a text is within limit.
+// It searches upwards, so that its cost follows the size of the answer and not that of
+// the text, and stops within 3% of the best.
+func largest(text func(size int) string, most, limit int, tok contextmgr.Tokenizer) int {
+	if limit <= 0 {
+		return 0
+	}
+	within, over := 0, min(limit, most)
+	for tok.Count(text(over)) <= limit {
+		if over == most {
+			return most
+		}
+		within, over = over, min(2*over, most)
+	}
+	for over-within > 1+within/32 {
+		if middle := (within + over) / 2; tok.Count(text(middle)) <= limit {
+			within = middle
+		} else {
+			over = middle
+		}
+	}
+	return within
+}
+
+// longest returns as much of one end of text as is within limit.
+func longest(end func(text string, size int) string, text string, limit int, tok contextmgr.Tokenizer) string {
+	return end(text, largest(func(size int) string { return end(text, size) }, len(text), limit, tok))
+}
+
 func fits(text string, limit int, tok contextmgr.Tokenizer) bool {
-	return limit < 0 || longestPrefix(text, limit, tok) == text
+	return limit < 0 || longest(clip.Head, text, limit, tok) == text
 }
 
 // excerpt keeps the start of text, and half as much of its end.
@@ -25,7 +54,7 @@ func excerpt(text string, limit int, tok contextmgr.Tokenizer) string {
 	if fits(text, limit, tok) {
 		return text
 	}
-	head := longestPrefix(text, limit-limit/3, tok)
+	head := longest(clip.Head, text, limit-limit/3, tok)
 	rest := text[len(head):]
 	tail := longest(clip.Tail, rest, limit/3, tok)
 	middle := rest[:len(rest)-len(tail)]

@@ -81,16 +81,16 @@ var _ contextmgr.Compressor = (*OldestHalf)(nil)
 
 // Validate reports a mistake in the fields, or in a Client that has such a method
 // too. [contextmgr.New] calls it.
-func (o *OldestHalf) Validate() error { return engine{OldestHalf: *o, name: "OldestHalf"}.validate() }
+func (o *OldestHalf) Validate() error { return o.validate("OldestHalf") }
 
 // Compress summarises the oldest steps of span. It stops at MaxCalls or MaxWait, or
 // when a call fails, times out or gives an answer that is no summary. If whole
 // steps are done by then, it returns their summary and says how many they are.
 // Otherwise it returns an error and a Summary that holds only the tokens spent.
 func (o *OldestHalf) Compress(ctx context.Context, span contextmgr.Span) (contextmgr.Summary, error) {
-	e := engine{OldestHalf: *o, name: "OldestHalf", leastSteps: (len(span.Steps) + 1) / 2, excerpt: defaultExcerpt}
-	e.Prompt, e.MaxTokens = cmp.Or(e.Prompt, DefaultPrompt), cmp.Or(e.MaxTokens, defaultMaxTokens)
-	return e.compress(ctx, span)
+	filled := *o
+	filled.Prompt, filled.MaxTokens = cmp.Or(o.Prompt, DefaultPrompt), cmp.Or(o.MaxTokens, defaultMaxTokens)
+	return filled.compress(ctx, "OldestHalf", span, (len(span.Steps)+1)/2, defaultExcerpt)
 }
 
 // ReadsInPieces asks for spans that are not cut down to the budget.
