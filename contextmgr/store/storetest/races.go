@@ -1,9 +1,12 @@
 package storetest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 )
@@ -13,77 +16,65 @@ const (
 	rounds = 20
 )
 
-// race starts the racers together, half of them on each handle.
-func (c *checker) race(run func(racer int, s contextmgr.Store) error) {
-	errs := make([]error, racers)
+// race starts the racers together, half of them on each handle. It returns those that met no conflict.
+func (c *checker) race(run func(racer int, s contextmgr.Store) error) (winners []int) {
+	var errs [racers]error
 	start := make(chan struct{})
 	var running sync.WaitGroup
 	for i := range racers {
 		running.Go(func() {
 			<-start
-			errs[i] = run(i, []contextmgr.Store{c.a, c.b}[i%2])
+			errs[i] = run(i, c.handles[i%2])
 		})
 	}
 	close(start)
 	running.Wait()
-	for _, err := range errs {
-		c.fail(err)
+	for racer, err := range errs {
+		if !errors.Is(err, contextmgr.ErrConflict) {
+			c.fail(err)
+			winners = append(winners, racer)
+		}
 	}
+	return winners
 }
 
 // checkRacingWriters offers several batches for each Seq. Just one may win.
 func checkRacingWriters(c *checker) {
-	key := c.use("contested")
-	var log []contextmgr.Batch
 	for seq := int64(1); seq <= rounds && c.err == nil; seq++ {
-		won := make(chan contextmgr.Batch, racers)
-		c.race(func(racer int, s contextmgr.Store) error {
+		offer := func(racer int) contextmgr.Batch {
 			b := batch(seq, fmt.Sprint("racer ", racer))
 			b.Snapshot = seq%4 == 0 && racer < racers/2
-			err := s.Append(c.ctx, key, b)
-			if err == nil {
-				won <- b
-			}
-			return unlessConflict(err)
-		})
-		if len(won) != 1 {
-			c.fail(fmt.Errorf("%d of %d writers were told that they wrote Seq %d, want 1", len(won), racers, seq))
-			return
+			return b
 		}
-		winner := <-won
-		if winner.Snapshot {
-			log = nil
+		winners := c.race(func(racer int, s contextmgr.Store) error { return s.Append(c.ctx, "contested", offer(racer)) })
+		c.require(len(winners) == 1, "%d of %d writers were told that they wrote Seq %d, want 1", len(winners), racers, seq)
+		for _, winner := range winners {
+			c.wantAdded("contested", offer(winner))
 		}
-		log = append(log, winner)
-		c.wantLog(key, 1, log...)
 	}
 }
 
 // checkRacingErasure has everyone read, write, compact and delete one key.
 // Whatever a reader sees must be a whole log.
 func checkRacingErasure(c *checker) {
-	key := c.use("churned")
+	defer c.delete("churned")
 	c.race(func(racer int, s contextmgr.Store) error {
 		for round := range rounds {
-			log, err := s.Load(c.ctx, key, 1)
-			if err != nil {
-				return err
-			}
-			if !whole(log) {
-				return fmt.Errorf("a reader saw a broken log: %s", show(log))
-			}
-			next := batch(1, "churn")
-			next.Origin = int64(round*racers + racer)
+			log, err := s.Load(c.ctx, "churned", 1)
+			next := contextmgr.Batch{Seq: 1, Origin: int64(round*racers + racer), Data: []byte(`"churn"`), Snapshot: (round+racer)%3 == 0}
 			if len(log) > 0 {
 				next.Seq, next.Origin = log[len(log)-1].Seq+1, log[0].Origin
 			}
-			next.Snapshot = (round+racer)%3 == 0
-			if racer == 0 && round%3 == 2 {
-				err = s.Delete(c.ctx, key)
-			} else {
-				err = unlessConflict(s.Append(c.ctx, key, next))
+			switch {
+			case err != nil:
+			case !whole(log):
+				err = fmt.Errorf("a reader saw a broken log: %s", show(log))
+			case racer == 0 && round%3 == 2:
+				err = s.Delete(c.ctx, "churned")
+			default:
+				err = s.Append(c.ctx, "churned", next)
 			}
-			if err != nil {
+			if err != nil && !errors.Is(err, contextmgr.ErrConflict) {
 				return err
 			}
 		}
@@ -100,9 +91,44 @@ func whole(log []contextmgr.Batch) bool {
 	return len(log) == 0 || log[0].Seq == 1 || log[0].Snapshot
 }
 
-func unlessConflict(err error) error {
-	if errors.Is(err, contextmgr.ErrConflict) {
-		return nil
+// checkRacingSetAside has everyone meet the same damage and start afresh. Nobody
+// may move the fresh log.
+func checkRacingSetAside(c *checker, s contextmgr.AsideStore) {
+	for range rounds {
+		c.append("damaged", batch(1, "bad"))
+		winners := c.race(func(_ int, writer contextmgr.Store) error {
+			err := s.SetAside(c.ctx, "damaged", func(log []contextmgr.Batch) bool { return len(log) > 0 && log[0].Origin == origin })
+			return cmp.Or(err, writer.Append(c.ctx, "damaged", reborn(1)))
+		})
+		c.require(len(winners) == 1, "the key started afresh %d times, want once", len(winners))
+		c.want("damaged", reborn(1))
+		c.delete("damaged")
 	}
-	return err
+}
+
+// checkRacingExpiry writes to a log as it expires. Either may win, but a write
+// that is accepted, after the cutoff, must stay.
+func checkRacingExpiry(c *checker, s contextmgr.ExpiringStore) {
+	const tick = 20 * time.Millisecond // Twice the step of a kernel's coarse clock.
+	for range rounds / 2 {
+		c.append("expiring", batch(1, "one"))
+		first := c.lastWrites(s)["expiring"]
+		if first.Equal(first.Truncate(time.Second)) {
+			return // So coarse a clock would give both writes one time.
+		}
+		time.Sleep(tick)
+		winners := c.race(func(racer int, writer contextmgr.Store) error {
+			if racer == 0 {
+				return writer.Append(c.ctx, "expiring", batch(2, "two"))
+			}
+			_, err := s.Expire(c.ctx, first.Add(tick/2), func(string) bool { return false })
+			return err
+		})
+		if slices.Contains(winners, 0) {
+			c.wantAdded("expiring", batch(2, "two"))
+		} else {
+			c.want("expiring")
+		}
+		c.delete("expiring")
+	}
 }

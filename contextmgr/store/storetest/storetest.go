@@ -4,9 +4,12 @@ package storetest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -54,10 +57,11 @@ func TestStore(ctx context.Context, open func() (contextmgr.Store, error)) error
 		if err != nil {
 			return fmt.Errorf("storetest: opening the store again: %w", err)
 		}
-		c := &checker{ctx: ctx, a: first, b: second}
+		c := &checker{ctx: ctx, handles: [2]contextmgr.Store{first, second}, logs: map[string][]contextmgr.Batch{}}
 		check.run(c)
-		for _, key := range c.used {
-			c.delete(c.a, key)
+		for key, log := range c.logs {
+			c.want(key, log...) // No other key's change has touched it.
+			c.delete(key)
 		}
 		if c.err != nil {
 			failures = append(failures, fmt.Errorf("storetest: %s: %w", check.name, c.err))
@@ -66,73 +70,95 @@ func TestStore(ctx context.Context, open func() (contextmgr.Store, error)) error
 	return errors.Join(failures...)
 }
 
-// checker holds two handles on one storage, and a check's first failure.
-type checker struct {
-	ctx  context.Context
-	a, b contextmgr.Store
-	used []string
-	err  error
-}
-
-func (c *checker) fail(err error) {
-	if c.err == nil {
-		c.err = err
-	}
-}
-
-// use notes a key, to delete it after the check.
-func (c *checker) use(key string) string {
-	if !slices.Contains(c.used, key) {
-		c.used = append(c.used, key)
-	}
-	return key
-}
-
-func (c *checker) append(s contextmgr.Store, key string, batches ...contextmgr.Batch) {
-	for _, b := range batches {
-		if err := s.Append(c.ctx, c.use(key), b); err != nil {
-			c.fail(fmt.Errorf("Append(%.40q, Seq %d): %w", key, b.Seq, err))
+// ifStoreIs runs a check, on the second handle, if the store has the methods of S.
+func ifStoreIs[S contextmgr.Store](check func(*checker, S)) func(*checker) {
+	return func(c *checker) {
+		if s, ok := c.handles[1].(S); ok {
+			check(c, s)
 		}
 	}
 }
 
-func (c *checker) delete(s contextmgr.Store, key string) {
-	if err := s.Delete(c.ctx, key); err != nil {
-		c.fail(fmt.Errorf("Delete(%.40q): %w", key, err))
+// checker knows what each key should hold, and compares the store with that after every change.
+type checker struct {
+	ctx     context.Context
+	handles [2]contextmgr.Store // on one storage
+	changes int
+	logs    map[string][]contextmgr.Batch
+	err     error // the first failure
+}
+
+func (c *checker) fail(err error) { c.err = cmp.Or(c.err, err) }
+
+func (c *checker) require(holds bool, format string, args ...any) {
+	if !holds {
+		c.fail(fmt.Errorf(format, args...))
 	}
 }
 
-// wantConflict offers the batch to both handles, as changes and as a snapshot.
+// writer gives each handle two changes in a row, so that each meets both its own and the other's.
+func (c *checker) writer() contextmgr.Store {
+	c.changes++
+	return c.handles[c.changes/2%2]
+}
+
+func (c *checker) append(key string, batches ...contextmgr.Batch) {
+	for _, b := range batches {
+		given := b
+		given.Data = bytes.Clone(b.Data)
+		err := c.writer().Append(c.ctx, key, given)
+		c.require(err == nil, "Append(%.40q, Seq %d): %w", key, b.Seq, err)
+		clear(given.Data) // The caller may reuse what it passed.
+		c.wantAdded(key, b)
+	}
+}
+
+func (c *checker) delete(key string) {
+	err := c.writer().Delete(c.ctx, key)
+	c.require(err == nil, "Delete(%.40q): %w", key, err)
+	c.want(key)
+}
+
+// wantConflict offers a batch to both handles, as changes and as a snapshot.
 func (c *checker) wantConflict(key string, b contextmgr.Batch, why string) {
-	for _, s := range []contextmgr.Store{c.a, c.b} {
+	for _, s := range c.handles {
 		for _, b.Snapshot = range []bool{false, true} {
-			if err := s.Append(c.ctx, c.use(key), b); !errors.Is(err, contextmgr.ErrConflict) {
-				c.fail(fmt.Errorf("want ErrConflict for %s (Snapshot %t), got %s", why, b.Snapshot, fmt.Sprint(err)))
+			err := s.Append(c.ctx, key, b)
+			c.require(errors.Is(err, contextmgr.ErrConflict), "want ErrConflict for %s (Snapshot %t), got %v", why, b.Snapshot, err)
+		}
+	}
+	c.want(key, c.logs[key]...)
+}
+
+func (c *checker) wantAdded(key string, b contextmgr.Batch) {
+	if b.Snapshot {
+		c.logs[key] = nil
+	}
+	c.want(key, append(c.logs[key], b)...)
+}
+
+// want says what a key now holds. Both handles must give that from every Seq, and list the right keys.
+func (c *checker) want(key string, log ...contextmgr.Batch) {
+	c.logs[key] = log
+	starts := []int64{0, 1, math.MaxInt64}
+	for _, b := range log {
+		starts = append(starts, b.Seq-1, b.Seq, b.Seq+1)
+	}
+	slices.Sort(starts)
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(c.logs)), func(key string) bool { return len(c.logs[key]) == 0 })
+	for _, s := range c.handles {
+		for _, from := range slices.Compact(slices.Clone(starts)) {
+			want := slices.DeleteFunc(slices.Clone(log), func(b contextmgr.Batch) bool { return b.Seq < from })
+			got, err := s.Load(c.ctx, key, from)
+			c.require(err == nil, "Load(%.40q, %d): %w", key, from, err)
+			c.require(slices.EqualFunc(got, want, equal), "Load(%.40q, %d) = %s, want %s", key, from, show(got), show(want))
+			for _, b := range got {
+				clear(b.Data) // The caller owns what it was given.
 			}
 		}
-	}
-}
-
-func (c *checker) wantLog(key string, from int64, want ...contextmgr.Batch) {
-	for _, s := range []contextmgr.Store{c.a, c.b} {
-		got, err := s.Load(c.ctx, key, from)
-		if err != nil {
-			c.fail(fmt.Errorf("Load(%.40q, %d): %w", key, from, err))
-		} else if !slices.EqualFunc(got, want, equal) {
-			c.fail(fmt.Errorf("Load(%.40q, %d) = %s, want %s", key, from, show(got), show(want)))
-		}
-	}
-}
-
-func (c *checker) wantKeys(want ...string) {
-	want = slices.Sorted(slices.Values(want))
-	for _, s := range []contextmgr.Store{c.a, c.b} {
 		got, err := s.Keys(c.ctx)
-		if err != nil {
-			c.fail(fmt.Errorf("Keys(): %w", err))
-		} else if !slices.Equal(got, want) {
-			c.fail(fmt.Errorf("Keys() = %.20q, want %.20q", got, want))
-		}
+		c.require(err == nil, "Keys(): %w", err)
+		c.require(slices.Equal(got, keys), "Keys() = %.20q, want %.20q", got, keys)
 	}
 }
 
@@ -147,6 +173,11 @@ func snapshot(seq int64, text string) contextmgr.Batch {
 	b := batch(seq, text)
 	b.Snapshot = true
 	return b
+}
+
+// reborn is a batch of a later log under the same key.
+func reborn(seq int64) contextmgr.Batch {
+	return contextmgr.Batch{Seq: seq, Origin: origin + 1, Data: []byte(`"reborn"`)}
 }
 
 func equal(a, b contextmgr.Batch) bool {
