@@ -98,6 +98,7 @@ func requireWritten(t *testing.T, dir string) int64 {
 }
 
 func TestAKilledWriterLosesNothingAcknowledged(t *testing.T) {
+	t.Parallel()
 	kills := 200
 	if testing.Short() {
 		kills = 20
@@ -122,7 +123,7 @@ func TestAKilledWriterLosesNothingAcknowledged(t *testing.T) {
 		require.ErrorContains(t, cmd.Wait(), "killed")
 
 		acknowledged := strings.Fields(first + string(rest))
-		last, err := parseInt([]byte(acknowledged[len(acknowledged)-1]))
+		last, err := strconv.ParseInt(acknowledged[len(acknowledged)-1], 10, 64)
 		require.NoError(t, err)
 		require.Contains(t, []int64{last, last + 1}, requireWritten(t, dir))
 		if _, err := os.Stat(path + tempSuffix); err == nil || !strings.HasSuffix(string(readFile(t, path)), "\n") {

@@ -11,8 +11,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
+	"strconv"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/winnow/winnow/contextmgr"
 )
@@ -21,6 +25,10 @@ const (
 	logSuffix   = ".log"
 	tempSuffix  = ".tmp"
 	asideSuffix = ".damaged" // a folder of the logs that one key has had set aside
+
+	// lockCount is part of the stored format: processes must agree on which lock guards a
+	// log. A fixed set bounds the open files, and leaves no trace of a deleted key.
+	lockCount, lockDir = 64, "locks"
 
 	privateDir  = 0o700
 	privateFile = 0o600
@@ -33,8 +41,9 @@ const (
 // A full disk gives an error and leaves the log as it was. A folder that is emptied
 // or removed while in use is an empty store.
 type Files struct {
-	dir   string
-	locks *locks
+	dir string
+	// turns queues this process's goroutines for each lock, so that only one of them polls.
+	turns [lockCount]chan struct{}
 }
 
 var (
@@ -48,72 +57,51 @@ func OpenFiles(dir string) (*Files, error) {
 	if dir == "" {
 		return nil, errors.New("store: the folder's name is empty")
 	}
-	dir, err := filepath.Abs(dir)
+	abs, err := filepath.Abs(dir)
+	if err == nil {
+		err = makeDir(filepath.Join(abs, lockDir))
+	}
 	if err != nil {
-		return nil, fmt.Errorf("store: %w", err)
+		return nil, describe(dir, err)
 	}
-	lockDir := filepath.Join(dir, "locks")
-	if err := makeDir(lockDir); err != nil {
-		return nil, fmt.Errorf("store: %w", err)
+	s := &Files{dir: abs}
+	for i := range s.turns {
+		s.turns[i] = make(chan struct{}, 1)
 	}
-	s := &Files{dir: dir, locks: newLocks(lockDir)}
 	_, _ = s.timedSince() // Only Expire needs it, and tries again.
 	return s, nil
 }
 
 // Load returns the key's batches from a Seq on. It leaves out a last write that
 // a crash interrupted; any other fault in what it reads is [contextmgr.ErrDamaged].
-func (s *Files) Load(ctx context.Context, key string, from int64) ([]contextmgr.Batch, error) {
-	var batches []contextmgr.Batch
-	err := s.locked(ctx, keyID(key), func(path string) (err error) {
-		batches, err = loadFile(path, from)
+func (s *Files) Load(ctx context.Context, key string, from int64) (batches []contextmgr.Batch, err error) {
+	err = s.locked(ctx, keyID(key), func(path string) error {
+		log, err := readLog(path, max(1, from))
+		batches = log.batches
 		return err
 	})
-	return batches, err
-}
-
-func loadFile(path string, from int64) (batches []contextmgr.Batch, err error) {
-	err = withLog(path, os.O_RDONLY, func(_ *os.File, log logReader) (err error) {
-		batches, _, err = log.read(from)
-		return err
-	})
-	if errors.Is(err, errNoLog) {
-		return nil, nil
-	}
 	return batches, err
 }
 
 // Append adds a batch and syncs it to the disk.
 func (s *Files) Append(ctx context.Context, key string, batch contextmgr.Batch) error {
 	if err := validate(batch); err != nil {
-		return fmt.Errorf("store: %w", err)
+		return err
 	}
 	return s.locked(ctx, keyID(key), func(path string) error {
-		err := withLog(path, os.O_RDWR, func(file *os.File, log logReader) error {
-			_, end, err := log.read(math.MaxInt64)
-			switch {
-			case err != nil:
-				return err
-			case batch.Seq != end.seq || batch.Origin != log.origin:
-				return contextmgr.ErrConflict
-			case batch.Snapshot:
-				return nil // Replaced below: Windows cannot replace an open file.
-			}
-			return appendBatch(file, log, end, batch)
-		})
-		isNew := errors.Is(err, errNoLog)
-		switch {
-		case isNew && batch.Seq != 1:
+		switch log, err := readLog(path, math.MaxInt64); {
+		case err != nil:
+			return err
+		case batch.Seq != log.end.seq, log.exists() && batch.Origin != log.origin:
 			return contextmgr.ErrConflict
-		case isNew || err == nil && batch.Snapshot:
-			if batch.Erases {
-				if err := os.RemoveAll(path + asideSuffix); err != nil {
-					return err
-				}
+		case log.exists() && !batch.Snapshot:
+			return appendBatch(path, log, batch)
+		case batch.Erases:
+			if err := os.RemoveAll(path + asideSuffix); err != nil {
+				return err
 			}
-			return replaceFile(path, encodeFile(key, batch))
 		}
-		return err
+		return replaceFile(path, encodeFile(key, batch))
 	})
 }
 
@@ -124,13 +112,8 @@ func (s *Files) Keys(ctx context.Context) ([]string, error) {
 	return slices.Sorted(maps.Keys(times)), err
 }
 
-func keyOf(path string) (key string, err error) {
-	err = withLog(path, os.O_RDONLY, func(_ *os.File, log logReader) error {
-		key = log.key
-		return nil
-	})
-	return key, err
-}
+// logName matches a log, its unfinished copy and what was set aside.
+var logName = regexp.MustCompile(`^([0-9a-f]{64})\.log(?:\.tmp|\.damaged)?$`)
 
 // each visits, under its lock, the path of every log that has left any trace.
 // It goes on after a failure. An outage is reported in preference to damage,
@@ -142,10 +125,8 @@ func (s *Files) each(ctx context.Context, visit func(path string) error) error {
 	}
 	var ids []string
 	for _, entry := range entries {
-		id, rest, isLog := strings.Cut(entry.Name(), logSuffix)
-		if isLog && slices.Contains([]string{"", tempSuffix, asideSuffix}, rest) &&
-			len(id) == len(keyID("")) && strings.Trim(id, "0123456789abcdef") == "" {
-			ids = append(ids, id)
+		if name := logName.FindStringSubmatch(entry.Name()); name != nil {
+			ids = append(ids, name[1])
 		}
 	}
 	var outages, faults []error
@@ -155,7 +136,7 @@ func (s *Files) each(ctx context.Context, visit func(path string) error) error {
 			return ctx.Err()
 		case errors.Is(err, contextmgr.ErrDamaged), errors.Is(err, contextmgr.ErrNewerFormat):
 			faults = append(faults, err)
-		case !errors.Is(err, errNoLog):
+		default:
 			outages = append(outages, err)
 		}
 	}
@@ -182,8 +163,8 @@ func removeLog(path string) error {
 // ".damaged" added.
 func (s *Files) SetAside(ctx context.Context, key string, damaged func([]contextmgr.Batch) bool) error {
 	return s.locked(ctx, keyID(key), func(path string) error {
-		batches, err := loadFile(path, 1)
-		if move, err := mustMove(batches, err, damaged); !move {
+		log, err := readLog(path, 1)
+		if move := errors.Is(err, contextmgr.ErrDamaged) || len(log.batches) > 0 && damaged(log.batches); !move {
 			return err
 		}
 		aside := path + asideSuffix
@@ -201,40 +182,25 @@ func (s *Files) SetAside(ctx context.Context, key string, damaged func([]context
 // locked runs fn on the path of a log that nobody else can touch meanwhile.
 func (s *Files) locked(ctx context.Context, id string, fn func(path string) error) error {
 	path := filepath.Join(s.dir, id+logSuffix)
-	err := s.locks.hold(ctx, id, func() error { return fn(path) })
-	if err == nil || errors.Is(err, contextmgr.ErrConflict) {
-		return err
+	firstByte, _ := strconv.ParseUint(id[:2], 16, 8) // An id is hexadecimal.
+	n := firstByte % lockCount
+	select {
+	case s.turns[n] <- struct{}{}:
+		defer func() { <-s.turns[n] }()
+	case <-ctx.Done():
+		return describe(path, ctx.Err())
+	}
+	lock := flock.New(filepath.Join(s.dir, lockDir, fmt.Sprintf("%02d", n)), flock.SetPermissions(privateFile))
+	defer lock.Close()
+	_, err := lock.TryLockContext(ctx, time.Millisecond)
+	if errors.Is(err, fs.ErrNotExist) && makeDir(filepath.Dir(lock.Path())) == nil { // Someone has emptied the store's folder.
+		_, err = lock.TryLockContext(ctx, time.Millisecond)
+	}
+	if err == nil {
+		err = fn(path)
 	}
 	if _, namesFile := errors.AsType[*fs.PathError](err); namesFile {
 		return fmt.Errorf("store: %w", err)
 	}
-	return fmt.Errorf("store: %s: %w", path, err)
-}
-
-var errNoLog = errors.New("no such log")
-
-func withLog(path string, flag int, fn func(*os.File, logReader) error) error {
-	file, err := os.OpenFile(path, flag, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return errNoLog
-	}
-	if err != nil {
-		return err
-	}
-	defer file.Close() // Whatever matters has been synced.
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if info.IsDir() {
-		return fmt.Errorf("%w: it is a folder", contextmgr.ErrDamaged)
-	}
-	log, err := newLogReader(file, info.Size())
-	if err != nil {
-		return err
-	}
-	if filepath.Base(path) != keyID(log.key)+logSuffix {
-		return fmt.Errorf("%w: the file belongs to another key", contextmgr.ErrDamaged)
-	}
-	return fn(file, log)
+	return describe(path, err)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,23 +13,16 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// sinceFile, in the folder of locks, is dated when the folder was first opened
-// by a release that can expire. Nothing counts as idle from before then.
-const sinceFile = "since"
-
+// timedSince returns when the folder was first opened by a release that can expire.
+// Nothing counts as idle from before then.
 func (s *Files) timedSince() (time.Time, error) {
-	path := filepath.Join(s.locks.dir, sinceFile)
-	if since, err := modified(path); !errors.Is(err, fs.ErrNotExist) {
+	path := filepath.Join(s.dir, lockDir, "since")
+	if since, err := modified(path); err != nil || !since.IsZero() {
 		return since, err
 	}
-	if err := makeDir(s.locks.dir); err != nil {
-		return time.Time{}, err
-	}
-	if err := os.WriteFile(path, nil, privateFile); err != nil {
-		return time.Time{}, err
-	}
+	err := cmp.Or(makeDir(filepath.Dir(path)), os.WriteFile(path, nil, privateFile))
 	touch(path)
-	return modified(path)
+	return time.Now(), err
 }
 
 // LastWrites returns every key with the time that its file was last modified.
@@ -36,9 +30,9 @@ func (s *Files) timedSince() (time.Time, error) {
 func (s *Files) LastWrites(ctx context.Context) (map[string]time.Time, error) {
 	times := map[string]time.Time{}
 	err := s.each(ctx, func(path string) error {
-		key, err := keyOf(path)
-		if err == nil {
-			times[key], err = modified(path)
+		log, err := readLog(path, headerOnly)
+		if err == nil && log.exists() {
+			times[log.key], err = modified(path)
 		}
 		return err
 	})
@@ -54,22 +48,27 @@ func (s *Files) Expire(ctx context.Context, cutoff time.Time, inUse func(key str
 	}
 	var keys []string
 	err = s.each(ctx, func(path string) error {
-		if err := removeLeftovers(path, cutoff); err != nil {
+		if err := os.RemoveAll(path + tempSuffix); err != nil {
 			return err
 		}
-		if idle, err := modifiedBefore(path, cutoff); !idle || !since.Before(cutoff) {
+		setAside, err := modified(path + asideSuffix)
+		if err == nil && setAside.Before(cutoff) {
+			err = os.RemoveAll(path + asideSuffix)
+		}
+		written, statErr := modified(path)
+		if err = cmp.Or(err, statErr); err != nil || written.IsZero() || !written.Before(cutoff) || !since.Before(cutoff) {
 			return err
 		}
-		switch key, err := keyOf(path); {
+		switch log, err := readLog(path, headerOnly); {
 		case errors.Is(err, contextmgr.ErrDamaged):
 			return removeLog(path)
-		case errors.Is(err, contextmgr.ErrNewerFormat), err == nil && inUse(key):
+		case errors.Is(err, contextmgr.ErrNewerFormat), err == nil && inUse(log.key):
 			return nil
 		case err != nil:
 			return err
 		default:
 			if err = removeLog(path); err == nil {
-				keys = append(keys, key)
+				keys = append(keys, log.key)
 			}
 			return err
 		}
@@ -77,31 +76,14 @@ func (s *Files) Expire(ctx context.Context, cutoff time.Time, inUse func(key str
 	return keys, err
 }
 
-// removeLeftovers removes an unfinished copy of a log, and what was set aside
-// before cutoff.
-func removeLeftovers(path string, cutoff time.Time) error {
-	if err := os.RemoveAll(path + tempSuffix); err != nil {
-		return err
-	}
-	if old, err := modifiedBefore(path+asideSuffix, cutoff); !old {
-		return err
-	}
-	return os.RemoveAll(path + asideSuffix)
-}
-
+// modified is zero for a file that is not there.
 func modified(path string) (time.Time, error) {
 	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}, err
+	if err == nil {
+		return info.ModTime(), nil
 	}
-	return info.ModTime(), nil
-}
-
-// modifiedBefore is false of a file that is not there.
-func modifiedBefore(path string, cutoff time.Time) (bool, error) {
-	at, err := modified(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+		err = nil
 	}
-	return err == nil && at.Before(cutoff), err
+	return time.Time{}, err
 }

@@ -77,6 +77,7 @@ func walk(t *testing.T, dir string, visit func(path string, mode fs.FileMode, co
 }
 
 func TestFilesConform(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	require.NoError(t, storetest.TestStore(t.Context(), func() (contextmgr.Store, error) { return OpenFiles(dir) }))
 }
@@ -151,7 +152,7 @@ func TestKeysIgnoresStrangersAndNamesDamage(t *testing.T) {
 
 func TestWaitingForALockEndsWithTheContext(t *testing.T) {
 	s, _, log := filled(t, 0)
-	require.NoError(t, s.locks.hold(t.Context(), keyID(testKey), func() error {
+	require.NoError(t, s.locked(t.Context(), keyID(testKey), func(string) error {
 		for _, waiter := range []*Files{s, openFiles(t, s.dir)} {
 			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 			assert.ErrorIs(t, waiter.Append(ctx, testKey, numbered(2, 0)), context.DeadlineExceeded)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,10 +39,9 @@ import (
 //   - winnow_v1_writes has each conversation's last write, and winnow_v1_damaged the batches that
 //     were set aside.
 const (
-	magic       = "winnow-log "
-	fileVersion = 1
-	markOffset  = int64(len(magic + "1\n"))
-	sumLength   = len("0a1b2c3d ")
+	magic      = "winnow-log 1\n"
+	markOffset = int64(len(magic))
+	sumLength  = len("0a1b2c3d ")
 
 	kindSnapshot = "snapshot"
 	kindChanges  = "changes"
@@ -67,19 +67,6 @@ func seal(fields []byte) []byte {
 	return append(append(line, fields...), '\n')
 }
 
-// unseal returns the n fields of a line, if it is whole and its checksum holds.
-func unseal(line []byte, n int) ([][]byte, bool) {
-	if len(line) <= sumLength || line[len(line)-1] != '\n' {
-		return nil, false
-	}
-	body := line[sumLength : len(line)-1]
-	if string(line[:sumLength]) != fmt.Sprintf("%08x ", checksum(body)) {
-		return nil, false
-	}
-	fields := bytes.SplitN(body, []byte(" "), n)
-	return fields, len(fields) == n
-}
-
 func encodeMark(mark position) []byte {
 	return seal(fmt.Appendf(nil, "%019d %019d", mark.offset, mark.seq))
 }
@@ -92,72 +79,55 @@ func encodeBatch(batch contextmgr.Batch) []byte {
 	return seal(append(fmt.Appendf(nil, "%d %s ", batch.Seq, kind), batch.Data...))
 }
 
+func (h header) encode() []byte {
+	return slices.Concat([]byte(magic), encodeMark(h.mark), seal(fmt.Appendf(nil, "%d %d %s", h.origin, h.first.seq, url.PathEscape(h.key))))
+}
+
 // encodeFile returns a whole file that holds one batch.
 func encodeFile(key string, batch contextmgr.Batch) []byte {
-	file := fmt.Appendf(nil, "%s%d\n", magic, fileVersion)
-	file = append(file, encodeMark(position{})...)
-	file = append(file, seal(fmt.Appendf(nil, "%d %d %s", batch.Origin, batch.Seq, url.PathEscape(key)))...)
-	file = append(file, encodeBatch(batch)...)
+	file := append(header{key: key, origin: batch.Origin, first: position{seq: batch.Seq}}.encode(), encodeBatch(batch)...)
 	copy(file[markOffset:], encodeMark(position{int64(len(file)), batch.Seq + 1}))
 	return file
 }
 
+// decodeBatch takes only a line that is whole, and whose checksum holds.
 func decodeBatch(line []byte, origin int64) (contextmgr.Batch, bool) {
-	fields, ok := unseal(line, 3)
-	if !ok {
+	line, whole := bytes.CutSuffix(line, []byte("\n"))
+	fields := bytes.SplitN(line, []byte(" "), 4)
+	if !whole || len(fields) < 4 || string(fields[0]) != fmt.Sprintf("%08x", checksum(line[len(fields[0])+1:])) {
 		return contextmgr.Batch{}, false
 	}
-	seq, err := parseInt(fields[0])
-	kind := string(fields[1])
-	batch := contextmgr.Batch{Seq: seq, Origin: origin, Data: fields[2], Snapshot: kind == kindSnapshot}
+	seq, err := strconv.ParseInt(string(fields[1]), 10, 64)
+	kind := string(fields[2])
+	batch := contextmgr.Batch{Seq: seq, Origin: origin, Data: fields[3], Snapshot: kind == kindSnapshot}
 	return batch, err == nil && (batch.Snapshot || kind == kindChanges)
 }
 
-func readHeader(file io.Reader) (header, error) {
-	var h header
-	var lines [3][]byte
-	r := bufio.NewReaderSize(file, 512)
-	for i := range lines {
-		line, err := r.ReadBytes('\n')
+// readHeader takes only what encode would write, which checks the sums too.
+func readHeader(file io.Reader) (h header, err error) {
+	var text string
+	lines := bufio.NewReaderSize(file, 512)
+	for range 3 {
+		line, err := lines.ReadString('\n')
 		if err != nil && !errors.Is(err, io.EOF) {
 			return h, err
 		}
-		lines[i] = line
-		h.first.offset += int64(len(line))
+		text += line
 	}
-	if err := checkVersion(string(lines[0])); err != nil {
-		return h, err
-	}
-	mark, markOK := unseal(lines[1], 2)
-	name, nameOK := unseal(lines[2], 3)
-	if !markOK || !nameOK {
-		return h, fmt.Errorf("%w: its header fails the checksum", contextmgr.ErrDamaged)
-	}
-	var errs [5]error
-	h.mark.offset, errs[0] = parseInt(mark[0])
-	h.mark.seq, errs[1] = parseInt(mark[1])
-	h.origin, errs[2] = parseInt(name[0])
-	h.first.seq, errs[3] = parseInt(name[1])
-	h.key, errs[4] = url.PathUnescape(string(name[2]))
-	if errors.Join(errs[:]...) != nil || !bytes.Equal(lines[1], encodeMark(h.mark)) ||
-		h.first.seq < 1 || h.mark.seq <= h.first.seq || h.mark.offset <= h.first.offset {
-		return h, fmt.Errorf("%w: its header makes no sense", contextmgr.ErrDamaged)
+	var version int
+	var sum, name string
+	_, _ = fmt.Sscanf(text, "winnow-log %d\n%s %d %d\n%s %d %d %s", &version, &sum, &h.mark.offset, &h.mark.seq, &sum, &h.origin, &h.first.seq, &name)
+	h.key, _ = url.PathUnescape(name)
+	h.first.offset = int64(len(text))
+	switch {
+	case version > 1:
+		return h, fmt.Errorf("%w: the file has format version %d and this release reads up to 1: upgrade Winnow", contextmgr.ErrNewerFormat, version)
+	case strings.HasSuffix(text, "\r\n"):
+		return h, damage("its line endings were changed to CRLF")
+	case !strings.HasPrefix(text, magic):
+		return h, damage("it does not start with %q", magic)
+	case text != string(h.encode()), h.first.seq < 1, h.mark.seq <= h.first.seq, h.mark.offset <= h.first.offset:
+		return h, damage("its header is altered")
 	}
 	return h, nil
 }
-
-func checkVersion(line string) error {
-	if line == fmt.Sprintf("%s%d\n", magic, fileVersion) {
-		return nil
-	}
-	number, ok := strings.CutPrefix(line, magic)
-	if version, err := strconv.Atoi(strings.TrimSpace(number)); ok && err == nil && version > fileVersion {
-		return fmt.Errorf("%w: the file has format version %d and this release reads up to %d: upgrade Winnow", contextmgr.ErrNewerFormat, version, fileVersion)
-	}
-	if ok && strings.HasSuffix(line, "\r\n") {
-		return fmt.Errorf("%w: its line endings were changed to CRLF", contextmgr.ErrDamaged)
-	}
-	return fmt.Errorf("%w: it does not start with %q", contextmgr.ErrDamaged, magic+strconv.Itoa(fileVersion))
-}
-
-func parseInt(field []byte) (int64, error) { return strconv.ParseInt(string(field), 10, 64) }

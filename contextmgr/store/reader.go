@@ -4,73 +4,102 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
 
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// logReader reads one log file. It never changes it.
-type logReader struct {
+// logFile is what has been read of one log.
+type logFile struct {
 	header
-	file io.ReaderAt
-	size int64
+	size    int64
+	batches []contextmgr.Batch
+	end     position // where the next batch belongs
 }
 
-func newLogReader(file io.ReaderAt, size int64) (logReader, error) {
-	h, err := readHeader(io.NewSectionReader(file, 0, size))
-	return logReader{header: h, file: file, size: size}, err
-}
+func (l logFile) exists() bool { return l.size > 0 }
 
-// read returns the batches from a Seq on, and where the next one belongs. It
-// reads only those batches and what follows the mark.
-func (r logReader) read(from int64) ([]contextmgr.Batch, position, error) {
-	if r.size < r.mark.offset {
-		return nil, position{}, fmt.Errorf("%w: it was cut to %d bytes from at least %d", contextmgr.ErrDamaged, r.size, r.mark.offset)
+// headerOnly is a Seq from which nothing but the header is read.
+const headerOnly = math.MinInt64
+
+// readLog reads a log's batches from a Seq on. A missing file is an empty log.
+func readLog(path string, from int64) (logFile, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return logFile{end: position{seq: 1}}, nil
+	} else if err != nil {
+		return logFile{}, err
 	}
-	at, err := r.seek(from)
+	defer file.Close()
+	info, err := file.Stat()
 	if err != nil {
-		return nil, at, err
+		return logFile{}, err
+	} else if info.IsDir() {
+		return logFile{}, damage("it is a folder")
 	}
-	var batches []contextmgr.Batch
-	lines := bufio.NewReader(io.NewSectionReader(r.file, at.offset, r.size-at.offset))
-	for at.offset < r.size {
+	log, err := decodeLog(file, info.Size(), from)
+	if err != nil {
+		return logFile{}, err
+	} else if filepath.Base(path) != keyID(log.key)+logSuffix {
+		return logFile{}, damage("the file belongs to another key")
+	}
+	return log, nil
+}
+
+// decodeLog reads only the header, the batches asked for and what follows the mark.
+func decodeLog(file io.ReaderAt, size, from int64) (l logFile, err error) {
+	l.size = size
+	if l.header, err = readHeader(io.NewSectionReader(file, 0, size)); err != nil || from == headerOnly {
+		return l, err
+	}
+	if size < l.mark.offset {
+		return l, damage("it was cut to %d bytes from at least %d", size, l.mark.offset)
+	}
+	if l.end, err = l.seek(file, from); err != nil {
+		return l, err
+	}
+	lines := bufio.NewReader(io.NewSectionReader(file, l.end.offset, size-l.end.offset))
+	for l.end.offset < size {
 		line, err := lines.ReadBytes('\n')
 		if err != nil && (!errors.Is(err, io.EOF) || len(line) == 0) {
-			return nil, at, err
+			return l, err
 		}
-		batch, ok := decodeBatch(line, r.origin)
-		if !ok && r.torn(line, at.offset) {
+		batch, ok := decodeBatch(line, l.origin)
+		if !ok && l.torn(line) {
 			break
 		}
-		if !ok || batch.Seq != at.seq {
-			return nil, at, fmt.Errorf("%w: batch %d, at byte %d, is altered or missing", contextmgr.ErrDamaged, at.seq, at.offset)
+		if !ok || batch.Seq != l.end.seq {
+			return l, damage("batch %d, at byte %d, is altered or missing", l.end.seq, l.end.offset)
 		}
 		if batch.Seq >= from {
-			batches = append(batches, batch)
+			l.batches = append(l.batches, batch)
 		}
-		at = position{at.offset + int64(len(line)), at.seq + 1}
-		if (at.seq == r.mark.seq) != (at.offset == r.mark.offset) {
-			return nil, at, fmt.Errorf("%w: batch %d does not end where the header says", contextmgr.ErrDamaged, batch.Seq)
+		l.end = position{l.end.offset + int64(len(line)), batch.Seq + 1}
+		if (l.end.seq == l.mark.seq) != (l.end.offset == l.mark.offset) {
+			return l, damage("batch %d does not end where the header says", batch.Seq)
 		}
 	}
-	return batches, at, nil
+	return l, nil
 }
 
 // seek finds a batch by counting lines back from the mark.
-func (r logReader) seek(seq int64) (position, error) {
+func (h header) seek(file io.ReaderAt, seq int64) (position, error) {
 	switch {
-	case seq <= r.first.seq:
-		return r.first, nil
-	case seq >= r.mark.seq:
-		return r.mark, nil
+	case seq <= h.first.seq:
+		return h.first, nil
+	case seq >= h.mark.seq:
+		return h.mark, nil
 	}
-	newlines := r.mark.seq - seq + 1
+	newlines := h.mark.seq - seq + 1
 	buffer := make([]byte, 8<<10)
-	for end := r.mark.offset; end > r.first.offset; {
-		start := max(r.first.offset, end-int64(len(buffer)))
+	for end := h.mark.offset; end > h.first.offset; {
+		start := max(h.first.offset, end-int64(len(buffer)))
 		chunk := buffer[:end-start]
-		if _, err := r.file.ReadAt(chunk, start); err != nil {
+		if _, err := file.ReadAt(chunk, start); err != nil {
 			return position{}, err
 		}
 		for i := bytes.LastIndexByte(chunk, '\n'); i >= 0; i = bytes.LastIndexByte(chunk[:i], '\n') {
@@ -80,36 +109,24 @@ func (r logReader) seek(seq int64) (position, error) {
 		}
 		end = start
 	}
-	return r.first, nil // Lines are missing, and reading them all will say which.
+	return h.first, nil // Lines are missing, and reading them all will say which.
 }
 
-// torn reports whether a bad line is a write that a crash interrupted, as
+// torn reports whether a bad line at the end is a write that a crash interrupted, as
 // opposed to one that was finished and damaged later.
-func (r logReader) torn(line []byte, offset int64) bool {
-	if offset < r.mark.offset || offset+int64(len(line)) < r.size {
+func (l logFile) torn(line []byte) bool {
+	if l.end.offset < l.mark.offset || l.end.offset+int64(len(line)) < l.size {
 		return false
 	}
-	if hasBlankSector(line, offset) {
-		return true
-	}
-	last := len(line) - 1
-	if line[last] == '\n' {
-		return false
-	}
-	_, onlyNewlineChanged := decodeBatch(append(line[:last:last], '\n'), r.origin)
-	return !onlyNewlineChanged
-}
-
-// hasBlankSector finds what a power cut leaves when the file has grown but
-// some of its data has not reached the disk. No batch holds a NUL.
-func hasBlankSector(line []byte, offset int64) bool {
+	// A power cut leaves a blank sector if the file has grown but some of its data
+	// has not reached the disk. No batch holds a NUL.
 	const sector = 512
-	for room := int(sector - offset%sector); len(line) > 0; room = sector {
-		n := min(room, len(line))
-		if len(bytes.TrimLeft(line[:n], "\x00")) == 0 {
+	for start := -int(l.end.offset % sector); start < len(line); start += sector {
+		if len(bytes.TrimLeft(line[max(0, start):min(start+sector, len(line))], "\x00")) == 0 {
 			return true
 		}
-		line = line[n:]
 	}
-	return false
+	last := len(line) - 1
+	_, onlyNewlineChanged := decodeBatch(append(line[:last:last], '\n'), l.origin)
+	return line[last] != '\n' && !onlyNewlineChanged
 }

@@ -14,12 +14,8 @@ import (
 )
 
 func decode(content []byte, from int64) ([]contextmgr.Batch, error) {
-	log, err := newLogReader(bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		return nil, err
-	}
-	batches, _, err := log.read(from)
-	return batches, err
+	log, err := decodeLog(bytes.NewReader(content), int64(len(content)), max(1, from))
+	return log.batches, err
 }
 
 func TestACutFileIsTornOnlyWithinTheLastWrite(t *testing.T) {
@@ -132,12 +128,10 @@ func TestCatchingUpReadsOnlyTheEnd(t *testing.T) {
 	content := longLog(n, 200)
 	for from, want := range map[int64]int{math.MaxInt64: 0, n: 1, n - 99: 100} {
 		file := &countingReader{ReaderAt: bytes.NewReader(content)}
-		log, err := newLogReader(file, int64(len(content)))
+		log, err := decodeLog(file, int64(len(content)), from)
 		require.NoError(t, err)
-		batches, end, err := log.read(from)
-		require.NoError(t, err)
-		assert.Len(t, batches, want)
-		assert.Equal(t, position{int64(len(content)), n + 1}, end)
+		assert.Len(t, log.batches, want)
+		assert.Equal(t, position{int64(len(content)), n + 1}, log.end)
 		assert.Less(t, file.bytes, 1024+want*600)
 	}
 }

@@ -12,18 +12,23 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// mustMove reports whether SetAside has work to do, given all that a Load found.
-func mustMove(batches []contextmgr.Batch, loadErr error, damaged func([]contextmgr.Batch) bool) (bool, error) {
-	if errors.Is(loadErr, contextmgr.ErrDamaged) {
-		return true, nil
+// describe says what failed, if anything did.
+func describe(what string, err error) error {
+	if err == nil || errors.Is(err, contextmgr.ErrConflict) {
+		return err
 	}
-	return loadErr == nil && len(batches) > 0 && damaged(batches), loadErr
+	return fmt.Errorf("store: %s: %w", what, err)
+}
+
+func damage(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", contextmgr.ErrDamaged, fmt.Errorf(format, args...))
 }
 
 // keyID gives any key a name that is safe in a path and short enough to index.
@@ -36,7 +41,7 @@ func checksum(data []byte) uint32 { return crc32.ChecksumIEEE(data) }
 
 func validate(batch contextmgr.Batch) error {
 	if bytes.IndexByte(batch.Data, '\n') >= 0 || bytes.IndexByte(batch.Data, 0) >= 0 || !utf8.Valid(batch.Data) {
-		return errors.New("a batch must be one line of UTF-8 with no NUL")
+		return errors.New("store: a batch must be one line of UTF-8 with no NUL")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,11 +12,17 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// appendBatch writes a batch at end, in place of any torn write there.
-func appendBatch(file *os.File, log logReader, end position, batch contextmgr.Batch) error {
+// appendBatch writes a batch at the log's end, in place of any torn write there.
+func appendBatch(path string, log logFile, batch contextmgr.Batch) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close() // Whatever matters has been synced.
+	end := log.end
 	if end.seq == log.first.seq+1 {
 		// Whoever renamed this file into place may have died before syncing that.
-		if err := syncDir(filepath.Dir(file.Name())); err != nil {
+		if err := syncDir(filepath.Dir(path)); err != nil {
 			return err
 		}
 	}
@@ -29,7 +36,7 @@ func appendBatch(file *os.File, log logReader, end position, batch contextmgr.Ba
 	}
 	// The batch is safe, and a mark that lags only makes the next read longer.
 	_, _ = file.WriteAt(encodeMark(end), markOffset)
-	touch(file.Name())
+	touch(path)
 	return nil
 }
 
@@ -64,17 +71,10 @@ func writeSynced(file *os.File, data []byte, offset int64) error {
 
 // makeDir is [os.MkdirAll] with each new folder synced into its parent.
 func makeDir(dir string) error {
-	parent := filepath.Dir(dir)
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
-		return os.MkdirAll(dir, privateDir)
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && filepath.Dir(dir) != dir {
+		return cmp.Or(makeDir(filepath.Dir(dir)), os.MkdirAll(dir, privateDir), syncDir(filepath.Dir(dir)))
 	}
-	if err := makeDir(parent); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, privateDir); err != nil {
-		return err
-	}
-	return syncDir(parent)
+	return os.MkdirAll(dir, privateDir)
 }
 
 func syncDir(dir string) error {
