@@ -72,7 +72,7 @@ func TestViewIsWhatTheModelGets(t *testing.T) {
 	for i, m := range sent.Messages {
 		assert.Equal(t, m.ID, view.Items[i].Message.ID)
 		assert.Equal(t, m.Parts[0].Text, view.Items[i].Message.Parts[0].Text)
-		_, sizes := peek(conv)
+		_, sizes := inner(conv).Peek()
 		assert.Equal(t, sizes[i], view.Items[i].Tokens)
 	}
 	u := get[usage](api, "usage")

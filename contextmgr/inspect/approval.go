@@ -19,24 +19,22 @@ type suggestion struct {
 	Tokens     int     `json:"tokens"`
 }
 
-func readPending(conv *contextmgr.Conversation, q query) page[suggestion] {
-	all := conv.Pending()
-	return paginate(q, len(all), func(i int) suggestion {
-		s := all[i]
+func readPending(r request, conv *contextmgr.Conversation) (any, error) {
+	return paginate(r, conv.Pending(), func(s contextmgr.Suggestion) suggestion {
 		// If a rewind has just taken the message, the next answer will lack it too.
 		m, _ := conv.Message(s.Message)
 		m.ID = s.Message
-		return suggestion{Message: newMessage(m, q.maxText), Reason: s.Reason, Confidence: finite(s.Confidence), Tokens: s.Tokens}
-	})
+		return suggestion{Message: r.message(m), Reason: s.Reason, Confidence: finite(s.Confidence), Tokens: s.Tokens}
+	}), nil
 }
 
 // approve notes each approval, so that the page can say what became of it.
-func (s *server) approve(conv *contextmgr.Conversation, q query, selected selection) error {
-	if err := onMessages((*contextmgr.Conversation).Approve)(conv, q, selected); err != nil {
+func approve(r request, conv *contextmgr.Conversation, selected selection) error {
+	if err := onMessages((*contextmgr.Conversation).Approve)(r, conv, selected); err != nil {
 		return err
 	}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(selected.IDs))) {
-		s.events.add(newEvent(contextmgr.Event{Kind: eventApproved, Channel: q.key, Messages: []contextmgr.ID{id}}), s.maxEvents)
+		r.OnEvent(contextmgr.Event{Kind: eventApproved, Channel: r.key, Messages: []contextmgr.ID{id}})
 	}
 	return nil
 }
@@ -50,57 +48,44 @@ type approval struct {
 }
 
 // readApproved has those that wait from the conversation. Only events tell of an overruling.
-func (s *server) readApproved(conv *contextmgr.Conversation, q query) page[approval] {
+func readApproved(r request, conv *contextmgr.Conversation) (any, error) {
 	waiting := inner(conv).Approved()
 	listed, settled := slices.Sorted(maps.Keys(waiting)), map[contextmgr.ID]bool{}
-	for _, id := range listed {
-		settled[id] = true
-	}
 	for _, a := range conv.Archive() {
 		settled[a.Message.ID] = true
 	}
 	// The events are newest first, so a rejection is met before its approval.
 	causes := map[contextmgr.ID]string{}
-	for _, e := range s.events.of(q.key) {
-		if len(e.IDs) != 1 || settled[e.IDs[0]] {
+	for _, e := range r.events.of(r.key) {
+		if len(e.IDs) != 1 || settled[e.IDs[0]] || slices.Contains(listed, e.IDs[0]) {
 			continue
 		}
-		switch id := e.IDs[0]; contextmgr.EventKind(e.Kind) {
+		switch id := e.IDs[0]; e.Kind {
 		case contextmgr.EventPruneRejected:
 			causes[id] = e.Detail
-		case contextmgr.EventPruneSuggestion:
+		case contextmgr.EventPruneSuggestion, eventApproved:
 			settled[id] = true
-		case eventApproved:
-			settled[id] = true
-			if _, ok := conv.Message(id); ok && causes[id] != "" {
+			if _, ok := conv.Message(id); ok && e.Kind == eventApproved && causes[id] != "" {
 				listed = append(listed, id)
 			}
 		}
 	}
-	return paginate(q, len(listed), func(i int) approval {
-		m, _ := conv.Message(listed[i])
-		cause, overruled := causes[m.ID]
-		return approval{Message: newMessage(m, q.maxText), WaitsFor: waiting[m.ID], Overruled: overruled, Cause: rootCause(conv, m, cause, causes)}
-	})
+	return paginate(r, listed, func(id contextmgr.ID) approval {
+		m, _ := conv.Message(id)
+		return approval{Message: r.message(m), WaitsFor: waiting[id], Overruled: causes[id] != "", Cause: rootCause(conv, id, causes)}
+	}), nil
 }
 
 // rootCause names the result that keeps a call in the view. The Conversation
 // cannot: it no longer knows of a suggestion that was turned down.
-func rootCause(conv *contextmgr.Conversation, call contextmgr.Message, cause string, causes map[contextmgr.ID]string) string {
+func rootCause(conv *contextmgr.Conversation, call contextmgr.ID, causes map[contextmgr.ID]string) string {
 	const together = "a tool call and its results go together"
-	if !strings.HasPrefix(cause, together) {
-		return cause
-	}
-	for _, id := range slices.Sorted(maps.Keys(causes)) {
-		if result, _ := conv.Message(id); id > call.ID && answers(result, call) {
-			return fmt.Sprintf("%s, and %v stays: %s", together, id, causes[id])
+	if strings.HasPrefix(causes[call], together) {
+		for _, result := range inner(conv).ErasedWith(call) {
+			if result > call && causes[result] != "" {
+				return fmt.Sprintf("%s, and %v stays: %s", together, result, causes[result])
+			}
 		}
 	}
-	return cause
-}
-
-func answers(result, call contextmgr.Message) bool {
-	return slices.ContainsFunc(result.Parts, func(r contextmgr.Part) bool {
-		return r.Kind == contextmgr.PartToolResult && slices.ContainsFunc(call.Parts, func(c contextmgr.Part) bool { return c.CallID == r.CallID })
-	})
+	return causes[call]
 }

@@ -34,15 +34,15 @@ func confide(t *testing.T, in *Inspector, channels *contextmgr.Channels) {
 }
 
 // holding returns the routes whose answers hold the secret.
-func holding(api client) (routes []string) {
-	for name, route := range newServer(nil, &Inspector{}).routes {
+func holding(api client) (found []string) {
+	for name, route := range routes {
 		for _, search := range []string{"", "&q=account", "&q=noted"} {
-			if route[http.MethodGet] != nil && strings.Contains(api.call(http.MethodGet, "/api/"+name+"?key=a&id=3"+search, "").Body.String(), secret) {
-				routes = append(routes, name)
+			if route.get != nil && strings.Contains(api.call(http.MethodGet, "/api/"+name+"?key=a&id=3"+search, "").Body.String(), secret) {
+				found = append(found, name)
 			}
 		}
 	}
-	return routes
+	return found
 }
 
 func TestNoAnswerHoldsErasedText(t *testing.T) {
@@ -72,7 +72,7 @@ func TestNoAnswerHoldsErasedText(t *testing.T) {
 					assert.NotContains(t, e.Detail+e.Error, secret, "it leaves memory at once")
 				}
 			case "the replica that added it":
-				in.events.change("a", func(e *event) { e.gone = true })
+				in.events.change("a", func(e *event) { e.added = 0 })
 				fallthrough
 			default:
 				require.NoError(t, open(&Inspector{}).Update(t.Context(), "a", erase))

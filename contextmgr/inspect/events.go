@@ -33,34 +33,37 @@ func (in *Inspector) OnEvent(e contextmgr.Event) {
 	case e.Kind == contextmgr.EventErased || e.Kind == contextmgr.EventRewound:
 		gone := slices.Sorted(slices.Values(e.Messages))
 		in.events.change(e.Channel, func(old *event) {
-			if _, is := slices.BinarySearch(gone, old.added()); is {
-				old.gone = true
+			if _, is := slices.BinarySearch(gone, old.added); is {
+				old.added = 0
 			}
 			if e.Kind == contextmgr.EventErased {
 				old.forgetText()
 			}
 		})
 	case e.Kind == contextmgr.EventMessageAdded && slices.Contains(e.Messages, 1):
-		in.events.dropPredecessor(e.Channel)
+		// The key has a new conversation. Of the old one's events, the last few that
+		// name no message stay, as they may say why it went.
+		dropping := false
+		in.events.change(e.Channel, func(old *event) {
+			if dropping = dropping || old.Count > 0; dropping {
+				*old = event{}
+			}
+		})
 	}
-	in.events.add(newEvent(e), in.MaxEvents)
-}
-
-func newEvent(e contextmgr.Event) *event {
 	kept := &event{
-		Time:       time.Now().UTC(),
-		Kind:       string(e.Kind),
-		IDs:        firstIDs(e.Messages),
-		Count:      len(e.Messages),
-		Tokens:     e.Tokens,
-		Confidence: finite(e.Confidence),
-		Detail:     eventText(e.Detail),
-		channel:    sha256.Sum256([]byte(e.Channel)),
+		Time: time.Now().UTC(), Kind: e.Kind, IDs: firstIDs(e.Messages), Count: len(e.Messages), Tokens: e.Tokens,
+		Confidence: finite(e.Confidence), Detail: eventText(e.Detail), channel: sha256.Sum256([]byte(e.Channel)),
 	}
 	if e.Err != nil {
 		kept.Error = eventText(e.Err.Error())
 	}
-	return kept
+	// System prompts come and go unannounced.
+	if e.Kind == contextmgr.EventMessageAdded && len(e.Messages) > 0 && e.Detail != string(contextmgr.RoleSystem) {
+		kept.added = e.Messages[0]
+	}
+	if in.MaxEvents >= 0 {
+		in.events.add(kept, cmp.Or(in.MaxEvents, defaultMaxEvents))
+	}
 }
 
 func firstIDs(ids []contextmgr.ID) []contextmgr.ID {
@@ -76,39 +79,30 @@ func eventText(text string) string {
 }
 
 type event struct {
-	Number     int             `json:"number"`
-	Time       time.Time       `json:"time"`
-	Kind       string          `json:"kind"`
-	IDs        []contextmgr.ID `json:"ids"`
-	Count      int             `json:"count"`
-	Tokens     int             `json:"tokens"`
-	Confidence float64         `json:"confidence,omitempty"`
-	Detail     string          `json:"detail,omitempty"`
-	Error      string          `json:"error,omitempty"`
-	Redacted   bool            `json:"redacted,omitempty"`
+	Number     int                  `json:"number"`
+	Time       time.Time            `json:"time"`
+	Kind       contextmgr.EventKind `json:"kind"`
+	IDs        []contextmgr.ID      `json:"ids"`
+	Count      int                  `json:"count"`
+	Tokens     int                  `json:"tokens"`
+	Confidence float64              `json:"confidence,omitempty"`
+	Detail     string               `json:"detail,omitempty"`
+	Error      string               `json:"error,omitempty"`
+	Redacted   bool                 `json:"redacted,omitempty"`
 
 	// channel is a digest, since a key may be of any length.
 	channel [sha256.Size]byte
 
-	// gone says that the message which it added is known to have left the log.
-	gone bool
-
+	// added is the message whose arrival it reports, until that is known to have left the log.
+	added contextmgr.ID
 	// erasure is the latest of its conversation's that it has been checked against.
 	erasure engine.LastErasure
-}
-
-// added returns the message whose arrival e reports, or zero.
-func (e *event) added() contextmgr.ID {
-	if e.Kind != string(contextmgr.EventMessageAdded) || len(e.IDs) == 0 {
-		return 0
-	}
-	return e.IDs[0]
 }
 
 // forgetText keeps only details that are known to be in Winnow's own words. A
 // model's reason, a query or an error may quote any message.
 func (e *event) forgetText() {
-	switch contextmgr.EventKind(e.Kind) {
+	switch e.Kind {
 	case contextmgr.EventMessageAdded, contextmgr.EventPruneRejected, contextmgr.EventErased:
 	default:
 		e.Redacted = e.Redacted || e.Detail != "" || e.Error != ""
@@ -119,7 +113,7 @@ func (e *event) forgetText() {
 // mentions reports whether the event, as the page words it, holds a term.
 func (e *event) mentions(term string) bool {
 	holds := func(field string) bool { return strings.Contains(folded(field), term) }
-	return holds(e.Kind) || holds(e.Detail) || holds(e.Error) ||
+	return holds(string(e.Kind)) || holds(e.Detail) || holds(e.Error) ||
 		slices.ContainsFunc(e.IDs, func(id contextmgr.ID) bool { return holds(id.String()) })
 }
 
@@ -131,9 +125,6 @@ type eventLog struct {
 }
 
 func (l *eventLog) add(e *event, capacity int) {
-	if capacity = cmp.Or(capacity, defaultMaxEvents); capacity < 0 {
-		return
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e.Number = l.added + 1
@@ -163,56 +154,36 @@ func (l *eventLog) of(key string) (events []event) {
 	return events
 }
 
-// dropPredecessor is for a key that has a new conversation. Of the old one's events
-// it keeps the last few that name no message, which may say why it went.
-func (l *eventLog) dropPredecessor(key string) {
-	old := false
-	l.change(key, func(e *event) {
-		if old = old || e.Count > 0; old {
-			*e = event{}
-		}
-	})
-}
-
-// noticeErasures clears the events that may have come before another replica's erasure.
-func (l *eventLog) noticeErasures(key string, conv *contextmgr.Conversation) {
-	l.noticeGone(key, conv)
-	erasure := inner(conv).LastErasure()
-	if erasure.Number == 0 {
-		return
-	}
-	// Events are known to be later from the first that was checked, or that added
-	// a message after it.
+// catchUp takes the text out of events that may quote what went with no event to say so,
+// as when another replica erased a message, or was sent a history without it.
+func (l *eventLog) catchUp(key string, conv *contextmgr.Conversation) {
+	erasure, gone := inner(conv).LastErasure(), map[int]bool{}
+	// Events are known to be later than the erasure from the first that was checked
+	// against it, or that added a message after it.
 	firstLater := math.MaxInt
 	for _, e := range l.of(key) {
-		if e.erasure == erasure || int(e.added()) > erasure.LastID {
+		if e.erasure == erasure || int(e.added) > erasure.LastID {
 			firstLater = e.Number
 		}
-	}
-	l.change(key, func(e *event) {
-		if e.erasure = erasure; e.Number < firstLater {
-			e.forgetText()
-		}
-	})
-}
-
-// noticeGone looks for messages that have gone with no event to say so, as when
-// another replica deleted the conversation or was sent a history without them.
-func (l *eventLog) noticeGone(key string, conv *contextmgr.Conversation) {
-	gone := map[int]bool{}
-	for _, e := range l.of(key) {
-		// System prompts come and go unannounced.
-		if e.added() == 0 || e.gone || e.Detail == string(contextmgr.RoleSystem) {
-			continue
-		}
-		if _, ok := conv.Message(e.added()); !ok {
+		if _, there := conv.Message(e.added); e.added != 0 && !there {
 			gone[e.Number] = true
 		}
 	}
-	if len(gone) > 0 {
-		l.change(key, func(e *event) {
-			e.gone = e.gone || gone[e.Number]
+	l.change(key, func(e *event) {
+		if e.erasure = erasure; len(gone) > 0 || e.Number < firstLater && erasure.Number > 0 {
 			e.forgetText()
-		})
-	}
+		}
+		if gone[e.Number] {
+			e.added = 0
+		}
+	})
+}
+
+func readEvents(r request, conv *contextmgr.Conversation) (any, error) {
+	r.events.catchUp(r.key, conv)
+	kinds, terms := strings.Split(r.kind, ","), termsOf(r.search)
+	events := slices.DeleteFunc(r.events.of(r.key), func(e event) bool {
+		return r.kind != "" && !slices.Contains(kinds, string(e.Kind)) || count(terms, e.mentions) < len(terms)
+	})
+	return paginate(r, events, func(e event) event { return e }), nil
 }

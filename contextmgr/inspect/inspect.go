@@ -43,27 +43,20 @@ type Inspector struct {
 // Handler serves every conversation in channels. It can be mounted under any
 // path, with or without [http.StripPrefix].
 func (in *Inspector) Handler(channels *contextmgr.Channels) http.Handler {
-	return in.handler(channels)
-}
-
-// observing reports whether a transport only works out the views, and sends none.
-func observing(from source) bool {
-	channels, ok := from.(*contextmgr.Channels)
-	return ok && (*engine.Channels)(channels).Observing
+	return in.handler(&server{source: channels, observing: (*engine.Channels)(channels).Observing})
 }
 
 // ConversationHandler is like [Inspector.Handler] for one conversation that
 // belongs to no Channels. Its key is the empty string.
 func (in *Inspector) ConversationHandler(conv *contextmgr.Conversation) http.Handler {
-	return in.handler(single{conv})
+	return in.handler(&server{source: single{conv}})
 }
 
-func (in *Inspector) handler(from source) http.Handler {
-	var h http.Handler = newServer(from, in)
-	if in.Middleware != nil {
-		h = in.Middleware(h)
+func (in *Inspector) handler(s *server) http.Handler {
+	if s.Inspector = in; in.Middleware != nil {
+		return in.Middleware(s)
 	}
-	return h
+	return s
 }
 
 // source is the part of [contextmgr.Channels] that the inspector uses.
@@ -98,3 +91,6 @@ func (s single) Erase(ctx context.Context, key string, messages ...contextmgr.ID
 func (s single) Update(ctx context.Context, key string, fn func(*contextmgr.Conversation) error) error {
 	return s.Read(ctx, key, fn)
 }
+
+// inner has what the page needs beyond the documented API.
+func inner(conv *contextmgr.Conversation) *engine.Conversation { return (*engine.Conversation)(conv) }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	searching "github.com/winnow/winnow/internal/search"
-	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
@@ -46,27 +45,29 @@ type match struct {
 
 // sentText is a message of the view, as it is compared.
 type sentText struct {
-	id          contextmgr.ID
-	text, lower string
-	words       func() map[string]bool
+	id    contextmgr.ID
+	text  string
+	holds func(word string) bool
 }
 
 func sentTexts(view contextmgr.View) []sentText {
 	texts := make([]sentText, len(view.Messages))
 	for i, m := range view.Messages {
 		text := markup.Instructions.Cut(textOf(m))
-		texts[i] = sentText{m.ID, text, strings.ToLower(text), sync.OnceValue(func() map[string]bool { return wordSet(text) })}
+		lower := strings.ToLower(text)
+		words := sync.OnceValue(func() []string { return slices.Sorted(slices.Values(wordPattern.FindAllString(lower, -1))) })
+		texts[i] = sentText{m.ID, text, func(word string) (whole bool) {
+			if word = strings.ToLower(word); strings.Contains(lower, word) {
+				_, whole = slices.BinarySearch(words(), word)
+			}
+			return whole
+		}}
 	}
 	return texts
 }
 
-func (t sentText) holds(word string) bool {
-	word = strings.ToLower(word)
-	return strings.Contains(t.lower, word) && t.words()[word]
-}
-
 func newMatch(m contextmgr.Message, query string, view []sentText) *match {
-	excerpt := wholeWords(searching.Excerpt(textOf(m), query, excerptBytes))
+	excerpt := excerptOf(textOf(m), query, excerptBytes)
 	marked := matchingWords(excerpt, query)
 	found := &match{Excerpt: markWords(excerpt, marked), Sent: "none"}
 
@@ -82,10 +83,7 @@ func newMatch(m contextmgr.Message, query string, view []sentText) *match {
 	var best sentText
 	most := 0
 	for _, sent := range view {
-		if !slices.ContainsFunc(asked, sent.holds) {
-			continue
-		}
-		if n := count(fact, sent.holds); n > most {
+		if n := count(fact, sent.holds); n > most && slices.ContainsFunc(asked, sent.holds) {
 			best, most = sent, n
 		}
 	}
@@ -93,15 +91,17 @@ func newMatch(m contextmgr.Message, query string, view []sentText) *match {
 		return found
 	}
 	found.Sent, found.SentIn = "all", best.id
-	found.SentExcerpt = markWords(wholeWords(searching.Excerpt(best.text, clause, excerptBytes/2)), fact)
+	found.SentExcerpt = markWords(excerptOf(best.text, clause, excerptBytes/2), fact)
 	if found.Missing = slices.DeleteFunc(fact, best.holds); len(found.Missing) > 0 {
 		found.Sent = "part"
 	}
 	return found
 }
 
-// wholeWords keeps the stump of a word from counting as part of a fact.
-func wholeWords(excerpt string) string { return cutWord.ReplaceAllString(excerpt, "…") }
+// excerptOf leaves out the stump of a word, which would count as part of a fact.
+func excerptOf(text, query string, size int) string {
+	return cutWord.ReplaceAllString(searching.Excerpt(text, query, size), "…")
+}
 
 // matchingWords asks the archive's own search which words of text match, so that
 // what is marked is what was found.
@@ -130,31 +130,10 @@ func distinctWords(text string) (words []string) {
 	return words
 }
 
-func wordSet(text string) map[string]bool {
-	set := map[string]bool{}
-	for _, word := range wordPattern.FindAllString(text, -1) {
-		set[strings.ToLower(word)] = true
-	}
-	return set
-}
-
 func markWords(text string, words []string) []span {
 	return mark(text, slices.DeleteFunc(wordPattern.FindAllStringIndex(text, -1), func(at []int) bool {
 		return !slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, text[at[0]:at[1]]) })
 	}))
-}
-
-// literalMatch returns the text around the first of the words, with each marked.
-func literalMatch(text string, words []string) []span {
-	if text == "" {
-		return nil
-	}
-	pattern := termsPattern(words)
-	if at := pattern.FindStringIndex(text); at != nil && at[0] > glanceBytes/4 {
-		text = "…" + text[len(clip.Head(text, at[0]-glanceBytes/4)):]
-	}
-	text = glance(text)
-	return mark(text, pattern.FindAllStringIndex(text, -1))
 }
 
 func mark(text string, places [][]int) []span {
@@ -177,4 +156,36 @@ func textOf(m contextmgr.Message) string {
 		}
 	}
 	return strings.Join(texts, "\n")
+}
+
+// repeat is a message that holds words of another, and would keep them if that were erased.
+type repeat struct {
+	ID      contextmgr.ID `json:"id"`
+	Role    string        `json:"role"`
+	Excerpt []span        `json:"excerpt"`
+}
+
+// readRepeats ranks by the rarity of the words in common, so a secret comes before a greeting.
+func readRepeats(r request, conv *contextmgr.Conversation) (any, error) {
+	chosen, err := messageIn(conv, contextmgr.ID(r.id))
+	if err != nil {
+		return nil, err
+	}
+	goes, index, words := inner(conv).ErasedWith(chosen.ID), searching.NewIndex(), ""
+	var others []contextmgr.Message
+	conv.Find(func(m contextmgr.Message) bool {
+		if slices.Contains(goes, m.ID) {
+			words += textOf(m) + "\n"
+		} else {
+			others = append(others, m)
+			index.Add(textOf(m))
+		}
+		return false
+	})
+	hits := slices.DeleteFunc(index.Search(words), func(hit searching.Hit) bool { return hit.Own == 0 })
+	return paginate(r, hits, func(hit searching.Hit) repeat {
+		m := others[hit.Document]
+		excerpt := excerptOf(textOf(m), words, excerptBytes/2)
+		return repeat{ID: m.ID, Role: string(m.Role), Excerpt: markWords(excerpt, matchingWords(excerpt, words))}
+	}), nil
 }

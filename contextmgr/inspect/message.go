@@ -23,14 +23,23 @@ type message struct {
 }
 
 type part struct {
-	Kind    string `json:"kind"`
-	Text    string `json:"text"`
-	Omitted int    `json:"omitted,omitempty"`
-	Name    string `json:"name,omitempty"`
-	CallID  string `json:"call_id,omitempty"`
+	Kind string `json:"kind"`
+	shortText
+	Name   string `json:"name,omitempty"`
+	CallID string `json:"call_id,omitempty"`
 }
 
-func newMessage(m contextmgr.Message, maxText int) message {
+type shortText struct {
+	Text    string `json:"text"`
+	Omitted int    `json:"omitted,omitempty"`
+}
+
+func (r request) shorten(text string) shortText {
+	head := clip.Head(text, r.maxText)
+	return shortText{head, len(text) - len(head)}
+}
+
+func (r request) message(m contextmgr.Message) message {
 	parts := make([]part, len(m.Parts))
 	for i, p := range m.Parts {
 		if p.Media != nil && p.Text == "" {
@@ -39,8 +48,7 @@ func newMessage(m contextmgr.Message, maxText int) message {
 		if m.ID == 0 {
 			p.Text = withoutFiller(p.Text)
 		}
-		text := clip.Head(p.Text, maxText)
-		parts[i] = part{Kind: string(p.Kind), Text: text, Omitted: len(p.Text) - len(text), Name: p.Name, CallID: p.CallID}
+		parts[i] = part{Kind: string(p.Kind), shortText: r.shorten(p.Text), Name: p.Name, CallID: p.CallID}
 	}
 	at := m.Time.UTC()
 	if year := at.Year(); year < 0 || year > 9999 {
@@ -57,10 +65,7 @@ func withoutFiller(text string) string {
 }
 
 func describeMedia(m contextmgr.Media) string {
-	var facts []string
-	if m.Type != "" {
-		facts = append(facts, m.Type)
-	}
+	facts := strings.Fields(m.Type)
 	if m.Width > 0 && m.Height > 0 {
 		facts = append(facts, fmt.Sprintf("%d×%d", m.Width, m.Height))
 	}
@@ -80,4 +85,8 @@ func finite(x float64) float64 {
 		return 0
 	}
 	return x
+}
+
+func isInstructions(m contextmgr.Message) bool {
+	return m.Role == contextmgr.RoleSystem || m.Role == contextmgr.RoleDeveloper
 }

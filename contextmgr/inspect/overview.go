@@ -2,8 +2,8 @@ package inspect
 
 import (
 	"cmp"
-	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,14 +39,11 @@ func newConversation(key string) conversation {
 	return conversation{Key: key, Query: "key=" + url.QueryEscape(key)}
 }
 
-func (s *server) listConversations(r *http.Request, q query) (any, error) {
-	keys, err := s.source.Keys(r.Context())
-	if err != nil {
-		return nil, err
-	}
-	search := strings.ToLower(q.search)
+func listConversations(r request) (any, error) {
+	keys, err := r.source.Keys(r.ctx)
+	search := strings.ToLower(r.search)
 	keys = slices.DeleteFunc(keys, func(key string) bool { return !strings.Contains(strings.ToLower(key), search) })
-	return conversations{Writable: s.writable && !s.observing, Observing: s.observing, page: paginate(q, len(keys), func(i int) conversation { return newConversation(keys[i]) })}, nil
+	return conversations{Writable: r.AllowChanges && !r.observing, Observing: r.observing, page: paginate(r, keys, newConversation)}, err
 }
 
 // profile is a conversation in a list.
@@ -66,35 +63,24 @@ type overview struct {
 	Totals totals `json:"totals"`
 }
 
-// written is a key with the time of its last write, which may be unknown.
-type written struct {
-	key string
-	at  time.Time
-}
-
-func (s *server) newestFirst(ctx context.Context) ([]written, error) {
-	times, err := s.source.LastWrites(ctx)
-	all := make([]written, 0, len(times))
-	for key, at := range times {
-		all = append(all, written{key, at})
-	}
-	slices.SortFunc(all, func(a, b written) int { return cmp.Or(b.at.Compare(a.at), strings.Compare(a.key, b.key)) })
-	return all, err
+// newestFirst returns the keys, and the times of their last writes, which may be unknown.
+func (r request) newestFirst() ([]string, map[string]time.Time, error) {
+	written, err := r.source.LastWrites(r.ctx)
+	byTime := func(a, b string) int { return cmp.Or(written[b].Compare(written[a]), strings.Compare(a, b)) }
+	return slices.SortedFunc(maps.Keys(written), byTime), written, err
 }
 
 // readOverview loads its page afresh: text that was kept could outlive its erasure.
-func (s *server) readOverview(r *http.Request, q query) (any, error) {
-	all, err := s.newestFirst(r.Context())
+func readOverview(r request) (any, error) {
+	keys, written, err := r.newestFirst()
 	if err != nil {
 		return nil, err
 	}
-	answer := overview{Totals: s.addUp(r.Context(), all)}
-	q.limit = min(q.limit, maxLoads)
-	answer.page = paginate(q, len(all), func(i int) profile {
-		p, _ := s.profile(r.Context(), all[i], nil)
+	r.limit = min(r.limit, maxLoads)
+	return overview{Totals: r.addUp(keys, written), page: paginate(r, keys, func(key string) profile {
+		p, _ := r.profile(key, written[key], nil)
 		return p
-	})
-	return answer, r.Context().Err()
+	})}, r.ctx.Err()
 }
 
 // searched holds the matches among the conversations from the offset up to Next.
@@ -104,54 +90,53 @@ type searched struct {
 	Conversations int       `json:"conversations"`
 }
 
-func (s *server) search(r *http.Request, q query) (any, error) {
-	if q.search == "" {
+func search(r request) (any, error) {
+	if r.search == "" {
 		return nil, refuse(http.StatusBadRequest, "q must hold something to search for")
 	}
-	all, err := s.newestFirst(r.Context())
+	keys, written, err := r.newestFirst()
 	if err != nil {
 		return nil, err
 	}
-	words := termsOf(q.search)
-	answer := searched{Items: []profile{}, Next: min(q.offset, len(all)), Conversations: len(all)}
-	for end := min(len(all), answer.Next+maxLoads); answer.Next < end && len(answer.Items) < q.limit; answer.Next++ {
-		if p, matches := s.profile(r.Context(), all[answer.Next], words); matches {
+	terms := termsOf(r.search)
+	answer := searched{Items: []profile{}, Next: min(r.offset, len(keys)), Conversations: len(keys)}
+	for end := min(len(keys), answer.Next+maxLoads); answer.Next < end && len(answer.Items) < r.limit; answer.Next++ {
+		if p, matches := r.profile(keys[answer.Next], written[keys[answer.Next]], terms); matches {
 			answer.Items = append(answer.Items, p)
 		}
 	}
-	return answer, r.Context().Err()
+	return answer, r.ctx.Err()
 }
 
 // profile also reports whether the key, the model and the messages hold all the
-// words between them. One conversation's fault does not fail the list.
-func (s *server) profile(ctx context.Context, w written, words []string) (p profile, matches bool) {
-	p = profile{conversation: newConversation(w.key), identity: identityOf(w.key), LastUsed: w.at.UTC()}
-	missing := slices.Clone(words)
-	strike := func(text string) {
-		missing = slices.DeleteFunc(missing, func(word string) bool { return strings.Contains(text, word) })
+// terms between them. One conversation's fault does not fail the list.
+func (r request) profile(key string, written time.Time, terms []string) (p profile, matches bool) {
+	p = profile{conversation: newConversation(key), identity: identityOf(key), LastUsed: written.UTC()}
+	missing := slices.Clone(terms)
+	// strike returns how many of the terms a text holds or names.
+	strike := func(text, name string) int {
+		text = folded(text)
+		holds := func(term string) bool { return term == name || strings.Contains(text, term) }
+		missing = slices.DeleteFunc(missing, holds)
+		return count(terms, holds)
 	}
-	strike(folded(w.key))
-	err := s.source.Read(ctx, w.key, func(conv *contextmgr.Conversation) error {
-		strike(folded(inner(conv).Transport().Model))
+	strike(key, "")
+	err := r.source.Read(r.ctx, key, func(conv *contextmgr.Conversation) error {
+		strike(inner(conv).Transport().Model, "")
 		best, most := "", 0
 		conv.Find(func(m contextmgr.Message) bool {
 			// Conversations share their instructions, so a word of those would find them all.
-			if len(words) == 0 || m.Role == contextmgr.RoleSystem || m.Role == contextmgr.RoleDeveloper {
-				return false
-			}
-			text := strings.TrimSpace(m.Speaker + " " + textOf(m))
-			lower, name := folded(text), m.ID.String()
-			holds := func(word string) bool { return word == name || strings.Contains(lower, word) }
-			missing = slices.DeleteFunc(missing, holds)
-			if n := count(words, holds); n > most {
-				best, most = text, n
+			if len(terms) > 0 && !isInstructions(m) {
+				text := strings.TrimSpace(m.Speaker + " " + textOf(m))
+				if n := strike(text, m.ID.String()); n > most {
+					best, most = text, n
+				}
 			}
 			return false
 		})
 		if len(missing) == 0 {
 			u := conv.Usage()
-			p.identity = identify(w.key, conv)
-			p.Used, p.Budget, p.savings, p.Match = u.Used, u.Budget, s.savings(conv, u), literalMatch(best, words)
+			p.identity, p.Used, p.Budget, p.savings, p.Match = identify(key, conv), u.Used, u.Budget, r.savings(conv, u), literalMatch(best, terms)
 		}
 		return nil
 	})

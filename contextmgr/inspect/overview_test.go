@@ -70,7 +70,7 @@ func newDated(t *testing.T, in *Inspector) (*dated, client) {
 	}})
 	require.NoError(t, err)
 	d := &dated{Channels: channels, times: map[string]time.Time{}}
-	return d, client{t, in.handler(d)}
+	return d, client{t, in.handler(&server{source: d})}
 }
 
 func marked(spans []span) (text string) {

@@ -1,25 +1,10 @@
 package inspect
 
 import (
-	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/engine"
 )
-
-// reading makes an endpoint of a function that looks at one conversation.
-func reading[Answer any](s *server, read func(*contextmgr.Conversation, query) Answer) endpoint {
-	return func(r *http.Request, q query) (any, error) {
-		var answer Answer
-		err := s.source.Read(r.Context(), q.key, func(conv *contextmgr.Conversation) error {
-			answer = read(conv, q)
-			return nil
-		})
-		return answer, err
-	}
-}
 
 type usage struct {
 	Revision      int64    `json:"revision"`
@@ -38,14 +23,14 @@ type usage struct {
 	savings
 }
 
-func (s *server) readUsage(conv *contextmgr.Conversation, q query) usage {
+func readUsage(r request, conv *contextmgr.Conversation) (any, error) {
 	u := conv.Usage()
 	return usage{
 		Revision: inner(conv).Revision(), Used: u.Used, Budget: u.Budget, Trigger: u.Trigger,
 		System: u.System, Tools: u.Tools, Summary: u.Summary, Messages: u.Messages, Estimated: u.Estimated,
 		Saved: u.Saved, Erasures: inner(conv).LastErasure().Number, DeferredTools: u.DeferredTools,
-		identity: identify(q.key, conv), savings: s.savings(conv, u),
-	}
+		identity: identify(r.key, conv), savings: r.savings(conv, u),
+	}, nil
 }
 
 // maxEdits matches the number of turns that a conversation remembers.
@@ -62,7 +47,20 @@ type turn struct {
 	Unmanaged int           `json:"unmanaged"`
 }
 
-func readHistory(conv *contextmgr.Conversation, _ query) history {
+type edit struct {
+	Number int           `json:"number"`
+	Kind   string        `json:"kind"`
+	After  contextmgr.ID `json:"after"`
+	Count  int           `json:"count"`
+	Saved  int           `json:"saved"`
+	Undone bool          `json:"undone"`
+}
+
+func newEdit(e contextmgr.Edit) edit {
+	return edit{Number: e.Number, Kind: string(e.Kind), After: e.After, Count: len(e.Messages), Saved: e.Saved, Undone: e.Undone}
+}
+
+func readHistory(_ request, conv *contextmgr.Conversation) (any, error) {
 	h := history{Turns: []turn{}, Edits: []edit{}}
 	for _, t := range inner(conv).Usage().Turns {
 		h.Turns = append(h.Turns, turn{After: t.After, Sent: t.Sent, Unmanaged: t.Unmanaged})
@@ -71,7 +69,22 @@ func readHistory(conv *contextmgr.Conversation, _ query) history {
 	for _, e := range edits[max(0, len(edits)-maxEdits):] {
 		h.Edits = append(h.Edits, newEdit(e))
 	}
-	return h
+	return h, nil
+}
+
+type explainedEdit struct {
+	edit
+	shortText
+	IDs    []contextmgr.ID `json:"ids"`
+	Reason string          `json:"reason"`
+}
+
+func readEdits(r request, conv *contextmgr.Conversation) (any, error) {
+	edits := conv.Edits()
+	slices.Reverse(edits)
+	return paginate(r, edits, func(e contextmgr.Edit) explainedEdit {
+		return explainedEdit{edit: newEdit(e), shortText: r.shorten(withoutFiller(e.Text)), IDs: firstIDs(e.Messages), Reason: e.Reason}
+	}), nil
 }
 
 type visible struct {
@@ -79,21 +92,13 @@ type visible struct {
 	Tokens  int     `json:"tokens"`
 }
 
-func readView(conv *contextmgr.Conversation, q query) page[visible] {
-	messages, sizes := peek(conv)
-	return paginate(q, len(messages), func(i int) visible {
-		item := visible{Message: newMessage(messages[i], q.maxText)}
-		if i < len(sizes) {
-			item.Tokens = sizes[i]
-		}
-		return item
-	})
-}
-
-// peek returns the view's messages and their sizes.
-func peek(conv *contextmgr.Conversation) (messages []contextmgr.Message, sizes []int) {
+func readView(r request, conv *contextmgr.Conversation) (any, error) {
 	view, sizes := inner(conv).Peek()
-	return view.Messages, sizes
+	shown := paginate(r, view.Messages, func(m contextmgr.Message) visible { return visible{Message: r.message(m)} })
+	for i := range shown.Items {
+		shown.Items[i].Tokens = sizes[r.offset+i]
+	}
+	return shown, nil
 }
 
 type archived struct {
@@ -110,40 +115,26 @@ type archived struct {
 // maxMatches bounds a search of the archive, which ranks its matches.
 const maxMatches = 1_000
 
-func readArchive(conv *contextmgr.Conversation, q query) page[archived] {
+func readArchive(r request, conv *contextmgr.Conversation) (any, error) {
 	var all []contextmgr.Archived
 	var view []sentText
-	var named contextmgr.ID
-	if terms := termsOf(q.search); len(terms) == 1 {
-		named = idIn(terms[0])
+	switch terms := termsOf(r.search); {
+	case len(terms) == 0:
+		all = conv.Archive()
+	case len(terms) == 1 && idIn(terms[0]) != 0:
+		named := idIn(terms[0])
+		all = slices.DeleteFunc(conv.Archive(), func(a contextmgr.Archived) bool { return a.Message.ID != named })
+	default:
+		all, view = conv.Search(r.search, maxMatches), sentTexts(conv.Peek())
 	}
-	ranked := q.search != "" && named == 0
-	if !ranked {
-		all = slices.DeleteFunc(conv.Archive(), func(a contextmgr.Archived) bool { return named != 0 && a.Message.ID != named })
-	} else {
-		all, view = conv.Search(q.search, maxMatches), sentTexts(conv.Peek())
-	}
-	return paginate(q, len(all), func(i int) archived {
-		a := all[i]
+	return paginate(r, all, func(a contextmgr.Archived) archived {
 		item := archived{
-			Message: newMessage(a.Message, q.maxText), Edit: a.Edit, Kind: string(a.Kind), Reason: a.Reason,
+			Message: r.message(a.Message), Edit: a.Edit, Kind: string(a.Kind), Reason: a.Reason,
 			Confidence: finite(a.Confidence), Saved: a.Saved, Shortened: a.Shortened,
 		}
-		if ranked {
-			item.Match = newMatch(a.Message, q.search, view)
+		if view != nil {
+			item.Match = newMatch(a.Message, r.search, view)
 		}
 		return item
-	})
+	}), nil
 }
-
-func (s *server) readEvents(conv *contextmgr.Conversation, q query) page[event] {
-	s.events.noticeErasures(q.key, conv)
-	kinds, terms := strings.Split(q.kind, ","), termsOf(q.search)
-	events := slices.DeleteFunc(s.events.of(q.key), func(e event) bool {
-		return q.kind != "" && !slices.Contains(kinds, e.Kind) || count(terms, e.mentions) < len(terms)
-	})
-	return paginate(q, len(events), func(i int) event { return events[i] })
-}
-
-// inner has what the page needs beyond the documented API.
-func inner(conv *contextmgr.Conversation) *engine.Conversation { return (*engine.Conversation)(conv) }

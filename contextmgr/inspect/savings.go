@@ -2,10 +2,9 @@ package inspect
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -32,7 +31,7 @@ func (s *server) savings(conv *contextmgr.Conversation, u contextmgr.Usage) savi
 	meter, transport := inner(conv).Meter(), inner(conv).Transport()
 	return savings{
 		Model: transport.Model, TokensSaved: u.TokensSaved, MoneySaved: finite(u.MoneySaved),
-		Currency: cmp.Or(meter.Currency, s.currency), Unpriced: u.MoneySaved == 0 && len(meter.Money) <= 1 && u.TokensSaved != 0,
+		Currency: cmp.Or(meter.Currency, s.Currency), Unpriced: u.MoneySaved == 0 && len(meter.Money) <= 1 && u.TokensSaved != 0,
 		Unmeasured: meter.Estimated, MeasuredSince: meter.MeasuredSince, Untouched: inner(conv).Untouched(), Misses: transport.Misses,
 	}
 }
@@ -72,77 +71,65 @@ type figures struct {
 	savings
 	money          map[string]float64 // in every currency that it has had
 	used, erasures int
-	unreadable     bool
+	readable       bool
 	written, read  time.Time
 }
 
-func (f figures) standFor(w written) bool {
-	return !f.read.IsZero() && f.written.Equal(w.at) && (!w.at.IsZero() && !f.unreadable || time.Since(f.read) < undatedLife)
-}
-
-// tally remembers figures, so that a conversation is loaded again only once it
+// tally remembers figures by key, so that a conversation is loaded again only once it
 // has changed. Its map is replaced and never written to.
-type tally struct {
-	mu    sync.Mutex
-	byKey map[string]figures
-}
+type tally = atomic.Pointer[map[string]figures]
 
-func (s *server) addUp(ctx context.Context, newestFirst []written) totals {
-	s.tally.mu.Lock()
-	known := s.tally.byKey
-	s.tally.mu.Unlock()
-
-	t := totals{Money: []amount{}}
-	kept, money, loads := map[string]figures{}, map[string]float64{}, 0
+func (r request) addUp(newestFirst []string, written map[string]time.Time) totals {
+	known, kept := *cmp.Or(r.tally.Load(), new(map[string]figures)), map[string]figures{}
+	t, money, loads := totals{Money: []amount{}}, map[string]float64{}, 0
 	// Reading counts as use, so the oldest go first and stay the first to leave memory.
-	for _, w := range slices.Backward(newestFirst[:min(len(newestFirst), maxTotalled)]) {
-		f := known[w.key]
-		if !f.standFor(w) && loads < maxLoads {
-			f, loads = s.figures(ctx, w), loads+1
-		}
-		if f.read.IsZero() {
+	for _, key := range slices.Backward(newestFirst[:min(len(newestFirst), maxTotalled)]) {
+		f, have := known[key]
+		stands := have && f.written.Equal(written[key]) && (!f.written.IsZero() && f.readable || time.Since(f.read) < undatedLife)
+		if !stands && loads < maxLoads {
+			f, loads = r.figures(key, written[key]), loads+1
+		} else if !have {
 			t.Uncounted++
 			continue
 		}
-		if kept[w.key] = f; f.unreadable {
-			continue
-		}
-		t.Counted, t.Used, t.TokensSaved = t.Counted+1, t.Used+f.used, t.TokensSaved+f.TokensSaved
-		t.Misses, t.Erasures = t.Misses+f.Misses, t.Erasures+f.erasures
-		if f.Unpriced {
-			t.Unpriced++
-		}
-		if f.Unmeasured {
-			t.Estimated++
-		}
-		if since := f.MeasuredSince; t.MeasuredSince.IsZero() || !since.IsZero() && since.Before(t.MeasuredSince) {
-			t.MeasuredSince = since
+		if kept[key] = f; f.readable {
+			t.add(f)
 		}
 		for currency, saved := range f.money {
 			if saved != 0 {
-				money[cmp.Or(currency, s.currency)] += saved
+				money[cmp.Or(currency, r.Currency)] += saved
 			}
 		}
 	}
 	for _, currency := range slices.Sorted(maps.Keys(money)) {
 		t.Money = append(t.Money, amount{currency, finite(money[currency])})
 	}
-	if ctx.Err() == nil {
-		s.tally.mu.Lock()
-		defer s.tally.mu.Unlock()
-		s.tally.byKey = kept
+	if r.ctx.Err() == nil {
+		r.tally.Store(&kept)
 	}
 	return t
 }
 
-func (s *server) figures(ctx context.Context, w written) figures {
-	f := figures{written: w.at, read: time.Now()}
-	err := s.source.Read(ctx, w.key, func(conv *contextmgr.Conversation) error {
+func (t *totals) add(f figures) {
+	t.Counted, t.Used, t.TokensSaved = t.Counted+1, t.Used+f.used, t.TokensSaved+f.TokensSaved
+	t.Misses, t.Erasures = t.Misses+f.Misses, t.Erasures+f.erasures
+	if f.Unpriced {
+		t.Unpriced++
+	}
+	if f.Unmeasured {
+		t.Estimated++
+	}
+	if since := f.MeasuredSince; t.MeasuredSince.IsZero() || !since.IsZero() && since.Before(t.MeasuredSince) {
+		t.MeasuredSince = since
+	}
+}
+
+func (r request) figures(key string, written time.Time) figures {
+	f := figures{written: written, read: time.Now()}
+	f.readable = r.source.Read(r.ctx, key, func(conv *contextmgr.Conversation) error {
 		u := conv.Usage()
-		f.savings, f.money, f.used = s.savings(conv, u), inner(conv).Meter().Money, u.Used
-		f.erasures = inner(conv).LastErasure().Number
+		f.savings, f.money, f.used, f.erasures = r.savings(conv, u), inner(conv).Meter().Money, u.Used, inner(conv).LastErasure().Number
 		return nil
-	})
-	f.unreadable = err != nil
+	}) == nil
 	return f
 }

@@ -1,13 +1,14 @@
 package inspect
 
 import (
+	"cmp"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"html"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -17,53 +18,50 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'self'; require-trusted-types-for 'script'; trusted-types 'none'"
 
+//go:embed assets
+var assets embed.FS
+
+//go:embed page.html
+var pageHTML string
+
+// Package mime may call a script plain text on Windows, and the browser would then refuse to run it.
+var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+
 type server struct {
+	*Inspector
 	source    source
-	events    *eventLog
-	maxEvents int
-	writable  bool
-	observing bool
-	currency  string
+	observing bool // A transport only works out the views, and sends none.
 	tally     tally
-	origins   *http.CrossOriginProtection
-	routes    map[string]methods
 }
 
 // An endpoint returns what to send as JSON.
-type endpoint func(*http.Request, query) (any, error)
+type endpoint func(request) (any, error)
 
-type methods map[string]endpoint
+// A route reads, changes, or both.
+type route struct{ get, post endpoint }
 
-func newServer(from source, in *Inspector) *server {
-	s := &server{
-		source: from, events: &in.events, maxEvents: in.MaxEvents, writable: in.AllowChanges, currency: in.Currency,
-		origins: http.NewCrossOriginProtection(), observing: observing(from),
-	}
-	const get, post = http.MethodGet, http.MethodPost
-	s.routes = map[string]methods{
-		"conversations": {get: s.listConversations},
-		"overview":      {get: s.readOverview},
-		"search":        {get: s.search},
-		"usage":         {get: reading(s, s.readUsage)},
-		"edits":         {get: reading(s, readEdits)},
-		"approved":      {get: reading(s, s.readApproved)},
-		"room":          {get: s.readRoom},
-		"repeats":       {get: s.readRepeats},
-		"history":       {get: reading(s, readHistory)},
-		"view":          {get: reading(s, readView)},
-		"archive":       {get: reading(s, readArchive)},
-		"pending":       {get: reading(s, readPending)},
-		"events":        {get: reading(s, s.readEvents)},
-		"settings":      {get: reading(s, readSettings), post: changing(s, changeSettings)},
-		"pin":           {post: changing(s, onMessages(each((*contextmgr.Conversation).Pin)))},
-		"unpin":         {post: changing(s, onMessages(each((*contextmgr.Conversation).Unpin)))},
-		"restore":       {post: changing(s, onMessages((*contextmgr.Conversation).Restore))},
-		"approve":       {post: changing(s, s.approve)},
-		"undo":          {post: changing(s, undo)},
-		"erase":         {post: guarded(s, s.erase)},
-		"reject":        {post: changing(s, onMessages((*contextmgr.Conversation).Reject))},
-	}
-	return s
+var routes = map[string]route{
+	"conversations": {get: listConversations},
+	"overview":      {get: readOverview},
+	"search":        {get: search},
+	"usage":         {get: reading(readUsage)},
+	"edits":         {get: reading(readEdits)},
+	"approved":      {get: reading(readApproved)},
+	"room":          {get: reading(readRoom)},
+	"repeats":       {get: reading(readRepeats)},
+	"history":       {get: reading(readHistory)},
+	"view":          {get: reading(readView)},
+	"archive":       {get: reading(readArchive)},
+	"pending":       {get: reading(readPending)},
+	"events":        {get: reading(readEvents)},
+	"settings":      {get: reading(readSettings), post: changing(changeSettings)},
+	"pin":           {post: changing(onMessages(each((*contextmgr.Conversation).Pin)))},
+	"unpin":         {post: changing(onMessages(each((*contextmgr.Conversation).Unpin)))},
+	"restore":       {post: changing(onMessages((*contextmgr.Conversation).Restore))},
+	"reject":        {post: changing(onMessages((*contextmgr.Conversation).Reject))},
+	"approve":       {post: changing(approve)},
+	"undo":          {post: changing(undo)},
+	"erase":         {post: erase},
 }
 
 // ServeHTTP routes by the end of the path, so that the prefix need not be known.
@@ -75,56 +73,86 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("X-Content-Type-Options", "nosniff")
 
+	if err := s.serve(w, r); err != nil {
+		refused, ok := errors.AsType[*refusal](err)
+		if errors.Is(err, contextmgr.ErrNotFound) {
+			refused = &refusal{http.StatusNotFound, "no conversation has that key"}
+		} else if !ok {
+			refused = &refusal{http.StatusInternalServerError, err.Error()}
+		}
+		_ = sendJSON(w, refused.status, refused) // A string can be encoded.
+	}
+}
+
+func (s *server) serve(w http.ResponseWriter, r *http.Request) error {
 	dir, name := path.Split(r.URL.Path)
 	folder := path.Base(dir)
-	switch {
-	case folder == "api" && s.routes[name] != nil:
-		s.serveAPI(w, r, s.routes[name])
+	switch route, known := routes[name]; {
+	case folder == "api" && known:
+		return s.serveAPI(w, r, route)
 	case folder == "api" && name != "" && !strings.Contains(r.Header.Get("Accept"), "text/html"):
 		// To a browser, a path such as /api/inspector may be the prefix itself.
-		writeError(w, refuse(http.StatusNotFound, "there is no route api/%s", name))
+		return refuse(http.StatusNotFound, "there is no route api/%s", name)
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
-		refuseMethod(w, r, http.MethodGet)
+		return refuseMethod(w, r, http.MethodGet)
 	case folder == "assets" && path.Ext(name) != "":
-		serveAsset(w, name)
-	default:
-		servePage(w, r)
+		data, err := assets.ReadFile("assets/" + name)
+		if err != nil {
+			return refuse(http.StatusNotFound, "there is no asset %s", name)
+		}
+		return send(w, http.StatusOK, assetTypes[path.Ext(name)], data)
 	}
+	// The page links to the assets by relative URLs, which also holds behind a proxy that adds a
+	// prefix of its own. RequestURI is what the browser asked for, before any prefix was stripped.
+	asked, _, _ := strings.Cut(cmp.Or(r.RequestURI, r.URL.EscapedPath()), "?")
+	base := "./"
+	if _, last := path.Split(asked); last != "" {
+		base += last + "/"
+	}
+	return send(w, http.StatusOK, "text/html; charset=utf-8", []byte(strings.ReplaceAll(pageHTML, "{{base}}", html.EscapeString(base))))
 }
 
-func (s *server) serveAPI(w http.ResponseWriter, r *http.Request, route methods) {
-	answer := route[r.Method]
-	if r.Method == http.MethodHead {
-		answer = route[http.MethodGet]
+// serveAPI is where every change passes the checks on who may make one.
+func (s *server) serveAPI(w http.ResponseWriter, r *http.Request, route route) error {
+	answer := route.post
+	switch isRead := r.Method == http.MethodGet || r.Method == http.MethodHead; {
+	case isRead && route.get != nil:
+		answer = route.get
+	case route.post == nil:
+		return refuseMethod(w, r, http.MethodGet)
+	case r.Method != http.MethodPost && route.get == nil:
+		return refuseMethod(w, r, http.MethodPost)
+	case r.Method != http.MethodPost:
+		return refuseMethod(w, r, http.MethodGet, http.MethodPost)
+	case s.observing:
+		return refuse(http.StatusForbidden, "Winnow is only observing, so a change here would reach no request")
+	case !s.AllowChanges:
+		return refuse(http.StatusForbidden, "the inspector is read-only; set AllowChanges to turn changes on")
+	case http.NewCrossOriginProtection().Check(r) != nil:
+		return refuse(http.StatusForbidden, "changes from another origin are refused")
 	}
-	if answer == nil {
-		refuseMethod(w, r, slices.Sorted(maps.Keys(route))...)
-		return
+	asked := request{server: s, ctx: r.Context(), body: http.MaxBytesReader(w, r.Body, maxBody)}
+	if err := asked.parseQuery(r.URL.RawQuery); err != nil {
+		return err
 	}
-	q, err := parseQuery(r.URL.RawQuery)
+	body, err := answer(asked)
 	if err != nil {
-		writeError(w, err)
-		return
+		return err
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-	body, err := answer(r, q)
-	switch {
-	case err != nil:
-		writeError(w, err)
-	case body == nil:
+	if body == nil {
 		w.WriteHeader(http.StatusNoContent)
-	default:
-		writeJSON(w, http.StatusOK, body)
+		return nil
 	}
+	return sendJSON(w, http.StatusOK, body)
 }
 
-// refusal is an error that is the request's fault.
+// refusal is an error as the API gives it.
 type refusal struct {
 	status int
-	reason string
+	Reason string `json:"error"`
 }
 
-func (r *refusal) Error() string { return r.reason }
+func (r *refusal) Error() string { return r.Reason }
 
 func refuse(status int, format string, args ...any) error {
 	return &refusal{status, fmt.Sprintf(format, args...)}
@@ -135,31 +163,25 @@ func refusedBy(status int, err error) error {
 	if err == nil {
 		return nil
 	}
-	return refuse(status, "%s", strings.TrimPrefix(err.Error(), "contextmgr: "))
+	return &refusal{status, strings.TrimPrefix(err.Error(), "contextmgr: ")}
 }
 
-func refuseMethod(w http.ResponseWriter, r *http.Request, allowed ...string) {
+func refuseMethod(w http.ResponseWriter, r *http.Request, allowed ...string) error {
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	writeError(w, refuse(http.StatusMethodNotAllowed, "this route takes %s, not %s", strings.Join(allowed, " or "), r.Method))
+	return refuse(http.StatusMethodNotAllowed, "this route takes %s, not %s", strings.Join(allowed, " or "), r.Method)
 }
 
-func writeError(w http.ResponseWriter, err error) {
-	status, reason := http.StatusInternalServerError, err.Error()
-	if refused, ok := errors.AsType[*refusal](err); ok {
-		status = refused.status
-	} else if errors.Is(err, contextmgr.ErrNotFound) {
-		status, reason = http.StatusNotFound, "no conversation has that key"
-	}
-	writeJSON(w, status, map[string]string{"error": reason})
-}
-
-func writeJSON(w http.ResponseWriter, status int, body any) {
+func sendJSON(w http.ResponseWriter, status int, body any) error {
 	data, err := json.Marshal(body)
 	if err != nil {
-		writeError(w, err)
-		return
+		return err
 	}
-	w.Header().Set("Content-Type", "application/json")
+	return send(w, status, "application/json", append(data, '\n'))
+}
+
+func send(w http.ResponseWriter, status int, contentType string, data []byte) error {
+	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(status)
-	_, _ = w.Write(append(data, '\n'))
+	_, _ = w.Write(data) // Nobody is left to tell.
+	return nil
 }

@@ -15,8 +15,8 @@ import (
 )
 
 func TestEveryChangeIsGuarded(t *testing.T) {
-	for name, route := range newServer(nil, &Inspector{}).routes {
-		if route[http.MethodPost] == nil {
+	for name, route := range routes {
+		if route.post == nil {
 			continue
 		}
 		body := `{"ids":[4]}`

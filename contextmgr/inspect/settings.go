@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 
 const (
 	maxBudget = 1_000_000_000
+	// leastRoom is the fewest tokens in which a conversation can go on at all.
+	leastRoom = 100
 
 	// A threshold over 1 means never. One far over is a percentage by mistake.
 	maxThreshold = 2
@@ -33,18 +36,18 @@ type thresholds struct {
 	Tool      *float64 `json:"tool"`
 }
 
-func readSettings(conv *contextmgr.Conversation, _ query) settings {
+func readSettings(_ request, conv *contextmgr.Conversation) (any, error) {
 	s := conv.Settings()
 	return settings{
 		Budget:         new(json.Number(strconv.Itoa(s.Budget))),
 		Pruning:        new(!s.PausePruning),
 		ManualApproval: &s.ManualApproval,
 		Thresholds:     thresholds{User: &s.Thresholds.User, Assistant: &s.Thresholds.Assistant, Tool: &s.Thresholds.Tool},
-	}
+	}, nil
 }
 
 // changeSettings checks only what changes, so that what was read can be sent back.
-func changeSettings(conv *contextmgr.Conversation, _ query, change settings) error {
+func changeSettings(_ request, conv *contextmgr.Conversation, change settings) error {
 	s := conv.Settings()
 	err := cmp.Or(
 		changeThreshold("user", &s.Thresholds.User, change.Thresholds.User),
@@ -85,12 +88,9 @@ func workableBudget(conv *contextmgr.Conversation, number json.Number) (int, err
 	if err != nil || budget > maxBudget || budget != math.Trunc(budget) {
 		return 0, refuse(http.StatusBadRequest, "the budget must be a whole number of tokens, at most %d", maxBudget)
 	}
-	reply, err := replyTokens(conv)
-	if err != nil {
-		return 0, err
-	}
-	h, _ := heldIn(conv)
-	least := reply + withMargin(h.preamble+h.pinned) + leastRoom
+	reply := inner(conv).ReplyTokens()
+	preamble, pinned := heldIn(conv)
+	least := reply + withMargin(preamble+pinned) + leastRoom
 	if budget >= float64(least) {
 		return int(budget), nil
 	}
@@ -101,8 +101,52 @@ func workableBudget(conv *contextmgr.Conversation, number json.Number) (int, err
 		}
 	}
 	note(reply, "the reply")
-	note(h.preamble, "the system prompt and tools")
-	note(h.pinned, "pinned messages")
-	note(least-reply-h.preamble-h.pinned, "the conversation")
+	note(preamble, "the system prompt and tools")
+	note(pinned, "pinned messages")
+	note(least-reply-preamble-pinned, "the conversation")
 	return 0, refuse(http.StatusBadRequest, "the budget must be at least %d tokens: %s", least, strings.Join(parts, ", "))
+}
+
+// heldIn returns the size of what no edit takes out of the view, were the others pinned too.
+func heldIn(conv *contextmgr.Conversation, others ...contextmgr.ID) (preamble, pinned int) {
+	view, sizes := inner(conv).Peek()
+	for i, m := range view.Messages {
+		if (m.Pinned || slices.Contains(others, m.ID)) && !isInstructions(m) {
+			pinned += sizes[i]
+		}
+	}
+	u := conv.Usage()
+	return u.System + u.Tools, pinned
+}
+
+// withMargin leaves a tenth for the tags and notes, and for an error in the count.
+func withMargin(tokens int) int { return tokens + tokens/10 }
+
+// room says whether a request could still be made with one more message pinned.
+type room struct {
+	Fits   bool `json:"fits"`
+	Need   int  `json:"need"`
+	Budget int  `json:"budget"`
+}
+
+func readRoom(r request, conv *contextmgr.Conversation) (any, error) {
+	m, err := messageIn(conv, contextmgr.ID(r.id))
+	if err != nil {
+		return nil, err
+	}
+	latest := m.ID // The user's latest message stays too.
+	for _, sent := range conv.Peek().Messages {
+		if sent.Role == contextmgr.RoleUser && sent.ID != 0 && sent.Text() != "" {
+			latest = sent.ID
+		}
+	}
+	preamble, pinned := heldIn(conv, m.ID, latest)
+	// A pin brings back all that was hidden or cut.
+	for _, a := range conv.Archive() {
+		if a.Message.ID == m.ID {
+			pinned += a.Saved
+		}
+	}
+	need, budget := withMargin(preamble+pinned), conv.Usage().Budget
+	return room{Fits: need <= budget, Need: need, Budget: budget}, nil
 }

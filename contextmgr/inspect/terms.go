@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/view/clip"
 )
 
 var (
@@ -49,12 +50,20 @@ func idIn(term string) contextmgr.ID {
 	return contextmgr.ID(id)
 }
 
-// termsPattern finds the terms in text that has not been folded.
-func termsPattern(terms []string) *regexp.Regexp {
+// literalMatch returns the text, which is not folded, around the first of the terms, with each marked.
+func literalMatch(text string, terms []string) []span {
+	if text == "" {
+		return nil
+	}
 	loose := strings.NewReplacer("'", "['’‘]", " ", `\s+`)
 	quoted := make([]string, len(terms))
 	for i, term := range terms {
 		quoted[i] = loose.Replace(regexp.QuoteMeta(strings.ToValidUTF8(term, "\uFFFD")))
 	}
-	return regexp.MustCompile("(?i)" + strings.Join(quoted, "|"))
+	pattern := regexp.MustCompile("(?i)" + strings.Join(quoted, "|"))
+	if at := pattern.FindStringIndex(text); at != nil && at[0] > glanceBytes/4 {
+		text = "…" + text[len(clip.Head(text, at[0]-glanceBytes/4)):]
+	}
+	text = glance(text)
+	return mark(text, pattern.FindAllStringIndex(text, -1))
 }

@@ -16,6 +16,9 @@ func (c *Conversation) Untouched() (untouched bool) {
 	return untouched
 }
 
+// ReplyTokens is what the Config keeps free for the reply.
+func (c *Conversation) ReplyTokens() int { return c.cfg.ReplyTokens }
+
 // Requests returns the first and the last thing that a user said.
 func (c *Conversation) Requests() (first, last string) {
 	c.mu.Lock()
