@@ -11,9 +11,10 @@ import (
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
-// Wanted is what a view leaves of a slot.
+// Wanted is a slot, and what a view leaves of it.
 type Wanted struct {
-	Text string
+	*Slot
+	Now  string
 	Kept bool
 }
 
@@ -30,22 +31,20 @@ func (e *Encoder) edit(out []Draft, src *Source, m *contextmgr.Message) ([]Draft
 		for next < len(src.slots) && int(src.slots[next].item) == i {
 			next++
 		}
-		slots, wanted := src.slots[first:next], e.wanted[first:next]
-		e.Provider.BeforeEdit(previous, slots, wanted)
-		for j, want := range wanted {
-			if s := &slots[j]; !want.Kept {
+		e.Slots = e.wanted[first:next]
+		e.Provider.BeforeEdit(e, previous)
+		kept, lost := len(e.Slots) == 0, false
+		for j, s := range e.Slots {
+			if kept, lost = kept || s.Kept, lost || !s.Kept; !s.Kept {
 				e.Remove(s.Block)
-			} else if want.Text != s.Text {
-				if err := e.setText(s, want.Text); err != nil {
-					return nil, fmt.Errorf("part %d: %w", first+j+1, err)
-				}
+			} else if err := e.setText(s.Slot, s.Now); err != nil {
+				return nil, fmt.Errorf("part %d: %w", first+j+1, err)
 			}
 		}
-		kept := len(slots) == 0 || slices.ContainsFunc(wanted, func(w Wanted) bool { return w.Kept })
-		if i == len(src.Items)-1 && len(added) > 0 && e.addText(item, m.Role, added, slots, wanted) {
+		if i == len(src.Items)-1 && len(added) > 0 && e.addText(item, m.Role, added) {
 			added, kept = nil, true
-		} else if slices.ContainsFunc(wanted, func(w Wanted) bool { return !w.Kept }) {
-			e.Provider.AfterEdit(e, m.Role, item, slots, wanted)
+		} else if lost {
+			e.Provider.AfterEdit(e, m.Role, item)
 		}
 		previous = rawjson.Value{}
 		if patch := e.Patch.Take(); kept {
@@ -61,7 +60,10 @@ func (e *Encoder) edit(out []Draft, src *Source, m *contextmgr.Message) ([]Draft
 
 // match fills e.wanted, and returns the texts that have no slot.
 func (e *Encoder) match(src *Source, m *contextmgr.Message) (added []string, err error) {
-	e.wanted = append(e.wanted[:0], make([]Wanted, len(src.slots))...)
+	e.wanted = e.wanted[:0]
+	for i := range src.slots {
+		e.wanted = append(e.wanted, Wanted{Slot: &src.slots[i]})
+	}
 	lastResult, onlyResults := -1, true
 	for i := range m.Parts {
 		p := &m.Parts[i]
@@ -77,17 +79,17 @@ func (e *Encoder) match(src *Source, m *contextmgr.Message) (added []string, err
 		case at < 0 || at >= len(src.slots) || e.wanted[at].Kept:
 			return nil, fmt.Errorf("part %d, of kind %q, has no place in Native: only text can be added", i+1, p.Kind)
 		}
-		s := &src.slots[at]
-		e.wanted[at] = Wanted{p.Text, s.Form != FormText || p.Text == s.Text || !Blank(p.Text)}
+		s := &e.wanted[at]
+		s.Now, s.Kept = p.Text, s.Form != FormText || p.Text == s.Text || !Blank(p.Text)
 		if unseen(p) {
-			e.wanted[at].Text = s.Text
+			s.Now = s.Text
 		} else if p.Kind == contextmgr.PartToolResult && s.Form != FormReadOnly && !p.Sealed {
 			lastResult = at
 		}
 		onlyResults = onlyResults && p.CallID != ""
 	}
 	if len(added) > 0 && lastResult >= 0 && (!e.traits.TextBesideResults && onlyResults || m.Role == contextmgr.RoleTool) {
-		e.wanted[lastResult].Text += ParagraphBreak + strings.Join(added, ParagraphBreak)
+		e.wanted[lastResult].Now += ParagraphBreak + strings.Join(added, ParagraphBreak)
 		added = nil
 	}
 	return added, nil
@@ -101,6 +103,9 @@ func (e *Encoder) Remove(block rawjson.Value) {
 }
 
 func (e *Encoder) setText(s *Slot, text string) error {
+	if text == s.Text {
+		return nil
+	}
 	if e.PendingTags != "" && markup.TrimTags(text) != text {
 		text, e.PendingTags = e.PendingTags+text, ""
 	}
@@ -165,7 +170,7 @@ func (e *Encoder) setResult(s *Slot, text string) {
 }
 
 // addText puts texts at the end of an item's content, if it can hold any.
-func (e *Encoder) addText(item rawjson.Value, role contextmgr.Role, texts []string, slots []Slot, wanted []Wanted) bool {
+func (e *Encoder) addText(item rawjson.Value, role contextmgr.Role, texts []string) bool {
 	content, key := item, ""
 	if item.Kind() == rawjson.Object {
 		if key = e.Provider.ContentKey(item); key == "" {
@@ -174,7 +179,7 @@ func (e *Encoder) addText(item rawjson.Value, role contextmgr.Role, texts []stri
 		content = item.Get(key)
 	}
 	var blocks []string
-	if content.Kind() == rawjson.Object && AnyKeptIn(content, slots, wanted) {
+	if content.Kind() == rawjson.Object && e.Keeps(content) {
 		blocks = append(blocks, e.Patch.Apply(content))
 	}
 	for _, text := range texts {
@@ -184,12 +189,12 @@ func (e *Encoder) addText(item rawjson.Value, role contextmgr.Role, texts []stri
 	switch {
 	case content.Kind() == rawjson.Array:
 		e.Patch.Append(content, strings.Join(blocks, ","))
-	case content.Kind() == rawjson.String && AnyKeptIn(content, slots, wanted):
-		last := slices.IndexFunc(slots, func(s Slot) bool { return s.Value == content })
-		if strings.HasSuffix(wanted[last].Text, slots[last].Text) {
+	case content.Kind() == rawjson.String && e.Keeps(content):
+		last := e.Slots[slices.IndexFunc(e.Slots, func(s Wanted) bool { return s.Value == content })]
+		if strings.HasSuffix(last.Now, last.Text) {
 			e.Patch.Suffix(content, ParagraphBreak+joined)
 		} else {
-			e.Patch.Replace(content, rawjson.Quote(wanted[last].Text+ParagraphBreak+joined))
+			e.Patch.Replace(content, rawjson.Quote(last.Now+ParagraphBreak+joined))
 		}
 	case key == "":
 		e.Patch.Replace(content, rawjson.Quote(joined))
@@ -211,12 +216,11 @@ func (e *Encoder) ResetMember(object rawjson.Value, key, raw string) {
 	}
 }
 
-func AnyKeptIn(v rawjson.Value, slots []Slot, wanted []Wanted) bool {
+// Keeps reports whether any part that lies within v stays in the item in hand.
+func (e *Encoder) Keeps(v rawjson.Value) bool {
 	start, end := v.Span()
-	for i := range slots {
-		if at, _ := slots[i].Block.Span(); wanted[i].Kept && start <= at && at < end {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(e.Slots, func(s Wanted) bool {
+		at, _ := s.Block.Span()
+		return s.Kept && start <= at && at < end
+	})
 }

@@ -19,7 +19,8 @@ func (r *Request) EncodeOffering(msgs []contextmgr.Message, tool Offer) ([]byte,
 	if tool.Name == "" && len(tool.Deferred) == 0 && r.ownMarker.key == "" && slices.EqualFunc(msgs, r.Sources, func(m contextmgr.Message, src Source) bool { return !m.Edited && m.Native == src.Native }) {
 		return []byte(r.Body), nil
 	}
-	e := Encoder{Request: r, traits: r.Provider.Traits(), systemKey: r.Provider.SystemKey(r.Root), Items: make([]Item, 0, countItems(r, msgs))}
+	e := Encoder{Request: r, traits: r.Provider.Traits(), systemKey: r.Provider.SystemKey(r.Root)}
+	e.Items = make([]Item, 0, len(msgs)+max(0, r.Root.Get(e.traits.HistoryKey).Len()-len(r.Sources)))
 	for i, origin := range r.origins(msgs) {
 		if err := e.write(msgs[:i], &msgs[i], origin); err != nil {
 			return nil, fmt.Errorf("message %d of %d: %w", i+1, len(msgs), err)
@@ -42,15 +43,6 @@ func (r *Request) Share(message int, native string, source int, text string) {
 	if 0 < source && source <= len(src.slots) && len(src.slots[source-1].Text) == len(text) {
 		src.slots[source-1].Text = text
 	}
-}
-
-// countItems guesses how many items will be written.
-func countItems(r *Request, msgs []contextmgr.Message) int {
-	items := len(msgs)
-	for i := range r.Sources {
-		items += len(r.Sources[i].Items) - 1
-	}
-	return items
 }
 
 // Nowhere is the origin of a message that is not in the request.
@@ -94,6 +86,7 @@ type Encoder struct {
 	// first cache marker on a block that was taken out.
 	Patch  rawjson.Patch
 	wanted []Wanted
+	Slots  []Wanted // those of the item in hand
 	lost   marker
 	drafts []Draft
 

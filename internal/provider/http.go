@@ -1,10 +1,7 @@
 package provider
 
 import (
-	"bufio"
 	"compress/gzip"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -13,9 +10,6 @@ import (
 // MaxBody is the most bytes of a request, a reply or one event that are read
 // into memory.
 const MaxBody = 64 << 20
-
-// ErrLongEvent ends a stream that has an event over [MaxBody].
-var ErrLongEvent = fmt.Errorf("an event of the stream is over %d MB", MaxBody>>20)
 
 // ReadCloser reads from one thing and closes another.
 type ReadCloser struct {
@@ -78,17 +72,4 @@ func (z *lazyGzip) Read(p []byte) (n int, err error) {
 		}
 	}
 	return z.reader.Read(p)
-}
-
-// AppendLine reads a line onto an event of a stream. It returns what it read even with an error.
-func AppendLine(event []byte, source *bufio.Reader) ([]byte, error) {
-	for {
-		piece, err := source.ReadSlice('\n')
-		if event = append(event, piece...); len(event) > MaxBody {
-			return nil, ErrLongEvent
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return event, err
-		}
-	}
 }

@@ -127,3 +127,19 @@ func (e *Encoder) AsText(content []rawjson.Value) string {
 	}
 	return rawjson.Quote(strings.Join(texts, ParagraphBreak))
 }
+
+// NotesToRequest moves each note that follows a tool's result back to the
+// user's message, since strict templates take only a reply after a result.
+func NotesToRequest(items []Item) {
+	request := Nowhere
+	for i, t := range items {
+		switch {
+		case t.Role() != contextmgr.RoleUser || t.Results:
+		case request != Nowhere && t.IsNote() && items[i-1].Results:
+			request++
+			MoveBack(items, i, request)
+		default:
+			request = i
+		}
+	}
+}

@@ -151,15 +151,18 @@ type Joiner struct {
 	Start, sent, blank int
 }
 
-// Next returns the Joiner for the reply that follows.
-func (j Joiner) Next() Joiner { return Joiner{j.latest, j.latest, j.sent, j.sent, 0} }
+func (j Joiner) next() Joiner { return Joiner{j.latest, j.latest, j.sent, j.sent, 0} }
 
-// Continue returns a piece of a run as it should follow what the client has had.
-func (j *Joiner) Continue(piece string, run *TextRun) string {
+// Continue returns a chunk of text as it should follow what the client has had. If the text ends there, nothing is kept back.
+func (s *Stream) Continue(chunk string, ends bool) string {
+	j, piece := &s.Joiner, s.Text.Write(chunk)
+	if ends {
+		piece += s.Text.Flush()
+	}
 	if piece != "" {
 		seam := Seam(j.before, piece)
 		piece, j.before, j.Start = seam+piece, "", j.Start+len(seam)
-		if j.blank += utf8.RuneCountInString(piece); run.Visible {
+		if j.blank += utf8.RuneCountInString(piece); s.Text.Visible {
 			j.latest, j.sent, j.blank = piece, j.sent+j.blank, 0
 		}
 	}
@@ -181,10 +184,7 @@ func PrependElements(patch *rawjson.Patch, object rawjson.Value, key string, ear
 	if earlier.Len() == 0 {
 		return
 	}
-	var all []string
-	for _, element := range earlier.Elements() {
-		all = append(all, element.Raw())
-	}
+	all := earlier.Raws()
 	for _, element := range object.Get(key).Elements() {
 		if onlyFirst == nil || !onlyFirst(element) {
 			all = append(all, element.Raw())

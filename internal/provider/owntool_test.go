@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -92,4 +93,20 @@ func FuzzHidingCallsLeavesValidJSON(f *testing.F) {
 			}
 		}
 	})
+}
+
+// The SDK refuses a block whose index is not the next, and takes one back that ends incomplete.
+func TestAnIncompleteBlockFreesItsIndex(t *testing.T) {
+	block := func(index int, fields string, incomplete bool) string {
+		return fmt.Sprintf(`{"type":"content_block_start","index":%d,"content_block":{%s}}`+"\n"+
+			`{"type":"content_block_stop","index":%[1]d,"incomplete":%[3]t}`+"\n", index, fields, incomplete)
+	}
+	const text, recall, stop = `"type":"text","text":"So"`, `"type":"tool_use","name":"recall"`, `{"type":"message_stop"}`
+	for first, want := range map[string]string{
+		block(0, recall, true) + block(0, text, false): block(0, text, false) + block(1, text, false),
+		block(0, text, true) + block(0, recall, false): block(0, text, true) + block(0, text, false),
+	} {
+		shown, _ := spanning(t, hidingRecall(strict.Anthropic), first+stop, block(0, text, false)+stop)
+		assert.Equal(t, events(strings.Split(want+stop, "\n")...), shown)
+	}
 }

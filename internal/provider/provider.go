@@ -49,9 +49,9 @@ type Provider interface {
 
 	// BeforeEdit may keep a part that would go, given the item kept before this
 	// one. SetText writes a part of [FormOwn]. AfterEdit tidies an item that lost a part.
-	BeforeEdit(previous rawjson.Value, slots []Slot, wanted []Wanted)
+	BeforeEdit(e *Encoder, previous rawjson.Value)
 	SetText(e *Encoder, s *Slot, text string)
-	AfterEdit(e *Encoder, role contextmgr.Role, item rawjson.Value, slots []Slot, wanted []Wanted)
+	AfterEdit(e *Encoder, role contextmgr.Role, item rawjson.Value)
 
 	// Arrange mends e.Items. It leaves alone whatever stands as it did in the
 	// caller's history, since changing that would break the prompt cache.
@@ -95,6 +95,8 @@ type Provider interface {
 type Traits struct {
 	Name, HistoryKey string
 	Stream           StreamFormat
+	// IndexKey numbers the block that an event is about, if a stream comes in blocks.
+	IndexKey string
 
 	// TooLong words an overflow so that the API's clients know it for one. It
 	// formats the size, the limit and their unit.
@@ -144,19 +146,19 @@ type Route struct {
 // Defaults has the methods of a [Provider] for which most APIs need no rule.
 type Defaults struct{}
 
-func (Defaults) Unstreamed(u *url.URL) *url.URL                                       { return u }
-func (Defaults) SystemKey(rawjson.Value) string                                       { return "" }
-func (Defaults) Field(root rawjson.Value, name string) rawjson.Value                  { return root.Get(name) }
-func (Defaults) ReadSystem(*Reader, rawjson.Value)                                    {}
-func (Defaults) ComposeSystem(text string) string                                     { return rawjson.Quote(text) }
-func (Defaults) Markable(_ contextmgr.Role, v rawjson.Value) rawjson.Value            { return v.Get("content") }
-func (Defaults) BeforeEdit(rawjson.Value, []Slot, []Wanted)                           {}
-func (Defaults) SetText(*Encoder, *Slot, string)                                      {}
-func (Defaults) AfterEdit(*Encoder, contextmgr.Role, rawjson.Value, []Slot, []Wanted) {}
-func (Defaults) AskToDrop(*Request, []byte, http.Header) ([]byte, bool)               { return nil, false }
-func (Defaults) FollowUp(_ *Request, body []byte, _ rawjson.Value) []byte             { return body }
-func (Defaults) LabelRefusal(*Refusal, http.Header)                                   {}
-func (Defaults) ContentKey(rawjson.Value) string                                      { return "content" }
+func (Defaults) Unstreamed(u *url.URL) *url.URL                            { return u }
+func (Defaults) SystemKey(rawjson.Value) string                            { return "" }
+func (Defaults) Field(root rawjson.Value, name string) rawjson.Value       { return root.Get(name) }
+func (Defaults) ReadSystem(*Reader, rawjson.Value)                         {}
+func (Defaults) ComposeSystem(text string) string                          { return rawjson.Quote(text) }
+func (Defaults) Markable(_ contextmgr.Role, v rawjson.Value) rawjson.Value { return v.Get("content") }
+func (Defaults) BeforeEdit(*Encoder, rawjson.Value)                        {}
+func (Defaults) SetText(*Encoder, *Slot, string)                           {}
+func (Defaults) AfterEdit(*Encoder, contextmgr.Role, rawjson.Value)        {}
+func (Defaults) AskToDrop(*Request, []byte, http.Header) ([]byte, bool)    { return nil, false }
+func (Defaults) FollowUp(_ *Request, body []byte, _ rawjson.Value) []byte  { return body }
+func (Defaults) LabelRefusal(*Refusal, http.Header)                        {}
+func (Defaults) ContentKey(rawjson.Value) string                           { return "content" }
 
 func (Defaults) TextBlock(_ contextmgr.Role, quoted string) string {
 	return rawjson.NewObject("type", `"text"`, "text", quoted)

@@ -103,15 +103,22 @@ func (rd *Reader) FailRole(message rawjson.Value) {
 	}
 }
 
-// EachMessage calls read for each object of a history.
-func (rd *Reader) EachMessage(history rawjson.Value, read func(message rawjson.Value)) {
-	rd.Expect(history, "the history", rawjson.Array)
-	for _, message := range history.Elements() {
-		if !rd.Expect(message, "a message", rawjson.Object) {
+// Objects calls read for each element of a list, which may be missing. The names are for errors.
+func (rd *Reader) Objects(list rawjson.Value, name, each string, read func(object rawjson.Value)) {
+	if list.Present() {
+		rd.Expect(list, name, rawjson.Array)
+	}
+	for _, object := range list.Elements() {
+		if !rd.Expect(object, each, rawjson.Object) {
 			return
 		}
-		read(message)
+		read(object)
 	}
+}
+
+// EachMessage calls read for each object of a history.
+func (rd *Reader) EachMessage(history rawjson.Value, read func(message rawjson.Value)) {
+	rd.Objects(history, "the history", "a message", read)
 }
 
 // Content reads a string, or calls read for each block of an array.

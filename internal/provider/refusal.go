@@ -94,7 +94,8 @@ func Invalid(status int, body string) bool {
 		return status == http.StatusBadRequest || status == http.StatusUnprocessableEntity
 	}
 	detail, _ := errorDetail(body)
-	return detail.Get("code").Int() == http.StatusBadRequest || detail.Get("type").Str() == "invalid_request_error"
+	code := detail.Get("code")
+	return code.Int() == http.StatusBadRequest || strings.EqualFold(code.Str(), "validationException") || detail.Get("type").Str() == "invalid_request_error"
 }
 
 // Unauthorised reports whether an answer refuses the credentials. Google's

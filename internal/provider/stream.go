@@ -4,14 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
-
-	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // Ending is how a stream ended. One of Reply and Failure is set.
@@ -64,44 +60,68 @@ type Translator interface {
 
 func (*Stream) Sending(e Event) Event          { return e }
 func (*Stream) Unfinish(e Event) (Event, bool) { return e, false }
+func (s *Stream) Sequel() Translator           { return s.api.NewTranslator(s) }
 
 // Stream is the body of a streamed reply, without its markup. It does its work
 // within Read. Events that say nothing yet wait for the first that does, so that
 // a block of nothing but markup, or a whole reply, can be left out.
 type Stream struct {
-	Cleaner    Cleaner
+	round
+	api        Provider
+	traits     Traits
 	onEnd      EndFunc
-	source     *bufio.Reader
-	format     StreamFormat
 	translator Translator
 
-	opening []Event // held too, ahead of the rest
-	held    []Event
-	out     bytes.Buffer
-	err     error
+	out bytes.Buffer
+	err error
+	// verbatim, unless it is nil, holds the provider's own bytes, which go in place of out.
+	verbatim *bytes.Buffer
 
-	// What has become of the current reply.
-	Finished, ended bool
-	sequel          bool
-	failure         string
-	Text            TextRun // the open run
-	Own             CallHider
-	Continues       bool // the client has seen an earlier reply begin
-
-	// Started says that the client has had some of this reply or one before it, and
-	// Answered that it has had text or a call of this one.
-	Started, Answered bool
+	Started   bool // the client has had some of this reply, or of one before it
+	sequel    bool
+	nextIndex int // the first that the client has not had for a block
+	Joiner    Joiner
 
 	mu     sync.Mutex // Close may interrupt Read
 	body   io.Closer
 	closed bool
 }
 
+// round is what has become of the current reply.
+type round struct {
+	Cleaner Cleaner
+	Text    TextRun // the open run
+	Own     CallHider
+	source  *bufio.Reader
+
+	opening, held []Event // both wait, in that order
+	released      int     // how many have left held
+
+	// A block's index is shifted past earlier replies' blocks, and over those that are hidden.
+	shift  int
+	hidden map[int]bool
+	sentAs map[int]int
+
+	// Of earlier replies, Continues says that the client has seen one begin, and Follows that it has had a block.
+	Continues, Follows bool
+	Answered           bool // it has had text or a call of this one
+	Finished, ended    bool
+	failure            string
+}
+
 // NewStream returns body as the client should see it. It closes body.
 func NewStream(body io.ReadCloser, cleaner Cleaner, onEnd EndFunc) *Stream {
-	s := &Stream{onEnd: onEnd, format: cleaner.Request.Provider.Traits().Stream}
+	s := &Stream{api: cleaner.Request.Provider, traits: cleaner.Request.Provider.Traits(), onEnd: onEnd}
 	s.follow(Sequel{body, cleaner})
-	s.translator = cleaner.Request.Provider.NewTranslator(s)
+	s.translator = s.api.NewTranslator(s)
+	return s
+}
+
+// NewVerbatimStream is [NewStream] for a reply that must reach the client byte for byte,
+// unless onEnd puts something else in its place. The Stream only decides when.
+func NewVerbatimStream(body io.ReadCloser, request *Request, onEnd EndFunc) io.ReadCloser {
+	s := NewStream(body, Cleaner{Request: request}, onEnd)
+	s.verbatim = &bytes.Buffer{}
 	return s
 }
 
@@ -115,14 +135,21 @@ func (s *Stream) follow(next Sequel) {
 		s.body.Close()
 		s.err = http.ErrBodyReadAfterClose
 	}
-	s.Cleaner, s.source = next.Cleaner, bufio.NewReader(next.Body)
-	s.Text, s.Own, s.Continues = s.Cleaner.NewRun(), s.Cleaner.hider(), s.Started
-	s.opening, s.held, s.Finished, s.Answered, s.ended, s.failure = nil, nil, false, false, false, ""
+	s.Joiner, s.round = s.Joiner.next(), round{
+		Cleaner: next.Cleaner, Text: next.Cleaner.NewRun(), Own: next.Cleaner.hider(), source: bufio.NewReader(next.Body),
+		Continues: s.Started, Follows: s.nextIndex > 0, shift: s.nextIndex, hidden: map[int]bool{}, sentAs: map[int]int{},
+	}
 }
 
 func (s *Stream) Read(p []byte) (int, error) {
 	for s.out.Len() == 0 && s.err == nil && len(p) > 0 {
-		s.advance()
+		if s.advance(); s.verbatim != nil && (s.out.Len() > 0 || s.ended) {
+			// A keep-alive may not overtake what is held, so that goes with it.
+			s.Started = s.Started || s.waiting()
+			s.release()
+			s.out.Reset()
+			s.out, *s.verbatim = *s.verbatim, s.out
+		}
 	}
 	if s.out.Len() == 0 {
 		return 0, s.err
@@ -139,7 +166,10 @@ func (s *Stream) Close() error {
 }
 
 func (s *Stream) advance() {
-	e, err := s.format.Read(s.source)
+	e, err := s.traits.Stream.Read(s.source)
+	if s.verbatim != nil {
+		s.verbatim.WriteString(e.Raw)
+	}
 	switch {
 	case err == nil && e.KeepsAlive():
 		s.passKeepAlive(e)
@@ -154,7 +184,7 @@ func (s *Stream) advance() {
 		return
 	}
 	if s.ended {
-		s.Release()
+		s.release()
 	}
 	s.err = err
 }
@@ -174,11 +204,14 @@ func (s *Stream) end(readErr error) bool {
 		}
 	}
 	next, err := s.onEnd(ending)
-	if (next != nil || err != nil) && s.Answered {
+	if next == nil && err == nil {
+		return true
+	}
+	if s.verbatim = nil; s.Answered {
 		s.showHeldContent()
 	}
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		s.emit(s.Cleaner.Request.Provider.RefusalEvent(refusal))
+		s.emit(s.api.RefusalEvent(refusal))
 		s.err = io.EOF
 	} else if err != nil {
 		s.breakOff(err)
@@ -187,7 +220,7 @@ func (s *Stream) end(readErr error) bool {
 		s.follow(*next)
 		s.translator, s.sequel = s.translator.Sequel(), true
 	}
-	return next == nil && err == nil
+	return false
 }
 
 // breakOff ends the stream in an error. A lost connection may come as io.EOF, which
@@ -197,9 +230,8 @@ func (s *Stream) breakOff(err error) {
 		err = io.ErrUnexpectedEOF
 	}
 	if _, lost := errors.AsType[*net.OpError](err); lost || errors.Is(err, io.ErrUnexpectedEOF) {
-		s.emit(s.Cleaner.Request.Provider.RefusalEvent(&Refusal{
-			Status: http.StatusBadGateway, Message: "Winnow asked the provider again, and the connection was lost before the reply ended.",
-		}))
+		const message = "Winnow asked the provider again, and the connection was lost before the reply ended."
+		s.emit(s.api.RefusalEvent(&Refusal{Status: http.StatusBadGateway, Message: message}))
 	}
 	s.err = err
 }
@@ -213,159 +245,4 @@ func (s *Stream) showHeldContent() {
 			s.Show(e)
 		}
 	}
-}
-
-// passKeepAlive lets e overtake what is held. Clients that see it as an event
-// expect the reply to have opened first.
-func (s *Stream) passKeepAlive(e Event) {
-	if e.Readable && len(s.opening) > 0 {
-		s.releaseOpening()
-		s.Started = true
-	}
-	s.emit(e)
-}
-
-// Open holds an event that announces the reply and has none of its content.
-func (s *Stream) Open(e Event) {
-	switch {
-	case s.Continues: // The client has had its like.
-	case len(s.held) > 0:
-		s.Hold(e)
-	default:
-		s.opening = append(s.opening, e)
-	}
-}
-
-func (s *Stream) releaseOpening() {
-	for _, e := range s.opening {
-		s.emit(e)
-	}
-	s.opening = nil
-}
-
-// Hold keeps an event back until a later one is shown, or the reply ends.
-func (s *Stream) Hold(e Event) { s.held = append(s.held, e) }
-
-// Pass sends on an event that adds nothing to the reply, in order.
-func (s *Stream) Pass(e Event) {
-	if len(s.opening)+len(s.held) > 0 {
-		s.Hold(e)
-		return
-	}
-	s.emit(e)
-}
-
-// Show sends on an event at once, after all that were held.
-func (s *Stream) Show(e Event) {
-	s.Hold(e)
-	s.Release()
-	s.Started = true
-}
-
-// Answer shows an event that holds text or a call.
-func (s *Stream) Answer(e Event) {
-	s.Show(e)
-	s.Answered = true
-}
-
-// SendText holds text only while the open run is blank.
-func (s *Stream) SendText(e Event) {
-	if s.Text.Visible {
-		s.Answer(e)
-		return
-	}
-	s.Hold(e)
-}
-
-// Finish holds the last event of a reply.
-func (s *Stream) Finish(e Event) {
-	s.translator.Flush()
-	s.Hold(e)
-	s.Finished = true
-}
-
-// Fail ends the reply with an error event.
-func (s *Stream) Fail(e Event) {
-	s.failure = e.Text
-	s.Finish(e)
-}
-
-// DropHeld forgets the events held since there were count of them.
-func (s *Stream) DropHeld(count int) { s.held = s.held[:min(count, len(s.held))] }
-
-// Held counts the events that wait.
-func (s *Stream) Held() int { return len(s.held) }
-
-// Release sends on all that were held.
-func (s *Stream) Release() {
-	s.releaseOpening()
-	for _, e := range s.held {
-		s.emit(e)
-	}
-	s.held = s.held[:0]
-}
-
-func (s *Stream) emit(e Event) { s.out.WriteString(s.translator.Sending(e).Raw) }
-
-// StreamFormat is how an API frames the events of a stream.
-type StreamFormat interface {
-	// Matches reports whether a reply with this media type is such a stream.
-	Matches(mediaType string, askedForStream bool) bool
-
-	// Read returns the next event, and what it has of one even with an error.
-	Read(source *bufio.Reader) (Event, error)
-
-	// WithData returns e with other data, and all else as it was.
-	WithData(e Event, data string) Event
-}
-
-// Event is one frame of a stream.
-type Event struct {
-	Format   StreamFormat
-	Raw      string        // as it is sent
-	Text     string        // its data
-	Data     rawjson.Value // missing unless Text is JSON
-	Readable bool          // it is whole, and for the Translator
-}
-
-// KeepsAlive reports whether the event is there only to show that the connection
-// lives. It has no place in the reply's order, so it need not wait for any other.
-func (e Event) KeepsAlive() bool {
-	kind := e.Text
-	if e.Data.Kind() == rawjson.Object {
-		kind = e.Data.Get("type").Str()
-	}
-	switch strings.ToLower(strings.TrimSpace(kind)) {
-	case "ping", "keepalive", "keep-alive", "keep_alive", "heartbeat":
-		return true
-	case "":
-		return e.Data.Len() == 0
-	}
-	return false
-}
-
-// Patched returns the event with the changes to its data.
-func (e Event) Patched(patch *rawjson.Patch) Event {
-	if patch.Empty() || e.Format == nil {
-		return e
-	}
-	return e.Format.WithData(e, patch.Apply(e.Data))
-}
-
-// WithText returns the event with text in place of the string at path.
-func (e Event) WithText(text string, path ...string) Event {
-	var patch rawjson.Patch
-	SetText(&patch, e.Data.Get(path...), text)
-	return e.Patched(&patch)
-}
-
-// Shifted returns the event with by added to the number under key.
-func (e Event) Shifted(key string, by int) Event {
-	index := e.Data.Get(key)
-	if by == 0 || index.Kind() != rawjson.Number {
-		return e
-	}
-	var patch rawjson.Patch
-	patch.Replace(index, fmt.Sprint(index.Int()+by))
-	return e.Patched(&patch)
 }

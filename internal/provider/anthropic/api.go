@@ -3,6 +3,8 @@ package anthropic
 
 import (
 	"cmp"
+	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/internal/google"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
@@ -17,11 +20,12 @@ import (
 )
 
 // API is the [provider.Provider].
-type API struct{ provider.Defaults }
+type API struct{ claude.Common }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "anthropic", HistoryKey: "messages", Stream: sse.Format{}, TextBesideResults: true, ResultsFromUser: true, NoBlankBlocks: true, ObjectArguments: true,
+		Name: "anthropic", HistoryKey: "messages", Stream: sse.Format{}, IndexKey: "index",
+		TextBesideResults: true, ResultsFromUser: true, NoBlankBlocks: true, ObjectArguments: true,
 		TooLong: "prompt is too long: %d %[3]s > %[2]d maximum.",
 
 		CacheMarker: provider.CacheControl, AlwaysMarks: true, NoCalls: `{"type":"none"}`,
@@ -45,19 +49,9 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	f.Schema = cmp.Or(r.Root.Get("output_config", "format", "schema"), r.Root.Get("output_format", "schema"))
 	f.Thinking = r.Root.Get("thinking", "type").Str() == "enabled"
 	f.Cites = slices.ContainsFunc(r.Messages, func(m contextmgr.Message) bool {
-		return strings.Contains(m.Native, `"citations"`) && asksForCitations(rawjson.Of(m.Native))
+		return strings.Contains(m.Native, `"citations"`) && slices.ContainsFunc(claude.Sources(rawjson.Of(m.Native), "document", "search_result"), claude.Citable)
 	})
 	return f
-}
-
-// asksForCitations looks through a message or a block, and the blocks within it.
-func asksForCitations(v rawjson.Value) bool {
-	for _, block := range v.Get("content").Elements() {
-		if asksForCitations(block) {
-			return true
-		}
-	}
-	return v.Get("citations", "enabled").Bool()
 }
 
 func (API) AskForSummary(d *provider.SummaryDraft) {
@@ -65,4 +59,43 @@ func (API) AskForSummary(d *provider.SummaryDraft) {
 		"mcp_servers", "container", "context_management", "compaction", "thread", "resumption", "cache_control")
 	d.Set("messages", `[{"role":"user","content":`+rawjson.Quote(d.Prompt)+`}]`)
 	d.SetLimit("max_tokens", d.Get("thinking.budget_tokens").Int())
+}
+
+func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, string) {
+	return r.Field("tools"), provider.Definition(tool, "input_schema")
+}
+
+// FollowUp has the next round run in the container that holds this one's files.
+func (API) FollowUp(r *provider.Request, body []byte, reply rawjson.Value) []byte {
+	id, asked := reply.Get("container", "id"), r.Field("container")
+	if id.Str() == "" {
+		return body
+	}
+	if asked.Kind() != rawjson.Object {
+		return r.WithField(body, "container", id.Raw())
+	}
+	var patch rawjson.Patch
+	patch.Set(asked, "id", id.Raw())
+	return r.WithField(body, "container", patch.Apply(asked))
+}
+
+const betaHeader, beta = "Anthropic-Beta", provider.BindingBeta
+
+func (API) AskToDrop(r *provider.Request, body []byte, header http.Header) ([]byte, bool) {
+	settings, ok := claude.Dropping(r.Field("thinking"))
+	if !ok {
+		return nil, false
+	}
+	if betas := header.Values(betaHeader); !strings.Contains(strings.Join(betas, ","), beta) {
+		header.Set(betaHeader, strings.Join(append(slices.Clone(betas), beta), ","))
+	}
+	return r.WithField(body, "thinking", settings), true
+}
+
+func (API) RefusalBody(r *provider.Refusal) string {
+	return fmt.Sprintf(`{"type":"error","error":{"type":%q,"message":%s}}`, r.Type(), rawjson.Quote(r.Message))
+}
+
+func (a API) RefusalEvent(r *provider.Refusal) provider.Event {
+	return sse.New("error", a.RefusalBody(r))
 }

@@ -7,10 +7,9 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
-
-func (API) SystemKey(rawjson.Value) string { return "system" }
 
 func (API) ReadSettings(r *provider.Request) {
 	root := r.Root
@@ -27,11 +26,16 @@ func (API) ReadSystem(rd *provider.Reader, system rawjson.Value) {
 	rd.Content(system, readBlock)
 }
 
-func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
+func (API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 	first, compacted := len(rd.Messages), -1
 	rd.EachMessage(history, func(message rawjson.Value) {
-		if d.readMessage(rd, message); rd.Sources[len(rd.Sources)-1].Leads {
-			compacted = len(rd.Sources) - 1
+		role := claude.Role(rd, message)
+		rd.Content(message.Get("content"), readBlock)
+		linkServerTools(rd)
+		rd.EndItem(message)
+		rd.Finish(role)
+		if last := len(rd.Messages) - 1; rd.Messages[last].Pinned {
+			rd.Sources[last].Leads, compacted = true, last
 		}
 	})
 	if compacted > first {
@@ -48,19 +52,6 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 		rd.Trailer = slices.Insert(rd.Trailer, 0, rd.Sources[last].Native)
 		rd.Messages, rd.Sources = rd.Messages[:last], rd.Sources[:last]
 	}
-}
-
-func (API) readMessage(rd *provider.Reader, message rawjson.Value) {
-	role := contextmgr.Role(message.Get("role").Str())
-	if role != contextmgr.RoleUser && role != contextmgr.RoleAssistant && role != contextmgr.RoleSystem {
-		rd.FailRole(message)
-	}
-	rd.Content(message.Get("content"), readBlock)
-	linkServerTools(rd)
-	compacts := rd.Pinned
-	rd.EndItem(message)
-	rd.Finish(role)
-	rd.Sources[len(rd.Sources)-1].Leads = compacts
 }
 
 // linkServerTools makes a call and a result of a server tool's blocks when they
@@ -124,7 +115,7 @@ func readBlock(rd *provider.Reader, block rawjson.Value) {
 func readDocument(rd *provider.Reader, block rawjson.Value) {
 	source := block.Get("source")
 	switch kind := source.Get("type").Str(); {
-	case kind == "text" && source.Get("data").Str() != "" && !block.Get("citations", "enabled").Bool() && !block.Get("context").Present():
+	case kind == "text" && source.Get("data").Str() != "" && !claude.Citable(block) && !block.Has("context"):
 		// As text it can be clipped. Citations would point into it by offset.
 		rd.Text(block, source.Get("data"), false)
 		rd.Parts[len(rd.Parts)-1].Name = "document"
@@ -142,4 +133,23 @@ func readSource(rd *provider.Reader, block rawjson.Value, usualType string) {
 		Data:     source.Get("data").Str(),
 		Ref:      cmp.Or(source.Get("url").Str(), source.Get("file_id").Str()),
 	})
+}
+
+// readSearchResults reads a tool result as one text if it holds nothing
+// but search results, so that it can be masked, clipped and summarised.
+func readSearchResults(rd *provider.Reader, p contextmgr.Part, block rawjson.Value) bool {
+	content := block.Get("content")
+	var lines []string
+	for _, found := range content.Elements() {
+		if found.Get("type").Str() != "search_result" {
+			return false
+		}
+		lines = append(lines, found.Get("title").Str(), found.Get("source").Str(), provider.JoinTexts(found.Get("content")))
+	}
+	if lines == nil {
+		return false
+	}
+	p.Kind, p.Text = contextmgr.PartToolResult, strings.Join(lines, "\n")
+	rd.Add(p, block, content, provider.FormOwn)
+	return true
 }

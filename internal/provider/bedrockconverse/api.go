@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/internal/claude"
@@ -16,7 +17,7 @@ import (
 )
 
 // API is the [provider.Provider].
-type API struct{ provider.Defaults }
+type API struct{ claude.Common }
 
 // modelFields holds settings that Bedrock hands to the model, in the model's own terms.
 const modelFields = "additionalModelRequestFields"
@@ -24,7 +25,8 @@ const modelFields = "additionalModelRequestFields"
 // Traits does not claim that text may stand beside results, which only some models allow.
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "bedrock-converse", HistoryKey: "messages", Stream: eventstream.Format{}, ResultsFromUser: true, BlocksOnly: true, NoBlankBlocks: true, ObjectArguments: true,
+		Name: "bedrock-converse", HistoryKey: "messages", Stream: eventstream.Format{}, IndexKey: "contentBlockIndex",
+		ResultsFromUser: true, BlocksOnly: true, NoBlankBlocks: true, ObjectArguments: true,
 		OverBudget: provider.OverBudget,
 		TooLong:    "Input is too long for requested model. The prompt is too long: %d %[3]s > %[2]d maximum.",
 
@@ -102,4 +104,39 @@ func (API) AskForSummary(d *provider.SummaryDraft) {
 		d.Drop(modelFields + "." + name)
 	}
 	d.SetLimit("inferenceConfig.maxTokens", max(d.Get(modelFields+".thinking.budget_tokens").Int(), d.Get(modelFields+".reasoning_config.budget_tokens").Int()))
+}
+
+func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, string) {
+	tool.Parameters = []byte(rawjson.NewObject("json", string(tool.Parameters)))
+	return r.Root.Get("toolConfig", "tools"), rawjson.NewObject("toolSpec", provider.Definition(tool, "inputSchema"))
+}
+
+func (API) NestTools(list string) (key, value string) {
+	return "toolConfig", rawjson.NewObject("tools", list)
+}
+
+// exception names a refusal. A stream has these four, and no others that would suit.
+func exception(r *provider.Refusal) string {
+	switch {
+	case r.Type() == "rate_limit_error":
+		return "ThrottlingException"
+	case r.Type() != "api_error":
+		return "ValidationException"
+	case r.Status == http.StatusServiceUnavailable:
+		return "ServiceUnavailableException"
+	}
+	return "InternalServerException"
+}
+
+func (API) LabelRefusal(r *provider.Refusal, header http.Header) {
+	header.Set("X-Amzn-Errortype", exception(r))
+}
+
+func (API) RefusalBody(r *provider.Refusal) string {
+	return rawjson.NewObject("message", rawjson.Quote(r.Message))
+}
+
+func (a API) RefusalEvent(r *provider.Refusal) provider.Event {
+	name := exception(r)
+	return eventstream.NewException(strings.ToLower(name[:1])+name[1:], a.RefusalBody(r))
 }

@@ -5,10 +5,9 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
-
-func (API) SystemKey(rawjson.Value) string { return "system" }
 
 func (API) ReadSettings(r *provider.Request) {
 	root, own := r.Root, r.Root.Get(modelFields)
@@ -24,51 +23,26 @@ func (API) ReadSystem(rd *provider.Reader, system rawjson.Value) {
 }
 
 func (API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
-	rd.EachMessage(history, func(message rawjson.Value) { readMessage(rd, message) })
-}
-
-func readMessage(rd *provider.Reader, message rawjson.Value) {
-	role := contextmgr.Role(message.Get("role").Str())
-	if role != contextmgr.RoleUser && role != contextmgr.RoleAssistant && role != contextmgr.RoleSystem {
-		rd.FailRole(message)
-	}
-	readBlocks(rd, role, message.Get("content"))
-	rd.EndItem(message)
-	rd.Finish(role)
+	rd.EachMessage(history, func(message rawjson.Value) {
+		role := claude.Role(rd, message)
+		readBlocks(rd, role, message.Get("content"))
+		rd.EndItem(message)
+		rd.Finish(role)
+	})
 }
 
 func readBlocks(rd *provider.Reader, role contextmgr.Role, blocks rawjson.Value) {
-	if blocks.Present() {
-		rd.Expect(blocks, "content", rawjson.Array)
-	}
-	for _, block := range blocks.Elements() {
-		if rd.Expect(block, "a content block", rawjson.Object) {
-			readBlock(rd, role, block)
-		}
-	}
+	rd.Objects(blocks, "content", "a content block", func(block rawjson.Value) { readBlock(rd, role, block) })
 }
-
-// member returns the one member of a block, whose name is its kind.
-func member(block rawjson.Value) (kind string, value rawjson.Value) {
-	for kind, value := range block.Members() {
-		if value.Present() {
-			return kind, value
-		}
-	}
-	return "", rawjson.Value{}
-}
-
-// serverTool is the type of a call that the server answers, in the same message.
-const serverTool = "server_tool_use"
 
 func readBlock(rd *provider.Reader, role contextmgr.Role, block rawjson.Value) {
 	first := len(rd.Parts)
-	switch kind, value := member(block); {
+	switch kind, value := claude.Member(block); {
 	case kind == "text":
 		rd.Text(block, value, false)
 	case kind == provider.CachePoint, kind == "":
 		// Clients move their markers from turn to turn, so a marker is no part.
-	case kind == "toolUse" && value.Get("type").Str() != serverTool:
+	case kind == "toolUse" && value.Get("type").Str() != claude.ServerTool:
 		rd.Call(contextmgr.Part{CallID: value.Get("toolUseId").Str(), Name: value.Get("name").Str()}, block, value.Get("input"))
 		rd.Bind(first, value, provider.HasUnknown(value, "toolUseId", "name", "input", "type"))
 	case kind == "toolResult" && role == contextmgr.RoleUser:
@@ -80,8 +54,8 @@ func readBlock(rd *provider.Reader, role contextmgr.Role, block rawjson.Value) {
 		rd.Text(block, value.Get("text", "text"), true) // A guardrail would judge our tag too.
 	case kind == "citationsContent":
 		rd.Cited = true
-		rd.Add(contextmgr.Part{Kind: contextmgr.PartText, Text: citedText(value), Sealed: true}, block, value, provider.FormReadOnly)
-	case kind == "document" && value.Get("source", "text").Str() != "" && !cites(value) && !value.Has("context"):
+		rd.Add(contextmgr.Part{Kind: contextmgr.PartText, Text: claude.CitedText(value), Sealed: true}, block, value, provider.FormReadOnly)
+	case kind == "document" && value.Get("source", "text").Str() != "" && !claude.Citable(value) && !value.Has("context"):
 		// As text it can be clipped. Citations would point into it by offset.
 		rd.Text(block, value.Get("source", "text"), false)
 		rd.Parts[len(rd.Parts)-1].Name = kind
@@ -94,13 +68,11 @@ func readBlock(rd *provider.Reader, role contextmgr.Role, block rawjson.Value) {
 	}
 }
 
-func cites(document rawjson.Value) bool { return document.Get("citations", "enabled").Bool() }
-
 // attachment reads a block that holds a file, or says where one is.
 func attachment(block rawjson.Value) (provider.Attachment, bool) {
-	kind, value := member(block)
+	kind, value := claude.Member(block)
 	if kind == "guardContent" {
-		kind, value = member(value)
+		kind, value = claude.Member(value)
 	}
 	source, format := value.Get("source"), value.Get("format").Str()
 	file := provider.Attachment{MIMEType: kind + "/" + format, Data: source.Get("bytes").Str(), Ref: source.Get("s3Location", "uri").Str()}

@@ -6,6 +6,7 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/count/media"
 	"github.com/winnow/winnow/internal/provider"
+	"github.com/winnow/winnow/internal/provider/internal/claude"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/internal/view/markup"
 )
@@ -36,7 +37,7 @@ func readResult(rd *provider.Reader, block, result rawjson.Value) {
 			rd.Attach(inner, file)
 			rd.Parts[len(rd.Parts)-1].CallID = p.CallID
 		} else {
-			kind, _ := member(inner)
+			kind, _ := claude.Member(inner)
 			rd.Opaque(inner, kind)
 		}
 	}
@@ -44,7 +45,7 @@ func readResult(rd *provider.Reader, block, result rawjson.Value) {
 
 // resultText returns what a block of a tool's output says, if that is text.
 func resultText(block rawjson.Value) (string, bool) {
-	switch kind, value := member(block); kind {
+	switch kind, value := claude.Member(block); kind {
 	case "text":
 		return value.Str(), true
 	case "json":

@@ -2,13 +2,17 @@
 package gemini
 
 import (
+	"cmp"
+	"fmt"
 	"net/url"
 
+	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/internal/google"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // API is the [provider.Provider].
@@ -47,3 +51,24 @@ func (API) AskForSummary(d *provider.SummaryDraft) {
 	}
 	d.SetLimit("generationConfig.maxOutputTokens", d.Get("generationConfig.thinkingConfig.thinkingBudget").Int())
 }
+
+// Declare joins the client's functions. Not every model takes one beside built-in tools.
+func (API) Declare(r *provider.Request, tool contextmgr.Tool) (list rawjson.Value, definition string) {
+	for group := range rawjson.OneOrMany(r.Field("tools")) {
+		if functions := field(group, "functionDeclarations"); functions.Len() > 0 {
+			list = functions
+		}
+	}
+	return list, provider.Definition(tool, "parameters")
+}
+
+func (API) NestTools(list string) (key, value string) {
+	return "tools", "[" + rawjson.NewObject("functionDeclarations", list) + "]"
+}
+
+func (API) RefusalBody(r *provider.Refusal) string {
+	status := map[string]string{"rate_limit_error": "RESOURCE_EXHAUSTED", "api_error": "UNAVAILABLE"}[r.Type()]
+	return fmt.Sprintf(`{"error":{"code":%d,"message":%s,"status":%q}}`, r.Status, rawjson.Quote(r.Message), cmp.Or(status, "INVALID_ARGUMENT"))
+}
+
+func (a API) RefusalEvent(r *provider.Refusal) provider.Event { return sse.New("", a.RefusalBody(r)) }

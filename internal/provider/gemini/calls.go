@@ -20,7 +20,7 @@ const (
 	errorKey = "error"
 )
 
-func (d API) readResponse(rd *provider.Reader, part, response rawjson.Value, signed bool, calls *callIDs) {
+func readResponse(rd *provider.Reader, part, response rawjson.Value, signed bool, calls *callIDs) {
 	name := response.Get("name").Str()
 	output := response.Get("response")
 	result := contextmgr.Part{
@@ -34,7 +34,7 @@ func (d API) readResponse(rd *provider.Reader, part, response rawjson.Value, sig
 	}
 	rd.Add(result, part, response, provider.FormOwn)
 	for _, inner := range response.Get("parts").Elements() {
-		if d.readMedia(rd, inner) {
+		if readMedia(rd, inner) {
 			rd.Parts[len(rd.Parts)-1].CallID = result.CallID
 		}
 	}

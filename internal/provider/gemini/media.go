@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/internal/count/media"
+	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -45,4 +46,23 @@ func offset(v rawjson.Value) time.Duration {
 	}
 	d, _ := time.ParseDuration(text) // What cannot be read is no offset.
 	return min(max(0, d+time.Duration(v.Get("nanos").Int())), longestOffset)
+}
+
+func readMedia(rd *provider.Reader, part rawjson.Value) bool {
+	file := field(part, "inlineData")
+	if !file.Present() {
+		file = field(part, "fileData")
+	}
+	if file.Present() {
+		rd.Attach(part, provider.Attachment{
+			MIMEType: field(file, "mimeType").Str(),
+			Detail:   resolution(field(part, "mediaResolution", "level")),
+			Data:     file.Get("data").Str(),
+			Ref:      field(file, "fileUri").Str(),
+		})
+		if media := rd.Parts[len(rd.Parts)-1].Media; media != nil {
+			media.Duration = clipLength(media.Duration, field(part, "videoMetadata"))
+		}
+	}
+	return file.Present()
 }

@@ -58,17 +58,17 @@ func (API) ReadSettings(r *provider.Request) {
 	}
 }
 
-func (d API) ReadSystem(rd *provider.Reader, system rawjson.Value) {
+func (API) ReadSystem(rd *provider.Reader, system rawjson.Value) {
 	if system.Kind() == rawjson.String {
 		rd.Text(system, system, false)
 	} else if rd.Expect(system, "the system instruction", rawjson.Object) {
-		d.readParts(rd, system, &callIDs{})
+		readParts(rd, system, &callIDs{})
 	}
 }
 
 // ReadHistory reads a run of model items as one message, because SDKs record a
 // streamed reply as an item for each chunk.
-func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
+func (API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 	var calls callIDs
 	rd.Expect(history, "the history", rawjson.Array, rawjson.Object)
 	for item := range rawjson.OneOrMany(history) {
@@ -80,11 +80,11 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 			if len(rd.Items) == 0 {
 				calls.startReply()
 			}
-			d.readParts(rd, item, &calls)
+			readParts(rd, item, &calls)
 			rd.EndItem(item)
 		case "user", "function", "tool", "":
 			rd.FinishRun()
-			d.readParts(rd, item, &calls)
+			readParts(rd, item, &calls)
 			rd.EndItem(item)
 			rd.Finish(contextmgr.RoleUser)
 		default:
@@ -102,7 +102,7 @@ func (d API) ReadNative(rd *provider.Reader, role contextmgr.Role, native rawjso
 	}
 }
 
-func (d API) readParts(rd *provider.Reader, item rawjson.Value, calls *callIDs) {
+func readParts(rd *provider.Reader, item rawjson.Value, calls *callIDs) {
 	parts := item.Get("parts")
 	if item.Get("content").Present() && !parts.Present() {
 		rd.Fail(item, `found no "parts" in the message`)
@@ -111,12 +111,12 @@ func (d API) readParts(rd *provider.Reader, item rawjson.Value, calls *callIDs) 
 	}
 	for part := range rawjson.OneOrMany(parts) {
 		if rd.Expect(part, "a part", rawjson.Object) {
-			d.readPart(rd, part, calls)
+			readPart(rd, part, calls)
 		}
 	}
 }
 
-func (d API) readPart(rd *provider.Reader, part rawjson.Value, calls *callIDs) {
+func readPart(rd *provider.Reader, part rawjson.Value, calls *callIDs) {
 	signed, first := field(part, "thoughtSignature").Present(), len(rd.Parts)
 	if part.Get("thought").Bool() && !field(part, "functionCall").Present() {
 		rd.Reasoning(part, part.Get("text").Str())
@@ -127,9 +127,9 @@ func (d API) readPart(rd *provider.Reader, part rawjson.Value, calls *callIDs) {
 		rd.Call(contextmgr.Part{CallID: calls.open(call.Get("id").Str(), name), Name: name, Sealed: signed}, part, call.Get("args"))
 		rd.Bind(first, call, provider.HasUnknown(call, "name", "args", "id"))
 	} else if response := field(part, "functionResponse"); response.Present() {
-		d.readResponse(rd, part, response, signed, calls)
+		readResponse(rd, part, response, signed, calls)
 		rd.Bind(first, response, provider.HasUnknown(response, "name", "response", "id", "parts", "willContinue", "will_continue", "scheduling"))
-	} else if d.readMedia(rd, part) {
+	} else if readMedia(rd, part) {
 		rd.Parts[len(rd.Parts)-1].Sealed = signed
 	} else {
 		for key, member := range part.Members() {
@@ -139,23 +139,4 @@ func (d API) readPart(rd *provider.Reader, part rawjson.Value, calls *callIDs) {
 			}
 		}
 	}
-}
-
-func (API) readMedia(rd *provider.Reader, part rawjson.Value) bool {
-	file := field(part, "inlineData")
-	if !file.Present() {
-		file = field(part, "fileData")
-	}
-	if file.Present() {
-		rd.Attach(part, provider.Attachment{
-			MIMEType: field(file, "mimeType").Str(),
-			Detail:   resolution(field(part, "mediaResolution", "level")),
-			Data:     file.Get("data").Str(),
-			Ref:      field(file, "fileUri").Str(),
-		})
-		if media := rd.Parts[len(rd.Parts)-1].Media; media != nil {
-			media.Duration = clipLength(media.Duration, field(part, "videoMetadata"))
-		}
-	}
-	return file.Present()
 }

@@ -2,10 +2,8 @@ package gemini
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -26,7 +24,7 @@ func (API) ReadReply(root rawjson.Value) (provider.Reply, string) {
 
 // CleanReply keeps a signed part, even when empty.
 func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {
-	candidate := root.Get("candidates").Index(0)
+	candidate := firstCandidate(root)
 	parts := candidate.Get("content", "parts")
 	var removed []int
 	for i, part := range parts.Elements() {
@@ -47,9 +45,30 @@ func isAnswerText(part rawjson.Value) bool {
 	return part.Get("text").Kind() == rawjson.String && !part.Get("thought").Bool()
 }
 
-func (API) RefusalBody(r *provider.Refusal) string {
-	status := map[string]string{"rate_limit_error": "RESOURCE_EXHAUSTED", "api_error": "UNAVAILABLE"}[r.Type()]
-	return fmt.Sprintf(`{"error":{"code":%d,"message":%s,"status":%q}}`, r.Status, rawjson.Quote(r.Message), cmp.Or(status, "INVALID_ARGUMENT"))
+func hide(own *provider.CallHider, patch *rawjson.Patch, part rawjson.Value) bool {
+	call := field(part, "functionCall")
+	return call.Present() && own.Remove(patch, part, call.Get("name").Str(), "thoughtSignature", field(part, "thoughtSignature"))
 }
 
-func (a API) RefusalEvent(r *provider.Refusal) provider.Event { return sse.New("", a.RefusalBody(r)) }
+func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, root rawjson.Value) {
+	candidate := firstCandidate(root)
+	var removed []int
+	for i, part := range candidate.Get("content", "parts").Elements() {
+		if hide(own, patch, part) {
+			removed = append(removed, i)
+		}
+	}
+	renumberParts(patch, candidate, removed)
+}
+
+func (API) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
+	later, first := firstCandidate(root), firstCandidate(earlier)
+	candidate, content := joinCitations(later, first), first.Get("content")
+	var joined rawjson.Patch
+	if candidate.Has("content") {
+		provider.PrependElements(&joined, candidate.Get("content"), "parts", content.Get("parts"), nil)
+	} else if content.Get("parts").Len() > 0 {
+		joined.Set(candidate, "content", content.Raw())
+	}
+	patch.Replace(later, joined.Apply(candidate))
+}

@@ -34,7 +34,7 @@ func (g *translator) Sequel() provider.Translator {
 }
 
 func (g *translator) Sending(e provider.Event) provider.Event {
-	g.sent += len(answerText(e.Data.Get("candidates").Index(0).Get("content", "parts")))
+	g.sent += len(answerText(firstCandidate(e.Data).Get("content", "parts")))
 	return e
 }
 
@@ -46,15 +46,7 @@ func (g *translator) Translate(e provider.Event) {
 	if usage := e.Data.Get("usageMetadata"); usage.Get("promptTokenCount").Present() {
 		g.usage = usage.Raw()
 	}
-	candidate := e.Data.Get("candidates").Index(0)
-	switch {
-	case g.Held() > 0 && g.finishReason == "" && saysNothing(candidate):
-		g.Show(e) // An empty chunk keeps the connection alive.
-	case !candidate.Present():
-		g.Pass(e)
-	case candidate.Get("index").Int() != 0:
-		g.Answer(e)
-	default:
+	if candidate := firstCandidate(e.Data); !g.SendAside(e, candidate, g.finishReason == "" && saysNothing(candidate)) {
 		g.translateCandidate(e, candidate)
 	}
 }
@@ -114,20 +106,8 @@ func (g *translator) translateCandidate(e provider.Event, candidate rawjson.Valu
 		provider.SetText(&patch, part.Get("text"), shown)
 	}
 	moveSpans(g.Cleaner, &patch, append(segments(candidate), citations(candidate)...), g.written.String(), g.start)
-	switch e = e.Patched(&patch); {
-	case reason != "":
-		if answers {
-			g.Answered = true
-			g.Release() // some models give every chunk a finish reason
-		}
-		g.Hold(e)
-	case answers:
-		g.Answer(e)
-	case kept == 0 && count > 0 && !cites(candidate):
-	case thinks || g.Started:
-		g.Show(e)
-	default:
-		g.Hold(e)
+	if kept > 0 || count == 0 || answers || reason != "" || cites(candidate) {
+		g.SendChunk(e.Patched(&patch), answers, thinks, reason != "")
 	}
 }
 
@@ -171,3 +151,13 @@ func (g *translator) Whole() string {
 }
 
 func textPart(text string) string { return `{"text":` + rawjson.Quote(text) + `}` }
+
+// Unfinish keeps the parts and sources that came in one chunk with the finish reason.
+func (*translator) Unfinish(e provider.Event) (provider.Event, bool) {
+	var patch rawjson.Patch
+	candidate := firstCandidate(e.Data)
+	patch.Delete(candidate, "finishReason")
+	patch.Delete(candidate, "finishMessage")
+	e = e.Patched(&patch)
+	return e, !saysNothing(firstCandidate(e.Data))
+}

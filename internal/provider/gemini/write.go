@@ -1,7 +1,9 @@
 package gemini
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
@@ -51,9 +53,50 @@ func (d API) ComposeSystem(text string) string {
 	return rawjson.NewObject("parts", rawjson.NewArray([]string{d.TextBlock(contextmgr.RoleSystem, rawjson.Quote(text))}))
 }
 
-func (API) Markable(contextmgr.Role, rawjson.Value) rawjson.Value { return rawjson.Value{} }
-
 func (API) Arrange(e *provider.Encoder) {
 	e.JoinUserItems(func(before, t *provider.Item) bool { return before.Results == t.Results }, e.AsBlocks)
 	orderResponses(e.Items)
+}
+
+// orderResponses puts a result of ours in its place among the client's, since
+// responses are paired with calls by their order.
+func orderResponses(items []provider.Item) {
+	for i := 1; i < len(items); i++ {
+		t := &items[i]
+		if !t.Results || t.Message.Native != "" {
+			continue
+		}
+		item := t.Parse()
+		parts := slices.Collect(rawjson.OneOrMany(item.Get("parts")))
+		var ordered []string
+		for _, call := range items[i-1].Message.Parts {
+			at := slices.IndexFunc(parts, func(part rawjson.Value) bool { return field(part, "functionResponse", "name").Str() == call.Name })
+			if call.Kind == contextmgr.PartToolCall && at >= 0 {
+				ordered, parts = append(ordered, parts[at].Raw()), slices.Delete(parts, at, at+1)
+			}
+		}
+		for _, part := range parts {
+			ordered = append(ordered, part.Raw())
+		}
+		var patch rawjson.Patch
+		patch.Set(item, "parts", rawjson.NewArray(ordered))
+		t.Draft = provider.Draft{Raw: patch.Apply(item)}
+	}
+}
+
+// AfterEdit hands the signature of a call that has gone to the first that stays.
+func (API) AfterEdit(e *provider.Encoder, _ contextmgr.Role, _ rawjson.Value) {
+	var lost string
+	for _, s := range e.Slots {
+		switch signature := field(s.Block, "thoughtSignature"); {
+		case !field(s.Block, "functionCall").Present():
+		case !s.Kept:
+			lost = cmp.Or(lost, signature.Raw())
+		case lost != "" && !signature.Present():
+			e.Patch.Set(s.Block, "thoughtSignature", lost)
+			return
+		default:
+			return
+		}
+	}
 }

@@ -9,11 +9,13 @@ import (
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/internal/ndjson"
+	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // API is the [provider.Provider].
-type API struct{ provider.Defaults }
+type API struct{ openai.Chat }
 
 // cutSwitch has a sibling, "shift", which is left alone: changing it reloads the model.
 const cutSwitch = "truncate"
@@ -56,3 +58,10 @@ func (API) AskForSummary(d *provider.SummaryDraft) {
 		d.Set("options.num_predict", strconv.Itoa(room))
 	}
 }
+
+// RefusalBody is one line, since clients read even a whole reply line by line.
+func (API) RefusalBody(r *provider.Refusal) string {
+	return rawjson.NewObject("error", rawjson.Quote(r.Message))
+}
+
+func (a API) RefusalEvent(r *provider.Refusal) provider.Event { return ndjson.New(a.RefusalBody(r)) }

@@ -72,24 +72,17 @@ func scaleDown(image *contextmgr.Media) {
 }
 
 func readCalls(rd *provider.Reader, calls rawjson.Value, waiting *unanswered) {
-	if calls.Present() {
-		rd.Expect(calls, "tool_calls", rawjson.Array)
-	}
 	*waiting = (*waiting)[:0]
-	var seen map[string]int
-	for _, call := range calls.Elements() {
-		rd.Expect(call, "a tool call", rawjson.Object)
+	seen := map[string]int{}
+	rd.Objects(calls, "tool_calls", "a tool call", func(call rawjson.Value) {
 		id, name := call.Get("id").Str(), call.Get("function", "name").Str()
 		if id == "" {
-			if seen == nil {
-				seen = map[string]int{}
-			}
 			seen[name]++
 			id = name + provider.MadeUpID + strconv.Itoa(seen[name])
 		}
 		*waiting = append(*waiting, openCall{id, name})
 		rd.Call(contextmgr.Part{CallID: id, Name: name}, call, call.Get("function", "arguments"))
-	}
+	})
 }
 
 type openCall struct{ id, name string }

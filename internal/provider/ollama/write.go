@@ -7,16 +7,8 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
-	"github.com/winnow/winnow/internal/provider/internal/order"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
-
-func (API) ContentKey(message rawjson.Value) string {
-	if strings.EqualFold(message.Get("role").Str(), "tool") {
-		return ""
-	}
-	return "content"
-}
 
 func (API) Markable(contextmgr.Role, rawjson.Value) rawjson.Value { return rawjson.Value{} }
 
@@ -48,33 +40,27 @@ func (API) Compose(s provider.Sorted) ([]string, error) {
 }
 
 // AfterEdit leaves a message as Ollama's own client would write it.
-func (API) AfterEdit(e *provider.Encoder, role contextmgr.Role, message rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
+func (API) AfterEdit(e *provider.Encoder, role contextmgr.Role, message rawjson.Value) {
 	for _, key := range []string{"tool_calls", "images"} {
-		if list := message.Get(key); !provider.AnyKeptIn(list, slots, wanted) {
+		if list := message.Get(key); !e.Keeps(list) {
 			e.Patch.Remove(list)
 		}
 	}
-	if role != contextmgr.RoleTool && !provider.AnyKeptIn(message.Get("content"), slots, wanted) {
+	if role != contextmgr.RoleTool && !e.Keeps(message.Get("content")) {
 		e.ResetMember(message, "content", `""`)
 	}
 }
 
-func (API) Arrange(e *provider.Encoder) {
+func (a API) Arrange(e *provider.Encoder) {
 	orderResults(e.Items)
-	if !e.Alternate {
-		return
-	}
 	spareModelPrompt(e)
-	order.NotesToRequest(e.Items)
-	// A joined message keeps the images of only one.
-	joinable := func(t *provider.Item) bool { return !t.Results && !t.Parse().Has("images") }
-	e.JoinUserItems(func(before, t *provider.Item) bool { return joinable(before) && joinable(t) }, e.AsText)
+	a.Chat.Arrange(e)
 }
 
 // spareModelPrompt gives to the user a system message that the client did not send. At
 // the head of a request, one takes the place of the SYSTEM in the model's Modelfile.
 func spareModelPrompt(e *provider.Encoder) {
-	if len(e.Items) == 0 || len(e.Messages) == 0 || e.Messages[0].Role == contextmgr.RoleSystem {
+	if !e.Alternate || len(e.Items) == 0 || len(e.Messages) == 0 || e.Messages[0].Role == contextmgr.RoleSystem {
 		return
 	}
 	if t := &e.Items[0]; t.Role() == contextmgr.RoleSystem && t.Message.Native == "" {

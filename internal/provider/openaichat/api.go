@@ -13,7 +13,7 @@ import (
 )
 
 // API is the [provider.Provider].
-type API struct{ openai.Common }
+type API struct{ openai.Chat }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{Name: "openai-chat", HistoryKey: "messages", Stream: sse.Format{}, TooLong: openai.TooLong, OverBudget: provider.OverBudget, SystemInHistory: true, CacheMarker: provider.CacheControl}
@@ -52,3 +52,5 @@ func limitFields(like *provider.Request) [2]string {
 	}
 	return [2]string{"max_tokens", "max_completion_tokens"}
 }
+
+func (a API) RefusalEvent(r *provider.Refusal) provider.Event { return sse.New("", a.RefusalBody(r)) }

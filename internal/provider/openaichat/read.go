@@ -45,17 +45,17 @@ func constrains(key string, value rawjson.Value) bool {
 	return false
 }
 
-func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
-	rd.EachMessage(history, func(message rawjson.Value) { d.readMessage(rd, message) })
+func (API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
+	rd.EachMessage(history, func(message rawjson.Value) { readMessage(rd, message) })
 }
 
-func (d API) readMessage(rd *provider.Reader, message rawjson.Value) {
+func readMessage(rd *provider.Reader, message rawjson.Value) {
 	role := contextmgr.Role(message.Get("role").Str())
 	switch role {
 	case contextmgr.RoleSystem, contextmgr.RoleDeveloper, contextmgr.RoleUser:
 		rd.Content(message.Get("content"), openai.ReadBlock)
 	case contextmgr.RoleAssistant:
-		d.readAssistant(rd, message)
+		readAssistant(rd, message)
 	case contextmgr.RoleTool, "function":
 		role = contextmgr.RoleTool
 		name := message.Get("name").Str()
@@ -71,7 +71,7 @@ func (d API) readMessage(rd *provider.Reader, message rawjson.Value) {
 	}
 }
 
-func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {
+func readAssistant(rd *provider.Reader, message rawjson.Value) {
 	if thought := cmp.Or(message.Get("reasoning_content"), message.Get("reasoning")); thought.Str() != "" {
 		rd.Reasoning(thought, thought.Str())
 	} else if details := message.Get(reasoningDetails); details.Len() > 0 {
@@ -82,21 +82,16 @@ func (API) readAssistant(rd *provider.Reader, message rawjson.Value) {
 	if audio := message.Get("audio"); !unset(audio) {
 		rd.Attach(audio, provider.Attachment{MIMEType: "audio", Ref: audio.Get("id").Str()})
 	}
-	calls := message.Get("tool_calls")
-	if calls.Present() {
-		rd.Expect(calls, "tool_calls", rawjson.Array)
-	}
-	for _, call := range calls.Elements() {
-		rd.Expect(call, "a tool call", rawjson.Object)
+	rd.Objects(message.Get("tool_calls"), "tool_calls", "a tool call", func(call rawjson.Value) {
 		tool := call.Get("function")
 		if custom := call.Get("custom"); !tool.Present() || unset(tool) && !unset(custom) {
 			tool = custom
 		}
-		signed := call.Get("extra_content", "google", "thought_signature").Present()
+		signed := call.Get(openai.SignatureKey, "google", "thought_signature").Present()
 		part := contextmgr.Part{CallID: call.Get("id").Str(), Name: tool.Get("name").Str(), Sealed: signed}
 		rd.Call(part, call, tool.First("arguments", "input"))
 		rd.Bind(len(rd.Parts)-1, call, false) // Compatible servers add fields that bind nothing.
-	}
+	})
 	if call := message.Get("function_call"); !unset(call) {
 		name := call.Get("name").Str()
 		rd.Call(contextmgr.Part{CallID: name, Name: name}, call, call.Get("arguments"))

@@ -12,9 +12,9 @@ import (
 const thinkingBlocks, reasoningDetails = "thinking_blocks", "reasoning_details"
 
 // dropReasoningCopies takes out every form of a message's reasoning, if the one that was read has gone.
-func dropReasoningCopies(e *provider.Encoder, message rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
+func dropReasoningCopies(e *provider.Encoder, message rawjson.Value) {
 	forms := []rawjson.Value{message.Get("reasoning_content"), message.Get("reasoning"), message.Get(reasoningDetails), message.Get(thinkingBlocks)}
-	if at := slices.IndexFunc(slots, func(s provider.Slot) bool { return slices.Contains(forms, s.Block) }); at < 0 || wanted[at].Kept {
+	if !slices.ContainsFunc(e.Slots, func(s provider.Wanted) bool { return !s.Kept && slices.Contains(forms, s.Block) }) {
 		return
 	}
 	for _, form := range append(forms, message.Get("provider_specific_fields", thinkingBlocks)) {

@@ -16,9 +16,7 @@ type translator struct {
 	id   string         // of the reply that the client has begun
 	last provider.Event // the latest chunk with text, to copy for held text
 
-	joiner provider.Joiner
-
-	// Whether the client has had Claude's thinking of this round, and of an earlier one.
+	// Whether the client has had Claude's thinking of any round, and of one before this.
 	thought, thoughtBefore bool
 
 	signed           map[string][]string // the lists of reasoning, which must go back as they came
@@ -29,7 +27,6 @@ type translator struct {
 	callAt           map[callKey]*streamedCall
 	finishReason     string
 	usage            string
-	done             bool
 }
 
 func (API) NewTranslator(s *provider.Stream) provider.Translator {
@@ -37,10 +34,7 @@ func (API) NewTranslator(s *provider.Stream) provider.Translator {
 }
 
 func (c *translator) Sequel() provider.Translator {
-	return &translator{
-		Stream: c.Stream, id: c.id, joiner: c.joiner.Next(), callAt: map[callKey]*streamedCall{},
-		signed: map[string][]string{}, thoughtBefore: c.thought || c.thoughtBefore,
-	}
+	return &translator{Stream: c.Stream, signed: map[string][]string{}, callAt: map[callKey]*streamedCall{}, id: c.id, thought: c.thought, thoughtBefore: c.thought}
 }
 
 // callKey has the ID because some servers number every call 0. With no ID it
@@ -58,11 +52,11 @@ type streamedCall struct {
 }
 
 func (c *translator) Translate(e provider.Event) {
-	if c.done = c.done || e.Text == sse.Done; c.done {
+	if e.Text == sse.Done {
 		c.Finish(e)
 		return
 	}
-	if e.Data.Get("error").Present() {
+	if e.Data.Has("error") {
 		c.Fail(e)
 		return
 	}
@@ -70,15 +64,7 @@ func (c *translator) Translate(e provider.Event) {
 	if usage := e.Data.Get("usage"); usage.Present() {
 		c.usage = usage.Raw()
 	}
-	choice := e.Data.Get("choices").Index(0)
-	switch {
-	case c.Held() > 0 && c.finishReason == "" && saysNothing(choice):
-		c.Show(e) // Some gateways keep a connection alive with empty chunks.
-	case !choice.Present():
-		c.Pass(e)
-	case choice.Get("index").Int() != 0:
-		c.Answer(e)
-	default:
+	if choice := e.Data.Get("choices").Index(0); !c.SendAside(e, choice, c.finishReason == "" && saysNothing(choice)) {
 		c.translateChoice(e, choice)
 	}
 }
@@ -107,41 +93,25 @@ func (c *translator) asOneReply(e provider.Event) provider.Event {
 
 func (c *translator) translateChoice(e provider.Event, choice rawjson.Value) {
 	delta, reason := choice.Get("delta"), choice.Get("finish_reason").Str()
-	answers, thinks, owners := c.record(delta)
+	c.finishReason = cmp.Or(reason, c.finishReason)
 	var patch rawjson.Patch
 	c.hideLaterThinking(&patch, delta)
-	answers = c.hideCalls(&patch, choice, owners) || answers
-	c.finishReason = cmp.Or(reason, c.finishReason)
-	textEnds := reason != "" || answers || len(owners) > 0
-	shown := ""
-	if texts := answerTexts(delta.Get("content")); len(texts) > 0 {
-		c.last = e
-		for i, text := range texts {
-			piece := c.Text.Write(text.Str())
-			if textEnds && i == len(texts)-1 {
-				piece += c.Text.Flush()
-			}
-			piece = c.joiner.Continue(piece, &c.Text)
-			provider.SetText(&patch, text, piece)
-			shown += piece
-		}
-	} else if textEnds {
+	answers, thinks := c.record(delta)
+	answers = c.takeCalls(&patch, delta.Get("tool_calls")) || answers
+	c.Own.EndTurn(&patch, choice.Get("finish_reason"), "tool_calls", "stop")
+
+	texts, textEnds := answerTexts(delta.Get("content")), reason != "" || answers || delta.Get("tool_calls").Len() > 0
+	for i, text := range texts {
+		c.content.WriteString(text.Str())
+		shown := c.Continue(text.Str(), textEnds && i == len(texts)-1)
+		provider.SetText(&patch, text, shown)
+		c.last, answers = e, answers || shown != "" && c.Text.Visible
+	}
+	if textEnds {
 		c.Flush()
 	}
-	openai.MoveAnnotations(c.Cleaner, &patch, delta.Get("annotations"), c.content.String(), c.joiner.Start)
-	e = e.Patched(&patch)
-	answers = answers || shown != "" && c.Text.Visible
-	switch {
-	case reason != "":
-		c.Answered = c.Answered || answers
-		c.Hold(e)
-	case answers:
-		c.Answer(e)
-	case thinks || c.Started:
-		c.Show(e)
-	default:
-		c.Hold(e)
-	}
+	openai.MoveAnnotations(c.Cleaner, &patch, delta.Get("annotations"), c.content.String(), c.Joiner.Start)
+	c.SendChunk(e.Patched(&patch), answers, thinks, reason != "")
 }
 
 // answerTexts returns the strings of the answer in a delta's content, which some
@@ -159,17 +129,14 @@ func answerTexts(content rawjson.Value) (texts []rawjson.Value) {
 }
 
 // record reports whether the delta holds an answer other than text and calls, and
-// whether it holds reasoning. It returns the call that each piece of one belongs to.
-func (c *translator) record(delta rawjson.Value) (answers, thinks bool, owners []*streamedCall) {
+// whether it holds reasoning.
+func (c *translator) record(delta rawjson.Value) (answers, thinks bool) {
 	for key, value := range delta.Members() {
 		if value.Str() == "" && value.Len() == 0 {
 			continue
 		}
 		switch key {
 		case "content":
-			for _, text := range answerTexts(value) {
-				c.content.WriteString(text.Str())
-			}
 			thinks = thinks || value.Kind() == rawjson.Array
 		case "reasoning", "reasoning_content":
 			if c.reasoningKey = cmp.Or(c.reasoningKey, key); key == c.reasoningKey {
@@ -184,15 +151,34 @@ func (c *translator) record(delta rawjson.Value) (answers, thinks bool, owners [
 		case "refusal":
 			c.refusal.WriteString(value.Str())
 			answers = true
-		case "tool_calls":
-			for _, call := range value.Elements() {
-				owners = append(owners, c.recordCall(call))
-			}
 		case "function_call", "audio", "images":
 			answers = true
 		}
 	}
-	return answers, thinks, owners
+	return answers, thinks
+}
+
+// takeCalls records the pieces of calls in a chunk. It takes out those of our tool, closes
+// the gaps in the numbers of the others, and reports whether any are left.
+func (c *translator) takeCalls(patch *rawjson.Patch, pieces rawjson.Value) (others bool) {
+	for _, piece := range pieces.Elements() {
+		call := c.recordCall(piece)
+		if c.Own.Remove(patch, piece, call.name, openai.SignatureKey, piece.Get(openai.SignatureKey)) {
+			continue
+		}
+		index := call.index
+		for _, earlier := range c.calls {
+			if c.Own.Owns(earlier.name) && earlier.index < call.index {
+				index = max(0, index-1)
+			}
+		}
+		provider.SetInt(patch, piece, "index", index)
+		others = true
+	}
+	if !others && pieces.Len() > 0 {
+		patch.Remove(pieces)
+	}
+	return others
 }
 
 func (c *translator) recordCall(piece rawjson.Value) *streamedCall {
@@ -205,28 +191,35 @@ func (c *translator) recordCall(piece rawjson.Value) *streamedCall {
 	}
 	call.name = cmp.Or(call.name, piece.Get("function", "name").Str())
 	call.arguments.WriteString(piece.Get("function", "arguments").Str())
-	call.signature = cmp.Or(call.signature, piece.Get(signatureKey).Raw())
+	call.signature = cmp.Or(call.signature, piece.Get(openai.SignatureKey).Raw())
 	return call
 }
 
 func (c *translator) Flush() {
-	rest := c.joiner.Continue(c.Text.Flush(), &c.Text)
-	if rest == "" {
-		return
+	if rest := c.Continue("", true); rest != "" {
+		var patch rawjson.Patch
+		patch.Replace(c.last.Data.Get("choices"), `[{"index":0,"delta":{"content":`+rawjson.Quote(rest)+`},"finish_reason":null}]`)
+		c.SendText(c.last.Patched(&patch))
 	}
+}
+
+// Unfinish keeps the text and annotations that came in one chunk with the finish reason.
+func (c *translator) Unfinish(e provider.Event) (provider.Event, bool) {
+	choice := e.Data.Get("choices").Index(0)
 	var patch rawjson.Patch
-	patch.Replace(c.last.Data.Get("choices"), `[{"index":0,"delta":{"content":`+rawjson.Quote(rest)+`},"finish_reason":null}]`)
-	c.SendText(c.last.Patched(&patch))
+	patch.Replace(choice.Get("finish_reason"), "null")
+	patch.Delete(e.Data, "usage")
+	return e.Patched(&patch), c.Text.Visible && len(answerTexts(choice.Get("delta", "content")))+choice.Get("delta", "annotations").Len() > 0
 }
 
 func (c *translator) Whole() string {
-	if c.finishReason == "" && !c.done {
+	if c.finishReason == "" && !c.Finished {
 		return ""
 	}
 	calls := make([]string, len(c.calls))
 	for i, call := range c.calls {
 		calls[i] = rawjson.NewObject("id", rawjson.Quote(call.id), "type", `"function"`,
-			"function", rawjson.NewObject("name", rawjson.Quote(call.name), "arguments", rawjson.Quote(call.arguments.String())), signatureKey, call.signature)
+			"function", rawjson.NewObject("name", rawjson.Quote(call.name), "arguments", rawjson.Quote(call.arguments.String())), openai.SignatureKey, call.signature)
 	}
 	message := rawjson.NewObject("role", `"assistant"`, "content", rawjson.Quote(c.content.String()),
 		"refusal", rawjson.QuoteIfAny(c.refusal.String()), c.reasoningKey, rawjson.QuoteIfAny(c.reasoning.String()),

@@ -10,16 +10,8 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/internal/openai"
-	"github.com/winnow/winnow/internal/provider/internal/order"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
-
-func (API) ContentKey(message rawjson.Value) string {
-	if role := message.Get("role").Str(); role == "tool" || role == "function" {
-		return ""
-	}
-	return "content"
-}
 
 func (d API) Compose(s provider.Sorted) ([]string, error) {
 	var messages, calls []string
@@ -65,26 +57,17 @@ func name(s provider.Sorted) string {
 }
 
 // AfterEdit leaves no empty list in an assistant message, which Chat rejects.
-func (API) AfterEdit(e *provider.Encoder, role contextmgr.Role, message rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
+func (API) AfterEdit(e *provider.Encoder, role contextmgr.Role, message rawjson.Value) {
 	if role != contextmgr.RoleAssistant {
 		return
 	}
-	dropReasoningCopies(e, message, slots, wanted)
+	dropReasoningCopies(e, message)
 	calls, nothing := message.Get("tool_calls"), "null"
-	if !provider.AnyKeptIn(calls, slots, wanted) {
+	if !e.Keeps(calls) {
 		e.Patch.Remove(calls)
 		nothing = `""`
 	}
-	if !provider.AnyKeptIn(message.Get("content"), slots, wanted) {
+	if !e.Keeps(message.Get("content")) {
 		e.ResetMember(message, "content", nothing)
 	}
-}
-
-// Arrange serves the local templates that demand that roles alternate.
-func (API) Arrange(e *provider.Encoder) {
-	if !e.Alternate {
-		return
-	}
-	order.NotesToRequest(e.Items)
-	e.JoinUserItems(func(before, t *provider.Item) bool { return !before.Results && !t.Results }, e.AsText)
 }

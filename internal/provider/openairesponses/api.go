@@ -5,11 +5,13 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/estimate"
 	"github.com/winnow/winnow/internal/provider/internal/openai"
 	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/modelname"
+	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
 // API is the [provider.Provider].
@@ -17,7 +19,8 @@ type API struct{ openai.Common }
 
 func (API) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "openai-responses", HistoryKey: "input", Stream: sse.Format{}, SystemInHistory: true, HidesCut: true, ChainKey: "previous_response_id",
+		Name: "openai-responses", HistoryKey: "input", Stream: sse.Format{}, IndexKey: "output_index",
+		SystemInHistory: true, HidesCut: true, ChainKey: "previous_response_id",
 		TooLong: openai.TooLong, OverBudget: provider.OverBudget,
 	}
 }
@@ -46,4 +49,13 @@ func (API) AskForSummary(d *provider.SummaryDraft) {
 	d.Drop("text.format", "include", "top_logprobs", "max_tool_calls", "background", "prompt", "context_management", "max_output_tokens")
 	d.Set("store", "false") // nothing will refer to it
 	d.SetLimit("max_output_tokens", 0)
+}
+
+func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, string) {
+	return r.Field("tools"), provider.Definition(tool, "parameters", "type", `"function"`, "strict", "false")
+}
+
+// RefusalEvent gives the message twice: some clients read it at the top, and some under "error".
+func (a API) RefusalEvent(r *provider.Refusal) provider.Event {
+	return sse.New("error", `{"type":"error","message":`+rawjson.Quote(r.Message)+`,`+a.RefusalBody(r)[1:])
 }

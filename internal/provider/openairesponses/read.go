@@ -52,7 +52,7 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 		if role != contextmgr.RoleAssistant {
 			rd.FinishRun()
 		}
-		d.readItem(rd, item, kind, role)
+		readItem(rd, item, kind, role)
 		if role != contextmgr.RoleAssistant {
 			rd.Finish(role)
 		}
@@ -61,7 +61,7 @@ func (d API) ReadHistory(rd *provider.Reader, history rawjson.Value) {
 	rd.Plain = rd.Plain || openai.Structured(format)
 }
 
-func (d API) ReadNative(rd *provider.Reader, role contextmgr.Role, native rawjson.Value) {
+func (API) ReadNative(rd *provider.Reader, role contextmgr.Role, native rawjson.Value) {
 	if native.Kind() == rawjson.String {
 		rd.Text(native, native, false)
 		rd.EndItem(native)
@@ -69,7 +69,7 @@ func (d API) ReadNative(rd *provider.Reader, role contextmgr.Role, native rawjso
 		for item := range rawjson.OneOrMany(native) {
 			kind := itemKind(item)
 			rd.Expect(item, "an item", rawjson.Object)
-			d.readItem(rd, item, kind, itemRole(item, kind))
+			readItem(rd, item, kind, itemRole(item, kind))
 		}
 	} else {
 		rd.Fail(native, "expected an item, found %s", native.Kind())
@@ -110,7 +110,7 @@ func itemRole(item rawjson.Value, kind string) contextmgr.Role {
 	return contextmgr.RoleAssistant
 }
 
-func (d API) readItem(rd *provider.Reader, item rawjson.Value, kind string, role contextmgr.Role) {
+func readItem(rd *provider.Reader, item rawjson.Value, kind string, role contextmgr.Role) {
 	part, first := contextmgr.Part{CallID: item.Get("call_id").Str()}, len(rd.Parts)
 	switch {
 	case role == "":
@@ -123,7 +123,7 @@ func (d API) readItem(rd *provider.Reader, item rawjson.Value, kind string, role
 		if part.CallID == "" {
 			part.CallID = cmp.Or(item.Get("approval_request_id").Str(), item.Get("id").Str())
 		}
-		d.readOutput(rd, part, item, kind)
+		readOutput(rd, part, item, kind)
 	case kind == "function_call" || kind == "custom_tool_call":
 		part.Name, part.Open = item.Get("name").Str(), item.Get("async").Bool()
 		rd.Call(part, item, item.First("arguments", "input"))
@@ -155,7 +155,7 @@ func unfamiliar(item rawjson.Value, kind string) bool {
 	return true
 }
 
-func (API) readOutput(rd *provider.Reader, part contextmgr.Part, item rawjson.Value, kind string) {
+func readOutput(rd *provider.Reader, part contextmgr.Part, item rawjson.Value, kind string) {
 	part.Kind = contextmgr.PartToolResult
 	switch output := item.Get("output"); {
 	case kind == "shell_call_output" && output.Len() > 0:

@@ -5,7 +5,6 @@ import (
 
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/internal/openai"
-	"github.com/winnow/winnow/internal/provider/internal/sse"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
@@ -54,28 +53,60 @@ func (API) CleanReply(c provider.Cleaner, patch *rawjson.Patch, response rawjson
 // stripItem reports whether an item should go. A message that follows
 // reasoning stays, even when empty: the API takes neither back without the other.
 func stripItem(c provider.Cleaner, patch *rawjson.Patch, item rawjson.Value, reasoned bool) (gone bool) {
-	if item.Get("type").Str() != "message" {
-		return false
-	}
-	for _, block := range item.Get("content").Elements() {
-		moveAnnotations(c, patch, block)
-	}
-	if !reasoned {
-		return c.StripBlocks(patch, item.Get("content"), "output_text")
-	}
-	for _, block := range item.Get("content").Elements() {
-		if block.Get("type").Str() == "output_text" {
-			c.StripText(patch, block.Get("text"))
+	content, removed := item.Get("content"), 0
+	for _, part := range content.Elements() {
+		if item.Get("type").Str() == "message" && stripPart(c, patch, part) && !reasoned {
+			patch.Remove(part)
+			removed++
 		}
 	}
-	return false
+	return removed > 0 && removed == content.Len()
 }
 
-func moveAnnotations(c provider.Cleaner, patch *rawjson.Patch, block rawjson.Value) {
-	openai.MoveAnnotations(c, patch, block.Get("annotations"), block.Get("text").Str(), 0)
+// stripPart reports whether a part of a message held nothing but markup.
+func stripPart(c provider.Cleaner, patch *rawjson.Patch, part rawjson.Value) bool {
+	openai.MoveAnnotations(c, patch, part.Get("annotations"), part.Get("text").Str(), 0)
+	return part.Get("type").Str() == "output_text" && c.StripText(patch, part.Get("text"))
 }
 
-// RefusalEvent gives the message twice: some clients read it at the top, and some under "error".
-func (a API) RefusalEvent(r *provider.Refusal) provider.Event {
-	return sse.New("error", `{"type":"error","message":`+rawjson.Quote(r.Message)+`,`+a.RefusalBody(r)[1:])
+func hides(own *provider.CallHider, item rawjson.Value) bool {
+	return item.Get("type").Str() == "function_call" && own.Hides(item.Get("name").Str())
+}
+
+// HideCalls also takes reasoning that led to nothing but those calls, which the
+// API would not take back alone.
+func (API) HideCalls(own *provider.CallHider, patch *rawjson.Patch, response rawjson.Value) {
+	var reasoning []rawjson.Value
+	for _, item := range response.Get("output").Elements() {
+		switch {
+		case hides(own, item):
+			patch.Remove(item)
+		case item.Get("type").Str() == "reasoning":
+			reasoning = append(reasoning, item)
+		default:
+			reasoning = nil
+		}
+	}
+	for _, item := range reasoning {
+		if !patch.Empty() {
+			patch.Remove(item)
+		}
+	}
+	hideDefinition(patch, response, own.Tool)
+}
+
+// hideDefinition is needed because a reply echoes the request's tools.
+func hideDefinition(patch *rawjson.Patch, response rawjson.Value, tool string) {
+	for _, definition := range response.Get("tools").Elements() {
+		if tool != "" && definition.Get("name").Str() == tool {
+			patch.Remove(definition)
+		}
+	}
+}
+
+func (API) Prepend(patch *rawjson.Patch, response, earlier rawjson.Value) {
+	provider.PrependElements(patch, response, "output", earlier.Get("output"), nil)
+	if text := response.Get("output_text"); text.Kind() == rawjson.String {
+		patch.Prefix(text, earlier.Get("output_text").Str())
+	}
 }

@@ -1,6 +1,7 @@
 package openairesponses
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider"
@@ -11,122 +12,117 @@ import (
 type translator struct {
 	*provider.Stream
 
-	// The items that the client has had, and the number that it expects next.
-	sent, sequence int
-	renumber       bool
+	// The ID and the finished items that the client has had, and the number that it expects
+	// next. Events keep their own numbers until one is left out or added.
+	id       string
+	shown    []string
+	sequence int
+	renumber bool
 
-	// From the provider's indexes to the client's.
-	itemShift, partShift int
-
-	written strings.Builder // the open part's text, markup and all
-	last    provider.Event  // the latest text delta, to copy for held text
+	itemMark, partMark int             // where the open message and its open part began
+	partShift          int             // from the provider's index of a part to the client's
+	written            strings.Builder // the open part's text, markup and all
+	last               provider.Event  // the latest text delta, to copy for held text
+	reasoned           bool            // the last item to end was reasoning
 
 	// In a chain, deltas wait until the filter has let all their text through, and then
 	// go as they came. passed is what it has let through of them.
 	waiting []provider.Event
 	passed  string
 
-	// How many events were held before the open message and its open part, or -1
-	// once the client has seen them begin.
-	heldBeforeItem, heldBeforePart int
-
-	// reasoned says that the last item to end was reasoning.
-	reasoned bool
-
-	// own holds the provider's indexes of the calls of our tool.
-	own map[int]bool
-
-	// The ID and the finished items that the client has had.
-	id    string
-	shown []string
-
 	items []string
 	reply string
 }
 
-func (API) NewTranslator(s *provider.Stream) provider.Translator {
-	return &translator{Stream: s, own: map[int]bool{}}
-}
+func (API) NewTranslator(s *provider.Stream) provider.Translator { return &translator{Stream: s} }
 
 func (r *translator) Sequel() provider.Translator {
-	return &translator{
-		Stream: r.Stream, own: map[int]bool{}, id: r.id, shown: r.shown,
-		renumber: r.Started, itemShift: r.sent, sent: r.sent, sequence: r.sequence,
-	}
+	return &translator{Stream: r.Stream, id: r.id, shown: r.shown, sequence: r.sequence, renumber: r.Started}
 }
 
-// Sending keeps the events numbered with no gap.
+// Sending keeps the events numbered with no gap, and has the last list just the items that the
+// client has had. That keeps the ID that the stream began with, since OpenAI's SDK refuses another.
 func (r *translator) Sending(e provider.Event) provider.Event {
+	var patch rawjson.Patch
 	if number := e.Data.Get("sequence_number"); number.Present() {
-		if r.renumber = r.renumber || r.Held() > 0 && e.KeepsAlive(); r.renumber {
-			e = e.Shifted("sequence_number", r.sequence-number.Int())
+		if r.renumber = r.renumber || r.Holds() && e.KeepsAlive(); !r.renumber {
+			r.sequence = number.Int()
 		}
-		r.sequence = e.Data.Get("sequence_number").Int() + 1
+		provider.SetInt(&patch, e.Data, "sequence_number", r.sequence)
+		r.sequence++
 	}
-	switch e.Data.Get("type").Str() {
+	switch response := e.Data.Get("response"); e.Data.Get("type").Str() {
 	case "response.created":
-		r.id = e.Data.Get("response", "id").Str()
-	case "response.output_item.added":
-		r.sent++
+		r.id = response.Get("id").Str()
 	case "response.output_item.done":
 		if item := e.Data.Get("item"); item.Present() {
 			r.shown = append(r.shown, item.Raw())
 		}
 	case "response.completed", "response.incomplete", "response.failed":
-		if r.Continues || len(r.own) > 0 {
-			return r.asOneResponse(e)
+		if r.Continues || r.Own.Hidden > 0 {
+			patch.Replace(response.Get("output"), rawjson.NewArray(r.shown))
+			provider.SetText(&patch, response.Get("id"), cmp.Or(r.id, response.Get("id").Str()))
 		}
 	}
-	return e
+	return e.Patched(&patch)
 }
 
 func (r *translator) Translate(e provider.Event) {
-	e, hidden := r.hides(e)
-	if hidden {
-		if r.Flush(); e.Data.Get("type").Str() == "response.output_item.done" {
-			r.items, r.reasoned = append(r.items, e.Data.Get("item").Raw()), false
+	kind, item := e.Data.Get("type").Str(), e.Data.Get("item")
+	switch kind {
+	case "response.output_item.added":
+		r.Flush()
+		r.itemMark = r.Begin(e)
+	case "response.output_item.done":
+		if r.Flush(); item.Kind() == rawjson.Object {
+			r.items = append(r.items, item.Raw())
 		}
-		r.renumber = true
+	}
+	// Items may overlap, so each is known by its index.
+	if hides(&r.Own, item) || r.Hidden(e) && e.Data.Has("output_index") {
+		r.Hide(e)
+		r.renumber, r.reasoned = true, false
 		return
 	}
-	e = e.Shifted("output_index", r.itemShift).Shifted("content_index", r.partShift)
-	switch e.Data.Get("type").Str() {
+	var patch rawjson.Patch
+	switch e = e.Shifted("content_index", r.partShift); kind {
 	case "response.created", "response.queued", "response.in_progress":
 		r.Open(r.cleanSnapshot(e))
 	case "response.output_item.added":
-		r.startItem(e)
+		r.begin(e, item.Get("type").Str() == "message")
+		r.Answered = r.Answered || item.Get("type").Str() != "message" && item.Get("type").Str() != "reasoning"
 	case "response.content_part.added":
 		r.Flush()
-		r.written.Reset()
-		r.Text, r.heldBeforePart = r.Cleaner.NewRun(), r.Held()
-		if e.Data.Get("part", "type").Str() == "output_text" {
-			r.Hold(e)
-		} else {
-			r.showOther(e)
-		}
+		r.partMark = r.Begin(e)
+		r.begin(e, e.Data.Get("part", "type").Str() == "output_text")
 	case "response.output_text.delta":
 		r.addText(e)
 	case "response.output_text.annotation.added":
-		var patch rawjson.Patch
 		openai.MoveAnnotations(r.Cleaner, &patch, e.Data.Get("annotation"), r.written.String(), 0)
 		r.Pass(e.Patched(&patch))
 	case "response.output_text.done":
 		r.Flush()
-		var patch rawjson.Patch
 		r.Cleaner.StripText(&patch, e.Data.Get("text"))
 		r.Pass(e.Patched(&patch))
 	case "response.content_part.done":
-		r.stopPart(e)
+		if r.Flush(); stripPart(r.Cleaner, &patch, e.Data.Get("part")) && !r.reasoned && r.Withdraw(e, r.partMark) {
+			r.partShift, r.renumber = r.partShift-1, true
+		} else {
+			r.Pass(e.Patched(&patch))
+		}
 	case "response.output_item.done":
-		r.stopItem(e)
+		r.stopItem(e, item)
 	case "response.completed", "response.incomplete":
-		r.recordReply(e.Data.Get("response"))
+		response := e.Data.Get("response")
+		if response.Get("output").Len() == 0 { // Some servers leave it out of the last event.
+			patch.Set(response, "output", rawjson.NewArray(r.items))
+		}
+		r.reply = patch.Apply(response)
 		r.Finish(r.cleanSnapshot(e))
 	case "response.failed", "error":
 		r.Fail(r.cleanSnapshot(e))
 	case "response.refusal.delta":
-		r.Answered = true
-		r.showOther(e)
+		r.Answer(e)
 	default:
 		r.Pass(e)
 	}
@@ -139,22 +135,15 @@ func (r *translator) cleanSnapshot(e provider.Event) provider.Event {
 	return e.Patched(&patch)
 }
 
-func (r *translator) showOther(e provider.Event) {
-	r.Show(e)
-	r.heldBeforeItem, r.heldBeforePart = -1, -1
-}
-
-func (r *translator) startItem(e provider.Event) {
-	r.Flush()
-	kind := e.Data.Get("item", "type").Str()
-	if kind == "message" {
-		r.written.Reset()
-		r.Text, r.heldBeforeItem, r.partShift = r.Cleaner.NewRun(), r.Held(), 0
-		r.Hold(e)
+// begin starts an item or a part. One for text waits, since it may hold nothing but markup.
+func (r *translator) begin(e provider.Event, forText bool) {
+	if !forText {
+		r.Show(e)
 		return
 	}
-	r.Answered = r.Answered || kind != "reasoning"
-	r.showOther(e)
+	r.written.Reset()
+	r.Text = r.Cleaner.NewRun()
+	r.Hold(e)
 }
 
 func (r *translator) addText(e provider.Event) {
@@ -165,7 +154,7 @@ func (r *translator) addText(e provider.Event) {
 		r.waiting = append(r.waiting, e)
 		r.sendWaiting(shown, false)
 	} else if shown != "" || chunk == "" {
-		r.sendDelta(shown)
+		r.SendText(e.WithText(shown, "delta"))
 	} else {
 		r.renumber = true
 	}
@@ -183,20 +172,13 @@ func (r *translator) sendWaiting(shown string, ended bool) {
 			r.renumber = true
 			break
 		}
-		r.sendDelta(chunk)
+		r.SendText(r.last)
 		r.passed = r.passed[len(chunk):]
 	}
 	if r.passed != "" {
-		r.sendDelta(r.passed)
+		r.SendText(r.last.WithText(r.passed, "delta"))
 	}
 	r.waiting, r.passed = nil, ""
-}
-
-func (r *translator) sendDelta(text string) {
-	if r.Text.Visible {
-		r.heldBeforeItem, r.heldBeforePart = -1, -1
-	}
-	r.SendText(r.last.WithText(text, "delta"))
 }
 
 func (r *translator) Flush() {
@@ -205,46 +187,18 @@ func (r *translator) Flush() {
 	r.sendWaiting(rest, true)
 }
 
-func (r *translator) stopPart(e provider.Event) {
-	r.Flush()
-	var patch rawjson.Patch
-	part := e.Data.Get("part")
-	moveAnnotations(r.Cleaner, &patch, part)
-	if part.Get("type").Str() == "output_text" && r.Cleaner.StripText(&patch, part.Get("text")) && r.heldBeforePart >= 0 && !r.reasoned {
-		r.DropHeld(r.heldBeforePart)
-		r.partShift, r.renumber = r.partShift-1, true
-		return
-	}
-	r.Pass(e.Patched(&patch))
-}
-
-func (r *translator) stopItem(e provider.Event) {
-	r.Flush()
-	item := e.Data.Get("item")
-	if item.Kind() == rawjson.Object {
-		r.items = append(r.items, item.Raw())
-	}
-	r.partShift = 0
+func (r *translator) stopItem(e provider.Event, item rawjson.Value) {
 	var patch rawjson.Patch
 	switch gone := stripItem(r.Cleaner, &patch, item, r.reasoned); {
-	case gone && r.heldBeforeItem >= 0:
-		r.DropHeld(r.heldBeforeItem)
-		r.itemShift, r.renumber = r.itemShift-1, true
+	case gone && r.Withdraw(e, r.itemMark):
+		r.Hide(e)
+		r.renumber = true
 	case r.reasoned:
 		r.Show(e.Patched(&patch)) // The client has the reasoning, even if a sequel follows.
 	default:
 		r.Pass(e.Patched(&patch))
 	}
-	r.reasoned = item.Get("type").Str() == "reasoning"
-}
-
-// recordReply fills in the output, which some servers leave out of the last event.
-func (r *translator) recordReply(response rawjson.Value) {
-	var patch rawjson.Patch
-	if response.Get("output").Len() == 0 {
-		patch.Set(response, "output", "["+strings.Join(r.items, ",")+"]")
-	}
-	r.reply = patch.Apply(response)
+	r.partShift, r.reasoned = 0, item.Get("type").Str() == "reasoning"
 }
 
 func (r *translator) Whole() string { return r.reply }

@@ -1,6 +1,8 @@
 package openairesponses
 
 import (
+	"slices"
+
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/internal/openai"
@@ -55,14 +57,10 @@ func (API) Markable(role contextmgr.Role, item rawjson.Value) rawjson.Value {
 
 // BeforeEdit leaves a blank text in an item that would lose all its parts. The
 // API refuses reasoning without the item that followed it.
-func (API) BeforeEdit(previous rawjson.Value, slots []provider.Slot, wanted []provider.Wanted) {
-	for i := range slots {
-		if wanted[i].Kept || slots[i].Form != provider.FormText {
-			return
-		}
-	}
-	if len(slots) > 0 && previous.Get("type").Str() == "reasoning" {
-		wanted[0] = provider.Wanted{Kept: true}
+func (API) BeforeEdit(e *provider.Encoder, previous rawjson.Value) {
+	stands := func(s provider.Wanted) bool { return s.Kept || s.Form != provider.FormText }
+	if len(e.Slots) > 0 && !slices.ContainsFunc(e.Slots, stands) && previous.Get("type").Str() == "reasoning" {
+		e.Slots[0].Now, e.Slots[0].Kept = "", true
 	}
 }
 

@@ -194,3 +194,11 @@ func (d *document) textAt(at int32) string {
 	}
 	return d.inner(at)
 }
+
+// Raws returns an array's elements as they are written.
+func (v Value) Raws() (raws []string) {
+	for _, element := range v.Elements() {
+		raws = append(raws, element.Raw())
+	}
+	return raws
+}

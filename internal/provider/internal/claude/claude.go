@@ -1,14 +1,104 @@
-// Package claude holds the rules of Claude's that apply through more than one API.
+// Package claude holds what Anthropic's API and Converse share: messages made of
+// blocks, and Claude's rules for them.
 package claude
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
+
+// Common has the methods of a [provider.Provider] that are the same in both.
+type Common struct{ provider.Defaults }
+
+func (Common) SystemKey(rawjson.Value) string { return "system" }
+
+// Block returns the kind of a block, and what holds its fields.
+func Block(block rawjson.Value) (kind string, fields rawjson.Value) {
+	if kind := block.Get("type").Str(); kind != "" {
+		return kind, block
+	}
+	return Member(block)
+}
+
+// Member returns the one member of a block of Converse's, whose name is its kind.
+func Member(block rawjson.Value) (kind string, value rawjson.Value) {
+	for kind, value := range block.Members() {
+		if value.Present() {
+			return kind, value
+		}
+	}
+	return "", rawjson.Value{}
+}
+
+func is(block rawjson.Value, kinds ...string) bool {
+	kind, _ := Block(block)
+	return slices.Contains(kinds, kind)
+}
+
+func thinks(block rawjson.Value) bool {
+	return is(block, "thinking", "redacted_thinking", "reasoningContent")
+}
+
+// ServerTool is the type of a call that the server answers.
+const ServerTool = "server_tool_use"
+
+func hides(own *provider.CallHider, block rawjson.Value) bool {
+	_, call := Block(block)
+	return is(block, "tool_use", "toolUse") && call.Has("name") && call.Get("type").Str() != ServerTool && own.Hides(call.Get("name").Str())
+}
+
+// Role returns that of a message.
+func Role(rd *provider.Reader, message rawjson.Value) contextmgr.Role {
+	role := contextmgr.Role(message.Get("role").Str())
+	if role != contextmgr.RoleUser && role != contextmgr.RoleAssistant && role != contextmgr.RoleSystem {
+		rd.FailRole(message)
+	}
+	return role
+}
+
+// NewMessage writes a message, unless it has no blocks.
+func NewMessage(role contextmgr.Role, blocks ...string) []string {
+	if len(blocks) == 0 {
+		return nil
+	}
+	return []string{rawjson.NewObject("role", rawjson.Quote(string(provider.Speaker(role))), "content", rawjson.NewArray(blocks))}
+}
+
+// message returns what holds the content of a reply.
+func message(root rawjson.Value) rawjson.Value { return cmp.Or(root.Get("output", "message"), root) }
+
+func (Common) CleanReply(c provider.Cleaner, patch *rawjson.Patch, root rawjson.Value) {
+	sources := numbering{}
+	for _, block := range message(root).Get("content").Elements() {
+		kind, fields := Block(block)
+		sources.renumber(c, patch, fields.Get("citations"))
+		if kind == "text" && c.StripText(patch, block.Get("text")) || kind == "citationsContent" && c.StripBlocks(patch, fields.Get("content"), "") {
+			patch.Remove(block)
+		}
+	}
+}
+
+func (Common) HideCalls(own *provider.CallHider, patch *rawjson.Patch, root rawjson.Value) {
+	for _, block := range message(root).Get("content").Elements() {
+		if hides(own, block) {
+			patch.Remove(block)
+		}
+	}
+	own.EndTurn(patch, root.First("stop_reason", "stopReason"), "tool_use", "end_turn")
+}
+
+// Prepend keeps only the thinking of the round that opens the reply. Claude takes a
+// message back only if its thinking is one reply's, and comes first.
+func (Common) Prepend(patch *rawjson.Patch, root, earlier rawjson.Value) {
+	provider.PrependElements(patch, message(root), "content", message(earlier).Get("content"), thinks)
+	if container := earlier.Get("container"); container.Present() && !root.Has("container") {
+		patch.Set(root, "container", container.Raw())
+	}
+}
 
 // Dropping returns thinking settings that also have stale thinking dropped. Not
 // every type of them allows it.
@@ -27,35 +117,6 @@ func Dropping(settings rawjson.Value) (string, bool) {
 		patch.Set(settings, "block_binding", binding)
 	}
 	return patch.Apply(settings), true
-}
-
-// DropStaleCitations calls drop for each block that comes after the first document or
-// search result that is gone. Citations name their source by its number in the
-// request, so they would now name another, or none. count counts an item's sources.
-// A reply that the client lacks, as in a recall round, numbered those of some earlier view.
-func DropStaleCitations(e *provider.Encoder, count func(item rawjson.Value) int, drop func(patch *rawjson.Patch, block rawjson.Value)) {
-	ofAView := func(t provider.Item) bool {
-		return t.Origin == provider.Nowhere && t.Role() == contextmgr.RoleAssistant && strings.Contains(t.Message.Native, `"citations"`)
-	}
-	if !e.Cited && !slices.ContainsFunc(e.Items, ofAView) {
-		return
-	}
-	sources, counted, missing := e.Sources, 0, 0
-	for i := range e.Items {
-		t := &e.Items[i]
-		for ; counted <= t.Origin; counted++ {
-			missing += count(sources[counted].Items[0])
-		}
-		message := t.Parse()
-		if missing -= count(message); missing <= 0 && (!e.Cited || !ofAView(*t)) {
-			continue
-		}
-		var patch rawjson.Patch
-		for _, block := range message.Get("content").Elements() {
-			drop(&patch, block)
-		}
-		t.Draft = provider.Draft{Value: message, Patch: patch}
-	}
 }
 
 // AsHistory returns a history that holds just a reply's message, or "" if that has no content.

@@ -1,5 +1,4 @@
-// Package order mends the order of a history's items, by rules that several APIs share.
-package order
+package claude
 
 import (
 	"slices"
@@ -9,31 +8,6 @@ import (
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// JoinResultsFirst joins the user's items that an edit has put side by side, with
-// tool results ahead of all else.
-func JoinResultsFirst(e *provider.Encoder, isResult func(block rawjson.Value) bool) {
-	e.JoinUserItems(func(_, _ *provider.Item) bool { return true }, func(content []rawjson.Value) string {
-		results := slices.DeleteFunc(slices.Clone(content), func(block rawjson.Value) bool { return !isResult(block) })
-		return e.AsBlocks(append(results, slices.DeleteFunc(content, isResult)...))
-	})
-}
-
-// NotesToRequest moves each note that follows a tool's result back to the
-// user's message, since strict templates take only a reply after a result.
-func NotesToRequest(items []provider.Item) {
-	request := provider.Nowhere
-	for i, t := range items {
-		switch {
-		case t.Role() != contextmgr.RoleUser || t.Results:
-		case request != provider.Nowhere && t.IsNote() && items[i-1].Results:
-			request++
-			provider.MoveBack(items, i, request)
-		default:
-			request = i
-		}
-	}
-}
-
 // NotesToThinking moves each note within a tool loop back to the nearest
 // reply that has thinking. The user's text starts a new turn, and with a thinking
 // budget a turn must open with thinking, which later steps often lack.
@@ -41,11 +15,11 @@ func NotesToThinking(items []provider.Item) {
 	thought := provider.Nowhere
 	for i, t := range items {
 		switch {
-		case thinks(t):
+		case hasThinking(t):
 			thought = i
 		case t.Role() != contextmgr.RoleUser || t.Results:
 		case thought != provider.Nowhere && t.IsNote() && items[i-1].Results && i+1 < len(items) &&
-			items[i+1].Role() == contextmgr.RoleAssistant && !thinks(items[i+1]):
+			items[i+1].Role() == contextmgr.RoleAssistant && !hasThinking(items[i+1]):
 			provider.MoveBack(items, i, thought)
 			thought++
 		default:
@@ -54,7 +28,7 @@ func NotesToThinking(items []provider.Item) {
 	}
 }
 
-func thinks(t provider.Item) bool {
+func hasThinking(t provider.Item) bool {
 	return slices.ContainsFunc(t.Message.Parts, func(p contextmgr.Part) bool { return p.Kind == contextmgr.PartReasoning })
 }
 
@@ -105,4 +79,14 @@ func undisturbed(e *provider.Encoder, items []provider.Item, from, to int) bool 
 		}
 	}
 	return true
+}
+
+// JoinResultsFirst joins the user's items that an edit has put side by side, with
+// tool results ahead of all else.
+func JoinResultsFirst(e *provider.Encoder) {
+	isResult := func(block rawjson.Value) bool { return is(block, "tool_result", "toolResult") }
+	e.JoinUserItems(func(_, _ *provider.Item) bool { return true }, func(content []rawjson.Value) string {
+		results := slices.DeleteFunc(slices.Clone(content), func(block rawjson.Value) bool { return !isResult(block) })
+		return e.AsBlocks(append(results, slices.DeleteFunc(content, isResult)...))
+	})
 }
