@@ -144,3 +144,17 @@ func TestRetentionSparesPinnedMessages(t *testing.T) {
 	playExchanges(t, s, "a", 2, 100)
 	assert.Contains(t, readTexts(t, s, "a"), nthAnswer(1).Text())
 }
+
+func TestAViewIsRecognisedOnceAllItsEditsHaveExpired(t *testing.T) {
+	s := newScene(t, contextmgr.Config{Budget: 1000, MaxHidden: 1})
+	held := []contextmgr.Message{contextmgr.User("Go.")}
+	expired := false
+	for n := range 30 {
+		id := fmt.Sprint("call", n)
+		held = append(held, calling(id), contextmgr.ToolResult(id, wordy(id, 90)))
+		held = s.fitHistory(contextmgr.History{Messages: held}).Messages
+		expired = expired || len(s.reported(contextmgr.EventErased)) > 0 && len(s.Edits()) == 0
+	}
+	require.True(t, expired)
+	assert.Empty(t, s.reported(contextmgr.EventRewound))
+}

@@ -77,7 +77,7 @@ func (g Aligner) Align(body []message.Message) Alignment {
 	complete := func(a Alignment) bool { return a.Last == g.Tail() || g.lacksOnlyReply(a) }
 	best := g.follow(body, g.Entries, originals)
 	// A view proves nothing of what it lacks, so only a known caller may bring one.
-	if complete(best) || len(g.Edits) == 0 || g.Unnamed {
+	if complete(best) || !g.everEdited() || g.Unnamed {
 		return best
 	}
 	for _, reading := range []reading{currentView, olderView} {
@@ -95,6 +95,9 @@ func (g Aligner) Align(body []message.Message) Alignment {
 	}
 	return best
 }
+
+// everEdited does not go by the edits, which may have expired with their messages.
+func (g Aligner) everEdited() bool { return g.Status.LastNumber > 0 }
 
 type reading int
 
@@ -213,7 +216,7 @@ func (g Aligner) recognize(a *Alignment, raw *message.Message, entries []*histor
 		return a.renew(e, &m)
 	case sameButForTags(m, e.Message()):
 		return 1
-	case len(g.Edits) == 0 && !e.AfterGap:
+	case !g.everEdited() && !e.AfterGap:
 		return -1
 	}
 	used, ours := matchView(m, entries, reading == olderView)
