@@ -71,12 +71,8 @@ func viewOf(v render.View) View {
 	return View{v.Messages, v.Tokens, convert(v.Edits, editOf), v.LastEdit, v.Stamp}
 }
 
-func editOf(e history.EditReport) Edit {
-	return Edit{e.Number, EditKind(e.Kind), e.Messages, e.Reason, e.Saved, e.Text, e.After, e.Undone}
-}
-
-func archivedOf(a render.Archived) Archived {
-	return Archived{a.Message, a.Edit, EditKind(a.Kind), a.Reason, a.Confidence, a.Saved, a.Shortened}
+func editOf(e history.Edit) Edit {
+	return Edit{e.Number, EditKind(e.Kind), slices.Clone(e.Messages), e.Reason, e.Saved, string(e.Text), e.After, e.Undone}
 }
 
 func convert[From, To any](from []From, one func(From) To) []To {

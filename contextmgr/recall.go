@@ -33,9 +33,3 @@ func (c *Conversation) Recall(arguments string) string {
 func (c *Conversation) RecallContext(ctx context.Context, arguments string) string {
 	return c.engine().Recall(ctx, arguments)
 }
-
-// Search returns up to limit hidden or shortened messages that match the query,
-// best first. It needs no model.
-func (c *Conversation) Search(query string, limit int) []Archived {
-	return convert(c.engine().Search(query, limit), archivedOf)
-}

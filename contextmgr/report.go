@@ -1,8 +1,11 @@
 package contextmgr
 
 import (
+	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/cost"
-	"github.com/winnow/winnow/internal/render"
+	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/plan"
 )
 
 // Usage says where the tokens go. They are as the provider is expected to count.
@@ -45,33 +48,33 @@ type Turn struct {
 	Sent, Unmanaged int
 }
 
-// Archived is a message that the view lacks, or holds only in part.
-type Archived struct {
-	// Message is the original.
-	Message Message
-
-	// Edit and Kind say which edit did it.
-	Edit int
-	Kind EditKind
-
-	// Reason and Confidence are the model's, for a message that it pruned.
-	Reason     string
-	Confidence float64
-
-	Saved int
-
-	// Shortened says that the view still holds a stub or a clip of it.
-	Shortened bool
-}
-
 // Usage returns the figures for the view as it stands.
-func (c *Conversation) Usage() Usage {
-	u := c.engine().Usage()
-	return Usage{
-		Used: u.Used, Budget: u.Budget, Trigger: u.Trigger, System: u.System, Tools: u.Tools, Summary: u.Summary, Messages: u.Messages,
-		Estimated: u.Estimated, Saved: u.Saved, TokensSaved: u.TokensSaved, MoneySaved: u.MoneySaved,
-		Turns: convert(u.Turns, func(t render.Turn) Turn { return Turn(t) }), DeferredTools: u.DeferredTools,
+func (c *Conversation) Usage() Usage { return engine.Look(c.engine(), usageOf) }
+
+func usageOf(p plan.Planner) Usage {
+	view, sizes := p.Peek()
+	meter := p.Status.Meter
+	meter.Close()
+	u := Usage{
+		Used: view.Tokens, Budget: p.Budget.Input, Trigger: p.Calibration.Predict(max(0, p.Limits(p.Preamble(p.HasTags())).Trigger)),
+		Estimated: p.Counter.Estimated, DeferredTools: p.Status.Deferral.InForce(),
+		Saved: max(0, p.Calibration.Predict(p.WholeSize())-view.Tokens), TokensSaved: meter.Tokens, MoneySaved: meter.Money[meter.Currency],
+		Turns: convert(p.Turns, func(t history.Turn) Turn { return Turn{t.After, t.Sent, t.Unmanaged} }),
 	}
+	for i, m := range view.Messages {
+		switch {
+		case content.Instructs(m):
+			u.System += sizes[i]
+		case m.ID == 0:
+			u.Summary += sizes[i]
+		default:
+			u.Messages += sizes[i]
+		}
+	}
+	// Rounding may leave the parts a little over the whole.
+	rest := u.Used - u.System - u.Summary - u.Messages
+	u.Tools, u.Messages = max(0, rest), u.Messages+min(0, rest)
+	return u
 }
 
 // Billed is [Conversation.Calibrate] for a provider that also says how many of the input
@@ -100,7 +103,8 @@ func (c *Conversation) Message(id ID) (Message, bool) { return c.engine().Messag
 func (c *Conversation) Find(match func(Message) bool) []ID { return c.engine().Find(match) }
 
 // Edits returns every edit, oldest first.
-func (c *Conversation) Edits() []Edit { return convert(c.engine().Edits(), editOf) }
-
-// Archive returns every hidden or shortened message, oldest first.
-func (c *Conversation) Archive() []Archived { return convert(c.engine().Archive(), archivedOf) }
+func (c *Conversation) Edits() []Edit {
+	return engine.Look(c.engine(), func(p plan.Planner) []Edit {
+		return convert(p.Edits, func(ed *history.Edit) Edit { return editOf(*ed) })
+	})
+}

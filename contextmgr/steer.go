@@ -2,6 +2,8 @@ package contextmgr
 
 import (
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/engine"
+	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/plan"
 )
 
@@ -38,7 +40,15 @@ func (c *Conversation) Erase(messages ...ID) error { return c.engine().Erase(mes
 
 // Pending returns the suggestions that await a decision, oldest message first.
 func (c *Conversation) Pending() []Suggestion {
-	return convert(c.engine().Pending(), func(s config.Suggestion) Suggestion { return Suggestion(s) })
+	return engine.Look(c.engine(), func(p plan.Planner) (pending []Suggestion) {
+		open := history.Suggestions(p.Proposals)
+		for _, e := range p.Layout.Visible {
+			if s := open[e.Msg.ID]; s.Pending && plan.WhyNotPrune(e) == "" {
+				pending = append(pending, Suggestion{s.Message, s.Confidence, s.Reason, p.Scale.Size(p.Counter.Entry(e))})
+			}
+		}
+		return pending
+	})
 }
 
 // Approve accepts the pending suggestions for these messages. They take effect

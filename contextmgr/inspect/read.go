@@ -62,7 +62,7 @@ func newEdit(e contextmgr.Edit) edit {
 
 func readHistory(_ request, conv *contextmgr.Conversation) (any, error) {
 	h := history{Turns: []turn{}, Edits: []edit{}}
-	for _, t := range inner(conv).Usage().Turns {
+	for _, t := range conv.Usage().Turns {
 		h.Turns = append(h.Turns, turn{After: t.After, Sent: t.Sent, Unmanaged: t.Unmanaged})
 	}
 	edits := conv.Edits()

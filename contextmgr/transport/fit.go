@@ -58,8 +58,8 @@ type fitter struct {
 	recalls *recaller
 	tools   *deferrer
 
-	sent  attempt              // the latest
-	edits []history.EditReport // of them all
+	sent  attempt        // the latest
+	edits []history.Edit // of them all
 }
 
 func (f *fitter) config() contextmgr.Config { return f.transport.conversationConfig(f.router.at.key) }
@@ -180,7 +180,7 @@ func (f *fitter) fallBack(conv *engine.Conversation, a *attempt) {
 	if a.fallback < withoutWinnow {
 		return
 	}
-	size := a.view.Tokens + conv.Usage().Saved
+	size := a.view.Tokens + (*contextmgr.Conversation)(conv).Usage().Saved
 	if a.own = !f.router.hadErasure() && f.limits.allowWhole(conv, f.config(), size); a.own {
 		a.view.Tokens = size
 		return

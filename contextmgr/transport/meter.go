@@ -109,7 +109,7 @@ func (m *meter) finish(status int, err error) {
 	}
 	for _, e := range m.edits {
 		r.Edits = append(r.Edits, contextmgr.Edit{
-			Number: e.Number, Kind: contextmgr.EditKind(e.Kind), Messages: e.Messages, Reason: e.Reason, Saved: e.Saved, Text: e.Text, After: e.After,
+			Number: e.Number, Kind: contextmgr.EditKind(e.Kind), Messages: slices.Clone(e.Messages), Reason: e.Reason, Saved: e.Saved, Text: string(e.Text), After: e.After,
 		})
 	}
 	onRequest(m.original.Context(), r)

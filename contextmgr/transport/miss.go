@@ -44,12 +44,12 @@ var (
 // missFinder holds texts as a model reads them, with JSON's escapes undone.
 type missFinder struct {
 	sent     string
-	archive  []render.Archived
+	archive  []contextmgr.Archived
 	hidden   []string // parallel to archive
 	searched map[string]bool
 }
 
-func findMisses(reply contextmgr.Message, view render.View, tools string, archive []render.Archived) (misses []Miss) {
+func findMisses(reply contextmgr.Message, view render.View, tools string, archive []contextmgr.Archived) (misses []Miss) {
 	if len(archive) == 0 {
 		return nil
 	}

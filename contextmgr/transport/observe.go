@@ -80,7 +80,7 @@ func (c *call) judge(body string) error {
 		if reply.InputTokens > 0 && !c.request.HiddenSize && !c.request.Resumes && !c.cutsSilently() {
 			conv.Calibrate(c.fitter.sent.view.Stamp, c.meter.saving.After.Input)
 		}
-		c.meter.misses = findMisses(reply.Message, c.fitter.sent.view, c.request.Root.Get("tools").Raw(), conv.Archive())
+		c.meter.misses = findMisses(reply.Message, c.fitter.sent.view, c.request.Root.Get("tools").Raw(), (*contextmgr.Conversation)(conv).Archive())
 		conv.UpdateTransport(func(t *history.Transport) { t.Misses += len(c.meter.misses) })
 		for _, miss := range c.meter.misses {
 			c.transport.report(contextmgr.Event{Kind: EventMissed, Channel: c.router.at.key, Messages: []contextmgr.ID{miss.Message}, Detail: miss.Text})

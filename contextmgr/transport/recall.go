@@ -128,7 +128,7 @@ func (r *recaller) answer(conv *engine.Conversation, recalls []contextmgr.Part, 
 }
 
 func quotedIn(answer string, conv *engine.Conversation) (found []contextmgr.ID) {
-	turns := conv.Usage().Turns
+	turns := (*contextmgr.Conversation)(conv).Usage().Turns
 	for id := 1; len(turns) > 0 && id <= int(turns[len(turns)-1].After); id++ {
 		if markup.Quotes(answer, id) {
 			found = append(found, contextmgr.ID(id))

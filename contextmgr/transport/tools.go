@@ -35,7 +35,7 @@ type deferrer struct {
 func (d *deferrer) fit(conv *engine.Conversation, h engine.History) (render.View, error) {
 	d.latest, d.box.Budget = provider.Offer{}, least(conv.Settings().Budget-d.config().ReplyTokens, h.Limit)
 	// A shorter history is from before the deferral, or is another conversation's.
-	if kept := conv.Deferral(); kept.Since <= len(h.Messages) {
+	if kept := conv.Status().Deferral; kept.Since <= len(h.Messages) {
 		h.Deferral = history.Deferral{Tools: kept.Tools, Since: kept.Since}
 	}
 	if !d.mayDefer(h) {

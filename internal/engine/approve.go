@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/config"
@@ -9,49 +9,31 @@ import (
 	"github.com/winnow/winnow/internal/plan"
 )
 
-func (c *Conversation) Pending() []config.Suggestion {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var pending []config.Suggestion
-	scale := c.renderer().Scale
-	for s := range history.Live(c.log.Proposals) {
-		if e := history.Find(c.log.Entries, s.Message); s.Pending && plan.WhyNotPrune(e) == "" {
-			pending = append(pending, config.Suggestion{Message: s.Message, Confidence: s.Confidence, Reason: s.Reason, Tokens: scale.Size(c.counter.Entry(e))})
-		}
-	}
-	slices.SortFunc(pending, func(a, b config.Suggestion) int { return int(a.Message - b.Message) })
-	return pending
-}
+func (c *Conversation) Approve(messages ...message.ID) error { return c.decide(messages, true) }
 
-func (c *Conversation) Approve(messages ...message.ID) error {
+func (c *Conversation) Reject(messages ...message.ID) error { return c.decide(messages, false) }
+
+// decide changes nothing unless each message has a pending suggestion.
+func (c *Conversation) decide(messages []message.ID, approved bool) error {
 	c.mu.Lock()
 	defer c.unlock()
-	chosen, err := c.log.ChoosePending(messages)
-	if err != nil {
-		return err
+	open, chosen := history.Suggestions(c.log.Proposals), map[message.ID]bool{}
+	var rejections []config.Event
+	for _, id := range messages {
+		if chosen[id] = true; !open[id].Pending {
+			return fmt.Errorf("contextmgr: a pending suggestion for %v: %w", id, history.ErrNotFound)
+		}
+		if !approved {
+			rejections = append(rejections, plan.Rejection(id, open[id].Confidence, notApproved))
+		}
 	}
-	proposals := history.FilterSuggestions(c.log.Proposals, func(history.Suggested) bool { return true })
+	proposals := history.FilterSuggestions(c.log.Proposals, func(s history.Suggested) bool { return approved || !chosen[s.Message] })
 	for _, p := range proposals {
 		for i, s := range p.Suggestions {
-			p.Suggestions[i].Pending = s.Pending && (p.Shelved || !chosen[s.Message])
+			p.Suggestions[i].Pending = s.Pending && !chosen[s.Message]
 		}
 	}
+	c.emitOnce(rejections...)
 	c.log.SetProposals(proposals)
-	return nil
-}
-
-func (c *Conversation) Reject(messages ...message.ID) error {
-	c.mu.Lock()
-	defer c.unlock()
-	chosen, err := c.log.ChoosePending(messages)
-	if err != nil {
-		return err
-	}
-	for s := range history.Live(c.log.Proposals) {
-		if chosen[s.Message] {
-			c.emitOnce(plan.Rejection(s.Message, s.Confidence, notApproved))
-		}
-	}
-	c.log.SetProposals(history.FilterSuggestions(c.log.Proposals, func(s history.Suggested) bool { return !chosen[s.Message] }))
 	return nil
 }

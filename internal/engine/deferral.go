@@ -9,12 +9,6 @@ import (
 // ErrEditDue answers a History that is to be fitted only if that takes no edit.
 var ErrEditDue = errors.New("an edit is due")
 
-// Deferral returns what the last History deferred, less the tools loaded since.
-func (c *Conversation) Deferral() (d history.Deferral) {
-	c.locked(func() { d = c.log.Status.Deferral })
-	return d
-}
-
 // OffersTool reports whether the last view was fitted for the transport's tool.
 func (c *Conversation) OffersTool() (offers bool) {
 	c.locked(func() { offers = c.renderer().OwnToolTokens() > 0 })

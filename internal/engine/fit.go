@@ -92,7 +92,7 @@ func (c *Conversation) plan(ctx context.Context, state fitState) (p plan.Result,
 
 // commit makes a plan real, and returns the view.
 func (c *Conversation) commit(p plan.Result, state fitState) render.View {
-	var edits []history.EditReport
+	var edits []history.Edit
 	for _, ed := range p.Edits {
 		c.log.AddEdit(ed)
 		event := ed.Event()
@@ -103,7 +103,7 @@ func (c *Conversation) commit(p plan.Result, state fitState) render.View {
 			c.log.SetReady(nil)
 		}
 		c.emit(event)
-		edits = append(edits, ed.Report())
+		edits = append(edits, *ed)
 	}
 	c.log.SetRecord(p.Record)
 	c.log.SetProposals(p.Proposals)

@@ -37,15 +37,12 @@ func (c *Conversation) Requests() (first, last string) {
 func (c *Conversation) Approved() map[message.ID][]message.ID {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	pending := map[message.ID]bool{}
-	for s := range history.Live(c.log.Proposals) {
-		pending[s.Message] = s.Pending
-	}
+	open := history.Suggestions(c.log.Proposals)
 	approved := map[message.ID][]message.ID{}
 	for _, step := range history.GroupSteps(c.log.Layout.Visible) {
-		undecided := slices.DeleteFunc(history.IDsOf(step.Entries), func(id message.ID) bool { return !pending[id] })
+		undecided := slices.DeleteFunc(history.IDsOf(step.Entries), func(id message.ID) bool { return !open[id].Pending })
 		for _, e := range step.Entries {
-			if waits, suggested := pending[e.Msg.ID]; !suggested || waits {
+			if s, suggested := open[e.Msg.ID]; !suggested || s.Pending {
 				continue
 			}
 			if approved[e.Msg.ID] = undecided; e.Msg.Has(message.PartToolResult) {

@@ -9,8 +9,8 @@ import (
 )
 
 // Meter returns the savings so far.
-func (c *Conversation) Meter() (m cost.Meter) {
-	c.locked(func() { m = c.log.Status.Meter })
+func (c *Conversation) Meter() cost.Meter {
+	m := c.Status().Meter
 	m.Close()
 	return m
 }

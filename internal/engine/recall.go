@@ -2,25 +2,12 @@ package engine
 
 import (
 	"context"
-	"slices"
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/recall"
-	"github.com/winnow/winnow/internal/render"
 	"github.com/winnow/winnow/internal/view/markup"
 )
-
-func (c *Conversation) Search(query string, limit int) []render.Archived {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var found []render.Archived
-	r := c.renderer()
-	for _, e := range r.SearchArchive(query, limit) {
-		found = append(found, r.Archive(e))
-	}
-	return found
-}
 
 func (c *Conversation) Recall(ctx context.Context, arguments string) string {
 	call := recall.Parse(arguments)
@@ -33,7 +20,7 @@ func (c *Conversation) Recall(ctx context.Context, arguments string) string {
 	c.mu.Lock()
 	defer c.unlock()
 	p := c.planner()
-	answer := recall.Answer(p.Renderer, p.Limits(p.Size().Preamble).Trigger, call, retrieved)
+	answer := recall.Answer(p.Renderer, p.Limits(p.Preamble(p.HasTags())).Trigger, call, retrieved)
 	switch e := call.Message(c.log.Entries); {
 	case e == nil || !e.Msg.Has(message.PartMedia):
 		return answer
@@ -51,24 +38,11 @@ func (c *Conversation) restoreBeside(id message.ID, tokens int) (fits bool) {
 	const framing = 150 // tokens: the step's messages, and the answer's last line
 	c.attempt(func() bool {
 		c.restore([]message.ID{id}, "the model asked for its attachment")
-		var wanted []message.ID
-		for _, ed := range c.log.Edits {
-			if ed.Kind == history.EditRestore && ed.After == c.log.Tail() {
-				wanted = append(wanted, ed.Messages...)
-			}
-		}
+		tools := c.log.Status.ToolTokens
 		reserved := c.renderer().ToolTokens() + tokens + framing
-		c.attempt(func() bool {
-			c.log.Update(func(s *history.Status) { s.ToolTokens = reserved })
-			p := c.planner()
-			p.Summaries.Possible = false
-			planned, err := p.Plan()
-			for _, ed := range planned.Edits {
-				c.log.AddEdit(ed)
-			}
-			fits = err == nil && !slices.ContainsFunc(c.log.Entries, func(e *history.Entry) bool { return recall.HidesMedia(e) && slices.Contains(wanted, e.Msg.ID) })
-			return false
-		})
+		c.log.Update(func(s *history.Status) { s.ToolTokens = reserved })
+		fits = c.planner().CheckRestored() == nil
+		c.log.Update(func(s *history.Status) { s.ToolTokens = tools })
 		return fits
 	})
 	return fits

@@ -51,7 +51,6 @@ func (c *Conversation) addReply(reply message.Message, view render.View, ownTool
 			shown = withoutStrippedText(shown, c.cfg.Pruner)
 		}
 		added.after = c.log.PlaceOfReply(answered)
-		c.log.TakeShelved(shown)
 		if !shown.Empty() {
 			c.insertAfter(added.after, func() {
 				e := history.NewEntry(shown, c.renderer().ScaleForNew())

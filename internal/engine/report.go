@@ -6,18 +6,32 @@ import (
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/plan"
 	"github.com/winnow/winnow/internal/render"
 )
 
-// Peek also returns the size of each message.
-func (c *Conversation) Peek() (view render.View, sizes []int) {
+// Look runs read under the lock, on the log with its sizes and limits. What read returns
+// must share nothing with the log that can change.
+func Look[T any](c *Conversation, read func(plan.Planner) T) T {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r := c.renderer()
-	current := r.Current()
-	view = r.Export(current)
-	view.Messages = content.CloneAll(view.Messages)
-	return view, r.Sizes(current)
+	return read(c.planner())
+}
+
+// Status returns the small state of the log.
+func (c *Conversation) Status() history.Status {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.log.Status
+}
+
+// Peek also returns the size of each message.
+func (c *Conversation) Peek() (view render.View, sizes []int) {
+	c.locked(func() {
+		view, sizes = c.renderer().Peek()
+		content.CloneAll(view.Messages)
+	})
+	return view, sizes
 }
 
 func (c *Conversation) Message(id message.ID) (message.Message, bool) {
@@ -33,7 +47,7 @@ func (c *Conversation) Find(match func(message.Message) bool) []message.ID {
 	var messages []message.Message
 	c.locked(func() {
 		for _, e := range slices.Concat(c.log.Head, c.log.Entries) {
-			for _, label := range e.Expired().AllLabels() {
+			for _, label := range e.Expired().Labels {
 				messages = append(messages, label.Message())
 			}
 			messages = append(messages, e.Message())
@@ -46,39 +60,6 @@ func (c *Conversation) Find(match func(message.Message) bool) []message.ID {
 		}
 	}
 	return found
-}
-
-func (c *Conversation) Edits() []history.EditReport {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	edits := make([]history.EditReport, len(c.log.Edits))
-	for i, ed := range c.log.Edits {
-		edits[i] = ed.Report()
-	}
-	return edits
-}
-
-func (c *Conversation) Archive() []render.Archived {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var archive []render.Archived
-	r := c.renderer()
-	for _, e := range r.Entries {
-		if e.Archived() {
-			archive = append(archive, r.Archive(e))
-		}
-	}
-	return archive
-}
-
-func (c *Conversation) Usage() render.Usage {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	p := c.planner()
-	view := p.Current()
-	u := p.Usage(view)
-	u.Trigger = p.Calibration.Predict(max(0, p.Limits(view.Preamble).Trigger))
-	return u
 }
 
 // Revision changes whenever anything else does. It is not saved.

@@ -5,11 +5,7 @@ import (
 	"github.com/winnow/winnow/internal/history"
 )
 
-func (c *Conversation) Settings() config.Settings {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.log.Status.InForce(&c.cfg)
-}
+func (c *Conversation) Settings() config.Settings { return c.Status().InForce(&c.cfg) }
 
 func (c *Conversation) SetSettings(s config.Settings) error {
 	if err := s.Validate(); err != nil {
@@ -41,10 +37,7 @@ func (c *Conversation) changeTerms(change func(*history.Status)) {
 }
 
 // Transport returns what the transport keeps with the conversation. The model never sees it.
-func (c *Conversation) Transport() (t history.Transport) {
-	c.locked(func() { t = c.log.Status.Transport })
-	return t
-}
+func (c *Conversation) Transport() history.Transport { return c.Status().Transport }
 
 func (c *Conversation) UpdateTransport(change func(*history.Transport)) {
 	c.locked(func() { c.log.Update(func(s *history.Status) { change(&s.Transport) }) })

@@ -46,10 +46,7 @@ func (c *Conversation) readSuggestions(reply rawReply) {
 	if len(suggestions) == 0 {
 		return
 	}
-	p := history.Proposal{
-		Reply: max(reply.id, reply.after), After: reply.after, Digest: content.ReplyDigest(c.stripReply(reply.msg)),
-		Summary: history.Text(plan.QuoteUpTo(strings.TrimSpace(summary), longestNote)),
-	}
+	p := history.Proposal{Reply: max(reply.id, reply.after), Summary: history.Text(plan.QuoteUpTo(strings.TrimSpace(summary), longestNote))}
 	var declined []config.Event
 	for _, s := range c.screen(reply, suggestions) {
 		if m, _ := c.Message(s.Message); c.cfg.Approve != nil && !c.cfg.Approve(s, m) {

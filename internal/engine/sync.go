@@ -86,13 +86,13 @@ func (s *historySync) run(ctx context.Context) (err error) {
 			if a.Cleared || departure.Loses || a.Last != c.log.Tail() && a.Shared < len(body) {
 				c.log.RewriteStore()
 			}
-			displaced := s.rewind(a.Last, departure.Closing)
+			s.rewind(a.Last, departure.Closing, cleaned)
 			s.forgetUnshared(a.Cleared, departure.OtherPrompt)
 			s.adoptTerms()
 			s.setSystem(system)
 			s.replace(a.Replaced)
 			c.pin(a.Pinned, true)
-			replies = s.appendAll(&a, raw, cleaned, len(steps), displaced)
+			replies = s.appendAll(&a, raw, cleaned, len(steps))
 			s.keepCounts(counter, before)
 			// Once callbacks have been told of all this, it cannot be taken back.
 			if changed := c.log.Revision != revision || c.counter.Fingerprint != counter.Fingerprint; changed && !c.planner().CanSurelyFit() {
@@ -208,18 +208,20 @@ func (s *historySync) forgetUnshared(cleared, otherPrompt bool) {
 	}
 }
 
-// displacedReply is a reply that went with the closing message before it. If the
-// history holds it further on, its suggestions stand, but not its words, which may repeat that message.
-type displacedReply struct {
-	msg       message.Message
-	proposals []history.Proposal
-}
-
-func (s *historySync) rewind(last message.ID, closing bool) (displaced displacedReply) {
+// rewind takes the log back to last, for the fresh messages to follow. A reply may go only
+// because the closing message before it does, and be among them. Its suggestions then
+// stand, but not its words, which may repeat that message.
+func (s *historySync) rewind(last message.ID, closing bool, fresh []message.Message) {
 	l := &s.c.log
-	if reply := history.Find(l.Entries, l.Status.Reply); closing && reply != nil {
-		own := slices.DeleteFunc(slices.Clone(l.Proposals), func(p history.Proposal) bool { return p.Shelved || p.Reply != reply.Msg.ID })
-		displaced = displacedReply{reply.Message(), history.WithoutWords(history.FilterSuggestions(own, func(s history.Suggested) bool { return s.Message <= last }), 0)}
+	var standing []history.Proposal
+	if reply := history.Find(l.Entries, l.Status.Reply); closing && reply != nil && slices.ContainsFunc(fresh, func(m message.Message) bool {
+		return m.Role == message.RoleAssistant && align.SameReply(m, reply.Message())
+	}) {
+		for _, p := range history.FilterSuggestions(l.Proposals, func(s history.Suggested) bool { return s.Message <= last }) {
+			if p.Reply == reply.Msg.ID {
+				standing = append(standing, history.Proposal{Reply: last, Suggestions: p.Suggestions})
+			}
+		}
 	}
 	// The model never saw that reply's ID, and the reply never happened.
 	unseen := l.OnlyReplyAfter(last) && l.Status.LastID == l.Status.Reply
@@ -228,8 +230,8 @@ func (s *historySync) rewind(last message.ID, closing bool) (displaced displaced
 	}
 	if closing {
 		l.Update(func(s *history.Status) { s.Redo = true })
+		l.SetProposals(slices.Concat(l.Proposals, history.WithoutWords(standing, 0)))
 	}
-	return displaced
 }
 
 // replace gives known messages their new form, and stubs to match.
@@ -296,7 +298,7 @@ func (s *historySync) setSystem(system []message.Message) {
 
 // appendAll adds the new messages and returns the replies to ask the Pruner about.
 // So many of the last are recall steps.
-func (s *historySync) appendAll(a *align.Alignment, raw, cleaned []message.Message, steps int, displaced displacedReply) (replies []rawReply) {
+func (s *historySync) appendAll(a *align.Alignment, raw, cleaned []message.Message, steps int) (replies []rawReply) {
 	c, scale, lastReply := s.c, s.c.renderer().ScaleForNew(), -1
 	if len(cleaned) > 0 {
 		c.log.SetErasures(c.aligner().WithCallsPassed(a))
@@ -316,13 +318,6 @@ func (s *historySync) appendAll(a *align.Alignment, raw, cleaned []message.Messa
 			continue
 		}
 		reply := rawReply{msg: raw[i], after: c.log.Tail()}
-		shelved := c.log.TakeShelved(m)
-		if displaced.proposals != nil && m.Role == message.RoleAssistant {
-			if align.SameReply(m, displaced.msg) {
-				shelved = displaced.proposals
-			}
-			displaced.proposals = nil
-		}
 		if !(align.Cleaner{Cfg: &c.cfg}).IsBare(raw[i], m) {
 			e := history.NewEntry(m, scale)
 			if i >= len(cleaned)-steps && m.Role == message.RoleAssistant {
@@ -330,12 +325,8 @@ func (s *historySync) appendAll(a *align.Alignment, raw, cleaned []message.Messa
 			}
 			reply.id = c.append(e)
 		}
-		for _, p := range shelved {
-			p.Shelved, p.After, p.Reply = false, reply.after, c.log.Tail()
-			c.log.SetProposals(append(slices.Clone(c.log.Proposals), p))
-		}
 		// Of a backlog, only replies with markup are worth the Pruner's time.
-		if m.Role == message.RoleAssistant && len(shelved) == 0 && (i == lastReply || !content.Same(m, raw[i])) {
+		if m.Role == message.RoleAssistant && (i == lastReply || !content.Same(m, raw[i])) {
 			replies = append(replies, reply)
 		}
 	}

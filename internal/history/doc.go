@@ -18,8 +18,8 @@
 //     text follows; cuts, each the new text of a message's part; from, the proposals it carried
 //     out; undoes; sheds_summaries
 //   - ledger: replaces the record of hidden steps; text, anchor, needs
-//   - proposals: replaces the open suggestions; a list of reply, after, digest, summary, shelved
-//     (its reply was rewound) and suggestions, each with message, confidence, reason, pending
+//   - proposals: replaces the open suggestions; a list of reply, summary and suggestions, each
+//     with message, confidence, reason, pending. One that is marked shelved is void.
 //   - ready: holds a summary that is not yet in the view; no messages means none; text, messages;
 //     base, the summary that it builds on; ³ skips_closing, its writer did not see the request's
 //     closing messages

@@ -8,6 +8,21 @@ import (
 	"github.com/winnow/winnow/internal/config"
 )
 
+// EditKind says what an Edit did. Package contextmgr documents the kinds.
+type EditKind string
+
+const (
+	EditPrune   EditKind = "prune"
+	EditMask    EditKind = "mask"
+	EditSummary EditKind = "summary"
+	EditDrop    EditKind = "drop"
+	EditClip    EditKind = "clip"
+	EditRecall  EditKind = "recall"
+	EditRestore EditKind = "restore"
+	EditRecord  EditKind = "record"
+	EditNotes   EditKind = "notes"
+)
+
 // Edit is one change to the view. It is stored, and the layout is derived from it.
 type Edit struct {
 	Number   int          `json:"number"`
@@ -37,13 +52,6 @@ type Edit struct {
 	Undoes int `json:"undoes,omitempty"`
 
 	Undone bool `json:"-"`
-}
-
-func (ed *Edit) Report() EditReport {
-	return EditReport{
-		Number: ed.Number, Kind: ed.Kind, Messages: slices.Clone(ed.Messages), Reason: ed.Reason,
-		Saved: ed.Saved, Text: string(ed.Text), After: ed.After, Undone: ed.Undone,
-	}
 }
 
 func (ed *Edit) Event() config.Event {

@@ -52,9 +52,6 @@ func runOf(e *Entry) ExpiredRun {
 	return run
 }
 
-// AllLabels returns the messages that can still be found, oldest first.
-func (r ExpiredRun) AllLabels() []messageLabel { return r.Labels }
-
 func (r ExpiredRun) withoutLabels(gone func(message.ID) bool) ExpiredRun {
 	r.Labels = slices.DeleteFunc(slices.Clone(r.Labels), func(m messageLabel) bool { return gone(m.ID) })
 	return r

@@ -73,14 +73,3 @@ func (s *Snapshot) Words() *search.Index {
 	}
 	return index
 }
-
-// SearchArchive returns hidden or shortened entries that match, best first.
-func (s *Snapshot) SearchArchive(query string, limit int) []*Entry {
-	var found []*Entry
-	for _, hit := range s.Words().Search(query) {
-		if e := s.Entries[hit.Document]; hit.Own > 0 && e.Archived() && len(found) < limit {
-			found = append(found, e)
-		}
-	}
-	return found
-}

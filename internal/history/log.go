@@ -105,7 +105,7 @@ func (l *Log) apply(c Change) error {
 		l.setRecords(append(l.Records, *c.Record))
 		l.Status.LastEdit = l.Tail()
 	case c.Proposals != nil:
-		l.Proposals = *c.Proposals
+		l.Proposals = slices.DeleteFunc(slices.Clone(*c.Proposals), func(p Proposal) bool { return p.Shelved })
 	case c.Ready != nil:
 		if l.Ready = c.Ready; len(c.Ready.Messages) == 0 {
 			l.Ready = nil

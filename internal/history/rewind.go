@@ -108,7 +108,7 @@ func (l *Log) applyRewind(last message.ID) {
 		l.Edits, proposals = kept, append(reopened, proposals...)
 		l.replayEdits()
 	}
-	l.Proposals = shelve(proposals, last)
+	l.Proposals = slices.DeleteFunc(slices.Clone(proposals), func(p Proposal) bool { return gone(p.Reply) })
 	l.Status.Reply, l.Status.LastEdit = 0, min(l.Status.LastEdit, last)
 	if len(l.Edits) < edits || l.Layout.Record != record {
 		l.Status.Redo, l.Status.LastEdit = true, last

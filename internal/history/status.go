@@ -144,7 +144,7 @@ func (l *Log) PrefixChanged() {
 }
 
 // InForce returns the settings that apply: the saved ones, or else the Config's.
-func (s *Status) InForce(cfg *config.Config) config.Settings {
+func (s Status) InForce(cfg *config.Config) config.Settings {
 	settings := cfg.Settings()
 	if s.Settings != nil {
 		settings = s.Settings.settings()

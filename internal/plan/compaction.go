@@ -19,8 +19,8 @@ type compaction struct {
 	before render.Rendering
 	recall wantedRecall
 	due    urgency
-	// crowded says that the view is near its cap on messages.
-	crowded bool
+	// nearCap says that the view is near its cap on messages.
+	nearCap bool
 	// target is the size to reach, without the record, and recentTarget the size for
 	// which recent steps may go.
 	target, recentTarget int
@@ -35,7 +35,7 @@ type compaction struct {
 // newCompaction returns nil if the view is fine as it is.
 func (p Planner) newCompaction(before render.Rendering, tagged bool) *compaction {
 	l := p.Limits(before.Preamble)
-	k := &compaction{before: before, ready: p.Ready, recall: p.wantedRecall(l, before.Total), crowded: p.nearCap(before.Messages)}
+	k := &compaction{before: before, ready: p.Ready, recall: p.wantedRecall(l, before.Total), nearCap: p.nearCap(before.Messages)}
 	if k.due = p.urgency(l, before.Total+k.recall.hiddenTokens, before.Messages); p.IsOver(before.ViewSize) {
 		k.due = over
 	}
@@ -78,7 +78,7 @@ func (k *compaction) run() (*draft, error) {
 func (k *compaction) reassess() {
 	whole := k.clone()
 	whole.writeRecord()
-	k.crowded = k.in.nearCap(whole.count)
+	k.nearCap = k.in.nearCap(whole.count)
 	switch due := k.in.urgency(k.limits, whole.size+k.recall.hiddenTokens, whole.count); {
 	case !k.fits() || k.due == over && whole.size > k.Trigger:
 		k.due = over
@@ -151,7 +151,7 @@ func (k *compaction) setTarget() {
 
 // countTarget is how many messages to go down to.
 func (k *compaction) countTarget() int {
-	if !k.crowded {
+	if !k.nearCap {
 		return math.MaxInt
 	}
 	return portion(max(0, k.in.Cfg.MaxMessages-capMargin), capTarget)
@@ -162,7 +162,7 @@ func (k *compaction) worthwhile(unshrunk *draft) bool {
 	if k.due < triggered || !k.fits() || k.request != nil || k.noSummary != "" && (k.in.Summaries.Running || k.size > k.recentTarget) {
 		return false
 	}
-	return k.Summary != unshrunk.Summary || k.count < unshrunk.count && k.crowded ||
+	return k.Summary != unshrunk.Summary || k.count < unshrunk.count && k.nearCap ||
 		k.size+k.recordRoom <= k.Trigger && unshrunk.size-k.size >= max(1, k.share(leastGain))
 }
 

@@ -101,7 +101,7 @@ func (p Planner) CanSurelyFit() bool {
 }
 
 func (p Planner) withoutFreeSteps(tagged bool) *draft {
-	d := p.newDraft(tagged, p.Limits(p.Measure(&history.Layout{}, tagged).Preamble))
+	d := p.newDraft(tagged, p.Limits(p.Preamble(tagged)))
 	d.hide(history.EditDrop, slices.DeleteFunc(d.steps(), func(s *history.Step) bool { return s.Hold != history.Free }), "")
 	return d
 }
@@ -150,7 +150,7 @@ func (p Planner) hasRoomForTags() bool {
 	if !p.Status.Untagged && (p.Status.TallyBase > 0 || !p.AsksOnce()) {
 		return true
 	}
-	bare, instructed := p.Measure(&history.Layout{}, false).Preamble, p.Measure(&history.Layout{}, true).Preamble
+	bare, instructed := p.Preamble(false), p.Preamble(true)
 	if p.AsksOnce() && p.Budget.Input-p.Scale.Size(instructed) < int(tuning.roomForTags) {
 		return false
 	}

@@ -42,10 +42,7 @@ type pruning struct {
 // pruneEdit settles each approved suggestion, and returns the edit, if any.
 func (d *draft) pruneEdit() *history.Edit {
 	ed := &history.Edit{Kind: history.EditPrune, Reason: "suggested by the model"}
-	p := pruning{draft: d, edit: ed, open: map[message.ID]history.Suggested{}, waiting: map[message.ID]bool{}}
-	for s := range history.Live(d.proposals) {
-		p.open[s.Message] = s
-	}
+	p := pruning{draft: d, edit: ed, open: history.Suggestions(d.proposals), waiting: map[message.ID]bool{}}
 	for _, s := range d.steps() {
 		if s.Any(p.approved) {
 			p.settle(s)
@@ -103,15 +100,7 @@ func (p *pruning) split() (carriedOut, remaining []history.Proposal) {
 	stays := func(s history.Suggested) bool {
 		return !done(s) && (s.Pending || p.waiting[s.Message]) && history.Find(p.Visible, s.Message) != nil
 	}
-	for _, one := range p.proposals {
-		if one.Shelved {
-			remaining = append(remaining, one)
-			continue
-		}
-		carriedOut = append(carriedOut, history.FilterSuggestions([]history.Proposal{one}, done)...)
-		remaining = append(remaining, history.FilterSuggestions([]history.Proposal{one}, stays)...)
-	}
-	return carriedOut, remaining
+	return history.FilterSuggestions(p.proposals, done), history.FilterSuggestions(p.proposals, stays)
 }
 
 // pruneNoteText returns the newest summary that the model wrote, cut down to

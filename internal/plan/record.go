@@ -91,7 +91,7 @@ func (p Planner) lacksRecord() bool {
 // RecordAfterRestore returns the record for a log that now hides less, or nil if
 // it stays as it is, and the size of the view with it.
 func (p Planner) RecordAfterRestore() (*history.Record, int) {
-	d := p.newDraft(p.HasTags(), p.Limits(p.Size().Preamble))
+	d := p.newDraft(p.HasTags(), p.Limits(p.Preamble(p.HasTags())))
 	d.writeRecord()
 	return d.newRecord(d.needs(&history.Edit{})), d.size
 }

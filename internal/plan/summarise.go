@@ -25,7 +25,7 @@ func (k *compaction) wantsSummary(steps []*history.Step) bool {
 
 // needsSummary reports whether the record is too little to stand for the steps.
 func (k *compaction) needsSummary(steps []*history.Step) bool {
-	return !k.recordStandsIn() || k.in.Summaries.Possible && (k.crowded || k.summaryPays(slices.Concat(history.GroupSteps(k.in.Unsummarized()), steps)))
+	return !k.recordStandsIn() || k.in.Summaries.Possible && (k.nearCap || k.summaryPays(slices.Concat(history.GroupSteps(k.in.Unsummarized()), steps)))
 }
 
 // summaryPays reports whether a summary of the steps costs less than keeping their prose
@@ -71,7 +71,7 @@ func (p Planner) owesSummary() bool {
 func (k *compaction) requestSummary(steps []*history.Step) {
 	const leastSpan = 48 // tokens: a summary of less saves nothing
 	freed, messages := k.cost(steps), len(history.EntriesOf(steps))
-	little := messages < 2 && freed < leastSpan || !k.crowded && freed < max(leastSpan, k.share(leastGain))
+	little := messages < 2 && freed < leastSpan || !k.nearCap && freed < max(leastSpan, k.share(leastGain))
 	k.noSummary = "the summary is not ready"
 	switch state := k.in.Summaries; {
 	case !state.Possible:
@@ -95,8 +95,8 @@ func (k *compaction) requestSummary(steps []*history.Step) {
 // turn. It then waits until the cap is broken.
 func (k *compaction) premature(messages int) bool {
 	const questionAndAnswer = 2
-	onlyCrowded := k.crowded && k.due != over && k.size <= k.Trigger
-	return onlyCrowded && k.Summary != nil && !k.in.Cfg.BackgroundSummaries && k.in.nearCap(k.count-messages+questionAndAnswer)
+	onlyForCap := k.nearCap && k.due != over && k.size <= k.Trigger
+	return onlyForCap && k.Summary != nil && !k.in.Cfg.BackgroundSummaries && k.in.nearCap(k.count-messages+questionAndAnswer)
 }
 
 // useSummary puts the summary that is ready in the draft. It is thrown away if it is out
@@ -117,7 +117,7 @@ func (k *compaction) useSummary() bool {
 		Anchor: k.anchor(messages[len(messages)-1]), Reason: "the oldest steps",
 	})
 	backlog := slices.ContainsFunc(messages, func(id message.ID) bool { return history.Find(k.Visible, id) == nil })
-	servesOtherwise := trial.size <= k.hard && (backlog || k.crowded && trial.count < k.count)
+	servesOtherwise := trial.size <= k.hard && (backlog || k.nearCap && trial.count < k.count)
 	if trial.size >= k.size && !servesOtherwise {
 		return false
 	}

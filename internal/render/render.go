@@ -117,6 +117,9 @@ func (r *Renderer) Current() Rendering {
 // Size measures the log as it stands.
 func (r *Renderer) Size() ViewSize { return r.Measure(&r.Layout, r.HasTags()) }
 
+// Preamble is the size of what comes before the conversation itself.
+func (r *Renderer) Preamble(tagged bool) int { return r.Measure(&history.Layout{}, tagged).Preamble }
+
 // Render lays out a view. With tagged, it adds the instructions and the tags.
 func (r *Renderer) Render(y *history.Layout, tagged bool) Rendering {
 	return r.layOut(Rendering{}, y, tagged)
@@ -248,7 +251,7 @@ func (r *Renderer) tally(v ViewSize) int {
 func (r *Renderer) ScaleForNew() history.Scale {
 	s := r.Scale
 	if r.Status.TallyBase > 0 && r.HasTags() {
-		s.Offset += s.Size(r.Measure(&history.Layout{}, true).Preamble - r.Status.TallyBase)
+		s.Offset += s.Size(r.Preamble(true) - r.Status.TallyBase)
 	}
 	return s
 }

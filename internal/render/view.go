@@ -10,7 +10,7 @@ import (
 type View struct {
 	Messages []message.Message
 	Tokens   int
-	Edits    []history.EditReport
+	Edits    []history.Edit
 	LastEdit message.ID
 	Stamp
 
@@ -43,4 +43,20 @@ func (v View) NewestID() (newest message.ID) {
 		}
 	}
 	return newest
+}
+
+// Turn returns the turn that sending a view is.
+func (r *Renderer) Turn(sent Rendering) history.Turn {
+	predict := r.Calibration.Predict
+	return history.Turn{After: r.Tail(), Counted: sent.Total, Sent: predict(sent.Total), Unmanaged: predict(r.WholeSize())}
+}
+
+// Peek returns the view as it stands, and the tokens of each message as the provider is
+// expected to count them.
+func (r *Renderer) Peek() (view View, sizes []int) {
+	current := r.Current()
+	for _, tokens := range current.tokens {
+		sizes = append(sizes, r.Scale.Size(tokens))
+	}
+	return r.Export(current), sizes
 }
