@@ -42,7 +42,7 @@ func TestOneWildReportDoesNotStopAConversation(t *testing.T) {
 	assert.Contains(t, text, "To Lisbon")
 }
 
-type guess struct{ ruler }
+type guess struct{ byteCounter }
 
 func (guess) Estimated() bool { return true }
 

@@ -57,20 +57,13 @@ type Config struct {
 
 	// NoMasking keeps old tool output whole until its step is hidden.
 	// UnmaskedTools does that only for the tools named.
-	//
-	// Errors and results of up to 300 bytes are not masked, JSON gives way to JSON,
-	// and a large recent result may lose only its middle.
+	// Errors and short results are never masked, and JSON gives way to JSON.
 	NoMasking     bool
 	UnmaskedTools []string
 
 	// NoRecord turns off the record: the plan, changes, failures, results and
-	// exact values that code keeps from hidden text.
-	//
-	// The record takes at most 18% of the budget (or 600 tokens, for an agent, if
-	// that is more), half the room, 2,900 tokens, and about a third of what is
-	// hidden. The plan may take it past all of these but half the room. Beside a
-	// result that must be clipped, it shrinks to an eighth of the room. Values are
-	// chosen by use, recency and kind.
+	// exact values that code keeps from hidden text. It takes some hundreds of
+	// tokens, more for a long plan or a large budget, and never over half the room.
 	NoRecord bool
 
 	// ToolRoles adds to what is known of the common agents' tools.
@@ -85,10 +78,9 @@ type Config struct {
 	// AutoRecall quotes, in each new user message, the hidden messages that
 	// match it best. The quotes are labelled as data, and then stay as they are.
 	//
-	// In a chat, a question gets up to 55% of the room, and at most 2,500 tokens; a
-	// remark gets 15%, and only for a close match. In a tool loop quotes get 4%, or
-	// 300 tokens. They are not cached and bring the next edit nearer, so on a small
-	// budget they can cost more than they save.
+	// In a chat, a question may get most of the room, and a remark a little, for a
+	// close match. In a tool loop only a question gets a quote. Quotes are not cached
+	// and bring the next edit nearer, so on a small budget they can cost more than they save.
 	AutoRecall bool
 
 	// Retriever adds to the word search of AutoRecall and of the recall tool. Nil means words alone.

@@ -25,9 +25,9 @@ func (c *Conversation) Add(messages ...Message) (ID, error) { return c.engine().
 
 // Fit returns the messages to send next, within the budget.
 //
-// Approved prunes take effect first. At the trigger, Fit masks old tool output
-// and, if that is not enough, has the oldest steps summarised or recorded. Only
-// when the view is over the budget does it drop steps, and then clip.
+// Approved prunes take effect first. At the trigger, Fit masks old tool output and
+// hides the oldest steps, which a summary or the record then stands for. Only when
+// the view is still over the budget does it drop steps, and then clip.
 //
 // If what may not be hidden is too big, Fit changes nothing and returns a
 // [*BudgetError]. Its only other error is that of ctx, whose end stops the work.

@@ -13,20 +13,20 @@ import (
 
 // meter adds up the bytes of all that it counts, as a measure of work.
 type meter struct {
-	ruler
+	byteCounter
 	bytes *int
 }
 
 func (m meter) Count(text string) int {
 	*m.bytes += len(text)
-	return m.ruler.Count(text)
+	return m.byteCounter.Count(text)
 }
 
 func (m meter) CountMessage(message cm.Message) int {
 	for _, p := range message.Parts {
 		*m.bytes += len(p.Text)
 	}
-	return m.ruler.CountMessage(message)
+	return m.byteCounter.CountMessage(message)
 }
 
 // passes fits a history at first sight, and returns how many times over it was counted.

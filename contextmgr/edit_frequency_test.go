@@ -75,7 +75,7 @@ func TestASmallCapDoesNotSummarizeOnEveryTurn(t *testing.T) {
 	}
 }
 
-func TestNoRoomIsClearedForALedgerThatCannotFillIt(t *testing.T) {
+func TestNoRoomIsClearedForARecordThatCannotFillIt(t *testing.T) {
 	t.Run("no values to keep", func(t *testing.T) {
 		s := newScene(t, cm.Config{Budget: 8000}, cm.User("Go."))
 		for s.Peek().Tokens <= 8000 {

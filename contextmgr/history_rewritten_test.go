@@ -92,7 +92,7 @@ func TestAReplyWithTheClientsOwnCallIDsIsTheSameMessage(t *testing.T) {
 		step := []cm.Message{cm.Assistant("Looking.", cm.ToolCall(id, "look", `{"a":1}`)), cm.ToolResult(id, "Rain.")}
 		view := s.fitHistory(cm.History{Messages: append(history, step...)})
 		assert.Equal(t, []cm.ID{1, 3, 4, 5, 6, 7}, shownIDs(view))
-		assert.NoError(t, shapeError(view.Messages))
+		assert.NoError(t, whyRefused(view.Messages))
 		assert.Equal(t, id, view.Messages[len(view.Messages)-1].Parts[0].CallID)
 	}
 	assert.Empty(t, s.reported(cm.EventRewound))

@@ -72,7 +72,7 @@ func TestAHistoryThatCannotFitChangesNothing(t *testing.T) {
 			return cm.History{Messages: slices.Insert(h[:6], 0, cm.System(giant.Text()))}
 		},
 		"other terms": func(h []cm.Message) cm.History {
-			return cm.History{Messages: h[:6], ToolTokens: 5000, Tokenizer: ruler{bytesPerToken: 2}}
+			return cm.History{Messages: h[:6], ToolTokens: 5000, Tokenizer: byteCounter{bytesPerToken: 2}}
 		},
 		"hidden messages pinned": func(h []cm.Message) cm.History {
 			for i := range h {
@@ -99,7 +99,7 @@ func TestAHistoryThatCannotFitChangesNothing(t *testing.T) {
 func TestAHistorysTokenizerAndPricesEndWithIt(t *testing.T) {
 	s, history := newScene(t, cm.Config{Budget: 1500}), []cm.Message{cm.User(wordy("question", 100))}
 	own := s.fitHistory(cm.History{Messages: history}).Tokens
-	other := s.fitHistory(cm.History{Messages: history, Tokenizer: ruler{bytesPerToken: 2}, Prices: cm.Prices{Input: 1}})
+	other := s.fitHistory(cm.History{Messages: history, Tokenizer: byteCounter{bytesPerToken: 2}, Prices: cm.Prices{Input: 1}})
 	require.Greater(t, other.Tokens, own)
 	money := s.Usage().MoneySaved
 

@@ -127,7 +127,7 @@ func (r *eraser) check(f fitting) {
 		return
 	}
 	checkFits(r.trial, f)
-	require.NoError(t, shapeError(f.view.Messages))
+	require.NoError(t, whyRefused(f.view.Messages))
 	for _, id := range r.conv.Find(func(m cm.Message) bool { return m.Pinned }) {
 		require.Contains(t, shownIDs(f.view), id)
 	}

@@ -23,12 +23,14 @@ var (
 
 func withoutTags(text string) string { return text[len(tagLines.FindString(text)):] }
 
-// ruler is an exact tokenizer for an imaginary provider.
-type ruler struct{ bytesPerToken int }
+// byteCounter is an exact tokenizer for an imaginary provider.
+type byteCounter struct{ bytesPerToken int }
 
-func (r ruler) Count(text string) int { return (len(text) + r.bytesPerToken - 1) / r.bytesPerToken }
+func (r byteCounter) Count(text string) int {
+	return (len(text) + r.bytesPerToken - 1) / r.bytesPerToken
+}
 
-func (r ruler) CountMessage(m cm.Message) int {
+func (r byteCounter) CountMessage(m cm.Message) int {
 	n := 5
 	for _, p := range m.Parts {
 		if n += 1 + r.Count(p.Text) + r.Count(p.Name); p.Media != nil {
@@ -38,7 +40,7 @@ func (r ruler) CountMessage(m cm.Message) int {
 	return n
 }
 
-func (r ruler) request(toolTokens int, messages []cm.Message) int {
+func (r byteCounter) request(toolTokens int, messages []cm.Message) int {
 	n := 3 + toolTokens
 	for _, m := range messages {
 		n += r.CountMessage(m)
@@ -89,8 +91,8 @@ func byNative(messages []cm.Message) map[string]cm.Message {
 	return found
 }
 
-// shapeError says why a provider would refuse messages, if it would.
-func shapeError(messages []cm.Message) error {
+// whyRefused says why a provider would refuse messages, if it would.
+func whyRefused(messages []cm.Message) error {
 	var waiting, running []string
 	previous := cm.RoleAssistant
 	for i, m := range messages {
@@ -151,7 +153,7 @@ func isVerbatim(original, shown cm.Message) bool {
 // allow. A Conversation may refuse only budgets below it.
 func protectedMinimum(cfg cm.Config, history []cm.Message) (tokens, messages int) {
 	const tagBytes, stubBytes = 40, 120
-	r := cfg.Tokenizer.(ruler)
+	r := cfg.Tokenizer.(byteCounter)
 	tokens = 3 + cfg.ToolTokens
 	tag, marker := 0, r.CountMessage(cm.User(strings.Repeat("x", stubBytes)))
 	if cfg.Pruner != nil {

@@ -23,7 +23,7 @@ func TestPromiseFits(t *testing.T) { forEachFit(t, 1, checkFits) }
 func checkFits(tr *trial, f fitting) {
 	t, cfg := tr.t, tr.cfg
 	if f.err == nil {
-		size := cfg.Tokenizer.(ruler).request(cfg.ToolTokens, f.view.Messages)
+		size := cfg.Tokenizer.(byteCounter).request(cfg.ToolTokens, f.view.Messages)
 		require.Equal(t, size, f.view.Tokens)
 		require.LessOrEqual(t, size, cfg.Budget-cfg.ReplyTokens)
 		require.True(t, cfg.MaxMessages == 0 || len(f.view.Messages) <= cfg.MaxMessages, "over the cap")
@@ -49,7 +49,7 @@ func checkValid(tr *trial, f fitting) {
 		return
 	}
 	t, shown := tr.t, byNative(f.view.Messages)
-	require.NoError(t, shapeError(f.view.Messages))
+	require.NoError(t, whyRefused(f.view.Messages))
 	var order []string
 	for _, step := range stepsOf(tr.history) {
 		_, stays := shown[step[0].Native]
@@ -111,7 +111,7 @@ func TestPromisesHoldWithOptions(t *testing.T) {
 func TestPromiseProtectedKeepsShortUserMessages(t *testing.T) {
 	forEachFit(t, 10, func(tr *trial, f fitting) {
 		const shortBytes, tagBytes = 200, 40
-		r, said := tr.cfg.Tokenizer.(ruler), 0
+		r, said := tr.cfg.Tokenizer.(byteCounter), 0
 		short := map[string]bool{}
 		for _, m := range tr.history {
 			if m.Role == cm.RoleUser && !isResult(m) {

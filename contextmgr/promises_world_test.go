@@ -135,7 +135,7 @@ func (w *world) config() cm.Config {
 		ToolTokens:     oneOf(w, 0, 50),
 		MaxMessages:    oneOf(w, 0, 0, 0, 5+w.IntN(25)),
 		Trigger:        oneOf(w, 0, 0, 0.5, 1),
-		Tokenizer:      ruler{bytesPerToken: oneOf(w, 1, 3, 4, 4)},
+		Tokenizer:      byteCounter{bytesPerToken: oneOf(w, 1, 3, 4, 4)},
 		ManualApproval: w.oneIn(6),
 		HoldPrunes:     w.oneIn(6),
 		NoMasking:      w.oneIn(3),

@@ -36,7 +36,7 @@ func TestMentionStaysAndOnlyTheRealDirectiveActs(t *testing.T) {
 	assert.Equal(t, []cm.ID{3}, s.hiddenAfter(prose+suggesting("3")))
 	reply, _ := s.Message(9)
 	assert.Equal(t, prose, reply.Text())
-	assert.Contains(t, shownText(s.fit()), breadcrumbLabel)
+	assert.Contains(t, shownText(s.fit()), pruneNoteLabel)
 }
 
 func TestEchoedTagAndCutDirectiveAreNeitherShownNorReplayed(t *testing.T) {

@@ -33,7 +33,7 @@ func playWithPrunes(t *testing.T, c *contextmgr.Conversation, exchanges int) (se
 func TestAForkSendsWhatWasSentAtThatPoint(t *testing.T) {
 	summaries := 0
 	cfg := lastingConfig("")
-	cfg.NoRecord = true // Only the last few ledgers are kept.
+	cfg.NoRecord = true // Only the last few records are kept.
 	cfg.OnEvent = func(e contextmgr.Event) {
 		if e.Kind == contextmgr.EventSummarized {
 			summaries++

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	summaryLabel    = "[Earlier conversation summary]"
-	breadcrumbLabel = "[Context Summary]"
+	summaryLabel   = "[Earlier conversation summary]"
+	pruneNoteLabel = "[Context Summary]"
 )
 
-var quarters = ruler{bytesPerToken: 4}
+var quarters = byteCounter{bytesPerToken: 4}
 
 // scene is a Conversation under test, and the events that it has reported.
 type scene struct {
@@ -91,7 +91,7 @@ func (s *scene) fit() cm.View {
 	view, err := s.Fit(s.t.Context())
 	require.NoError(s.t, err)
 	require.LessOrEqual(s.t, quarters.request(s.cfg.ToolTokens, view.Messages), s.cfg.Budget-s.cfg.ReplyTokens)
-	require.NoError(s.t, shapeError(view.Messages), outline(view.Messages))
+	require.NoError(s.t, whyRefused(view.Messages), outline(view.Messages))
 	return view
 }
 
@@ -187,7 +187,7 @@ func forEachBudget(t *testing.T, cfg cm.Config, history []cm.Message, check func
 			continue
 		}
 		require.LessOrEqual(t, quarters.request(0, view.Messages), cfg.Budget)
-		require.NoError(t, shapeError(view.Messages), "budget %d:%s", cfg.Budget, outline(view.Messages))
+		require.NoError(t, whyRefused(view.Messages), "budget %d:%s", cfg.Budget, outline(view.Messages))
 		check(view)
 		edited += len(view.Edits)
 	}

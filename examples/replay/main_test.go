@@ -55,7 +55,7 @@ func TestTableJSONAndChartAgree(t *testing.T) {
 	require.NoError(t, json.Unmarshal(saved, &r))
 	require.Len(t, r.Strategies, 9)
 	assert.Equal(t, r.table(), stdout)
-	assert.Greater(t, r.Strategies[0].Kept, r.Strategies[1].Kept, "the ledger keeps more")
+	assert.Greater(t, r.Strategies[0].Kept, r.Strategies[1].Kept, "the record keeps more")
 	drawn, err := os.ReadFile(svg)
 	require.NoError(t, err)
 	for _, s := range r.Strategies {

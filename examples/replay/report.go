@@ -34,7 +34,7 @@ type row struct {
 	PassagesKept int      `json:"passages_kept"`
 	PlansKept    int      `json:"plans_kept"`
 	AnswersKept  int      `json:"answers_kept"`
-	Doctored     int      `json:"doctored_requests"`
+	Altered      int      `json:"doctored_requests"`
 	Bill         float64  `json:"bill"`
 	WithFetches  float64  `json:"bill_with_fetches"`
 	Summaries    int      `json:"summaries"`
@@ -45,13 +45,13 @@ type row struct {
 func newReport(opts options, conversations int, strategies []accuracy.Strategy, scores []accuracy.Score) report {
 	r := report{
 		Generated: opts.demo, Budget: opts.budget, Conversations: conversations,
-		Requests: scores[0].Requests, OverBudget: scores[0].Pressed, Needs: scores[0].Needs,
+		Requests: scores[0].Requests, OverBudget: scores[0].OverBudget, Needs: scores[0].Needs,
 		Passages: scores[0].Passages, Plans: scores[0].Plans, Answers: scores[0].Answers,
 	}
 	for i, s := range scores {
 		next := row{
 			Name: strategies[i].Name, Kept: s.Kept, PassagesKept: s.PassagesKept, PlansKept: s.PlansKept, AnswersKept: s.AnswersKept,
-			Doctored: s.Doctored, Bill: s.RelativeBill(), WithFetches: s.BillWithFetches(), Summaries: s.Summaries, Failed: s.Failed,
+			Altered: s.Altered, Bill: s.RelativeBill(), WithFetches: s.BillWithFetches(), Summaries: s.Summaries, Failed: s.Failed,
 		}
 		if s.Needs > 0 {
 			next.Percent = new(accuracy.Percent(s.Kept, s.Needs))
@@ -91,17 +91,17 @@ func (r report) table() string {
 	fmt.Fprintf(&t, "conversations: %d, requests: %d, over budget: %d, needs in those: %d, passages: %d, plans: %d, answers: %d\n\n",
 		r.Conversations, r.Requests, r.OverBudget, r.Needs, r.Passages, r.Plans, r.Answers)
 	const columns = "%-18s %17s %11s %9s %7s %8s %9s %6v %10v %7v\n"
-	fmt.Fprintf(&t, columns, "strategy", "bill with fetches", "needs kept", "passages", "plans", "answers", "doctored", "bill", "summaries", "failed")
+	fmt.Fprintf(&t, columns, "strategy", "bill with fetches", "needs kept", "passages", "plans", "answers", "altered", "bill", "summaries", "failed")
 	for _, s := range r.Strategies {
 		fmt.Fprintf(&t, columns, s.Name, fmt.Sprintf("%.2f", s.WithFetches),
 			share(s.Kept, r.Needs), share(s.PassagesKept, r.Passages), share(s.PlansKept, r.Plans), share(s.AnswersKept, r.Answers),
-			share(s.Doctored, r.OverBudget), fmt.Sprintf("%.2f", s.Bill), s.Summaries, s.Failed)
+			share(s.Altered, r.OverBudget), fmt.Sprintf("%.2f", s.Bill), s.Summaries, s.Failed)
 	}
 	t.WriteString("\nA need is a path, name or figure that the model was given and later used in a\n" +
 		"tool call. A passage is kept if the model was shown all the old lines that its\n" +
 		"edit quotes, a plan if it was shown every open item of its to-do list, and an\n" +
-		"answer if it was shown the whole reply that the user last responded to. A\n" +
-		"doctored request shows it an earlier call with altered arguments. A bill of 1 is\n" +
+		"answer if it was shown the whole reply that the user last responded to. An\n" +
+		"altered request shows it an earlier call with changed arguments. A bill of 1 is\n" +
 		"that for sending everything, with a prompt cache. The bill with fetches adds one\n" +
 		"more round for each request that lacks a passage or a need.\n")
 	switch {

@@ -47,11 +47,11 @@ func TestOpenItemsFollowTheCalls(t *testing.T) {
 	assert.Equal(t, []string{"f"}, after(calling("TaskUpdate", `{"taskId":"7","status":"completed"}`)))
 }
 
-func TestOnlyAlteredArgumentsAreDoctored(t *testing.T) {
+func TestOnlyAlteredArgumentsCount(t *testing.T) {
 	history := messages{calling("read", `{"path":"a.go","line":1}`)}
-	assert.False(t, doctored(history, history))
-	assert.False(t, doctored(history, messages{calling("read", `{"line": 1, "path": "a.go"}`)}))
-	assert.True(t, doctored(history, messages{calling("read", `{"path":"a…","line":1}`)}))
+	assert.False(t, altersCall(history, history))
+	assert.False(t, altersCall(history, messages{calling("read", `{"line": 1, "path": "a.go"}`)}))
+	assert.True(t, altersCall(history, messages{calling("read", `{"path":"a…","line":1}`)}))
 }
 
 func TestAnEditIsJudgedByTheRequestBeforeIt(t *testing.T) {
@@ -104,7 +104,7 @@ func FuzzAgentCalls(f *testing.F) {
 			list.follow(call)
 			assert.NotContains(t, list.open(), "")
 			assert.Empty(t, passages(call, &reading{}))
-			assert.False(t, doctored(messages{call}, messages{call}))
+			assert.False(t, altersCall(messages{call}, messages{call}))
 		}
 	})
 }

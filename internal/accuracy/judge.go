@@ -57,27 +57,27 @@ func (p *progress) catchUp(history []contextmgr.Message) {
 func fromUser(m contextmgr.Message) bool { return m.Role == contextmgr.RoleUser && startsStep(m) }
 
 // judge looks in what was shown for all that the recorded reply had to go on.
-func (r Replay) judge(past *progress, shown *reading) (found []finding) {
+func (r Replay) judge(soFar *progress, shown *reading) (found []finding) {
 	look := func(m measure, texts ...string) {
 		if len(texts) > 0 {
 			found = append(found, finding{m, shown.lacks(texts)})
 		}
 	}
 	for _, need := range r.Needs {
-		if need.At == past.messages {
+		if need.At == soFar.messages {
 			look(needMeasure, need.Text)
 		}
 	}
-	for _, reply := range r.Request.Messages[past.messages:] {
+	for _, reply := range r.Request.Messages[soFar.messages:] {
 		if !isReply(reply) {
 			break
 		}
-		for _, lines := range passages(reply, &past.text) {
+		for _, lines := range passages(reply, &soFar.text) {
 			look(passageMeasure, lines...)
 		}
 	}
-	look(planMeasure, past.todos.open()...)
-	look(answerMeasure, r.answerTexts(past.answer)...)
+	look(planMeasure, soFar.todos.open()...)
+	look(answerMeasure, r.answerTexts(soFar.answer)...)
 	return found
 }
 

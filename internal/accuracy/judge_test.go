@@ -58,7 +58,7 @@ func TestForgettingWithinTheBudgetCostsAFetchToo(t *testing.T) {
 	replay.Budget = 100
 	score, err := replay.Run(t.Context(), always(func(h messages) messages { return messages{h[0], h[len(h)-1]} }))
 	require.NoError(t, err)
-	assert.Zero(t, score.Pressed)
+	assert.Zero(t, score.OverBudget)
 	assert.InDelta(t, 2*(20*0.1+100*5+300*1.25), score.FetchBill, 1e-9)
 }
 

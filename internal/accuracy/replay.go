@@ -57,26 +57,26 @@ type Setup struct {
 
 // Score is the outcome of one or more replays.
 type Score struct {
-	// Requests were replayed, and Pressed of them had a history over the budget.
-	Requests, Pressed int
+	// Requests were replayed, and OverBudget of them had a history over the budget.
+	Requests, OverBudget int
 
-	// Needs are those of the pressed requests, and Kept were in what was sent.
+	// Needs are those of the over-budget requests, and Kept were in what was sent.
 	Needs, Kept int
 
-	// Passages are the calls that edit a file in answer to a pressed request, and
+	// Passages are the calls that edit a file in answer to an over-budget request, and
 	// PassagesKept those whose quoted old lines were all in what was sent.
 	Passages, PassagesKept int
 
-	// Plans are the pressed requests made while a to-do list had open items, and
+	// Plans are the over-budget requests made while a to-do list had open items, and
 	// PlansKept those that showed them all.
 	Plans, PlansKept int
 
-	// Answers are the pressed requests in which the user's latest message responds
+	// Answers are the over-budget requests in which the user's latest message responds
 	// to a reply of 50 to 1,500 tokens, and AnswersKept those that showed it whole.
 	Answers, AnswersKept int
 
-	// Doctored are the pressed requests that showed a call with altered arguments.
-	Doctored int
+	// Altered are the over-budget requests that showed a call with altered arguments.
+	Altered int
 
 	// Questions were asked, and Evidenced had all their evidence in what was sent.
 	Questions, Evidenced int
@@ -100,7 +100,7 @@ type Score struct {
 // Add adds other to s.
 func (s *Score) Add(other Score) {
 	s.Requests += other.Requests
-	s.Pressed += other.Pressed
+	s.OverBudget += other.OverBudget
 	s.Needs += other.Needs
 	s.Kept += other.Kept
 	s.Passages += other.Passages
@@ -109,7 +109,7 @@ func (s *Score) Add(other Score) {
 	s.PlansKept += other.PlansKept
 	s.Answers += other.Answers
 	s.AnswersKept += other.AnswersKept
-	s.Doctored += other.Doctored
+	s.Altered += other.Altered
 	s.Questions += other.Questions
 	s.Evidenced += other.Evidenced
 	s.Failed += other.Failed
@@ -170,13 +170,13 @@ func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 	if r.MaxRequests > 0 {
 		ends = ends[:min(len(ends), r.MaxRequests)]
 	}
-	var past progress
+	var soFar progress
 	for i, end := range ends {
 		if err := ctx.Err(); err != nil {
 			return score, err
 		}
 		history := r.Request.Messages[:end:end]
-		past.catchUp(history)
+		soFar.catchUp(history)
 		now := r.timeOf(i)
 		paid.advance(now)
 		full.advance(now)
@@ -191,15 +191,15 @@ func (r Replay) Run(ctx context.Context, strategy Strategy) (Score, error) {
 		if ok {
 			shown.unread = sent
 		}
-		found := r.judge(&past, shown)
+		found := r.judge(&soFar, shown)
 		// A strategy may forget before it must, so fetches are charged on any request.
 		if tokens := tokensToFetch(found); tokens > 0 {
 			score.FetchBill += fetchPrice(r.Counter.Size(sent), tokens)
 			score.Fetches++
 		}
 		if score.Requests++; r.Counter.Size(history) > r.Budget {
-			score.Pressed++
-			score.Doctored += count(doctored(history, sent))
+			score.OverBudget++
+			score.Altered += count(altersCall(history, sent))
 			score.tally(found)
 		}
 		if r.watch != nil {

@@ -57,7 +57,7 @@ func TestAWorkedCase(t *testing.T) {
 	assert.InDelta(t, 40*0.1+100*5+300*1.25, score.FetchBill, 1e-9)
 	assert.InDelta(t, (score.Bill+score.FetchBill)/score.FullBill, score.BillWithFetches(), 1e-9)
 	score.Bill, score.FullBill, score.FetchBill = 0, 0, 0
-	assert.Equal(t, Score{Requests: 3, Pressed: 1, Needs: 2, Kept: 1, Fetches: 1}, score)
+	assert.Equal(t, Score{Requests: 3, OverBudget: 1, Needs: 2, Kept: 1, Fetches: 1}, score)
 }
 
 func TestASummaryIsBilled(t *testing.T) {

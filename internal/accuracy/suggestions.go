@@ -56,7 +56,7 @@ func (p *Pruning) Add(other Pruning) {
 // Prune sends the history through the transport, answers with the suggestions,
 // and scores the request that the transport makes next. The budget is twice the
 // history and its tags, so that nothing else edits it.
-func (p Pause) Prune(ctx context.Context, threshold float64, ledger bool) (Pruning, error) {
+func (p Pause) Prune(ctx context.Context, threshold float64, record bool) (Pruning, error) {
 	const tagTokens, instructionTokens = 16, 200
 	history := p.Request.Messages[:p.At:p.At]
 	size := p.Counter.Size(history)
@@ -76,7 +76,7 @@ func (p Pause) Prune(ctx context.Context, threshold float64, ledger bool) (Pruni
 	pruned := map[contextmgr.ID]bool{}
 	manage, err := Winnow{Eager: true, Configure: func(c *contextmgr.Config) {
 		c.HoldPrunes = false
-		c.Thresholds, c.NoRecord = contextmgr.Thresholds{User: threshold, Assistant: threshold, Tool: threshold}, !ledger
+		c.Thresholds, c.NoRecord = contextmgr.Thresholds{User: threshold, Assistant: threshold, Tool: threshold}, !record
 		c.OnEvent = func(e contextmgr.Event) {
 			for _, id := range e.Messages {
 				pruned[id] = pruned[id] || e.Kind == contextmgr.EventPruneExecuted

@@ -85,18 +85,18 @@ func sweep(b *testing.B, pauses []Pause) {
 	for _, threshold := range []float64{0.5, 0.6, 0.7, 0.8, 0.9} {
 		b.Run(fmt.Sprint(threshold), func(b *testing.B) {
 			bothWays(b, pauses, threshold)
-			b.Run("fifo-with-ledger", func(b *testing.B) { benchmarkPruning(b, oldestFirst(b, pauses, threshold), threshold, true) })
+			b.Run("fifo-with-record", func(b *testing.B) { benchmarkPruning(b, oldestFirst(b, pauses, threshold), threshold, true) })
 		})
 	}
 }
 
 func bothWays(b *testing.B, pauses []Pause, threshold float64) {
-	b.Run("ledger", func(b *testing.B) { benchmarkPruning(b, pauses, threshold, true) })
-	b.Run("no-ledger", func(b *testing.B) { benchmarkPruning(b, pauses, threshold, false) })
+	b.Run("record", func(b *testing.B) { benchmarkPruning(b, pauses, threshold, true) })
+	b.Run("no-record", func(b *testing.B) { benchmarkPruning(b, pauses, threshold, false) })
 }
 
 // oldestFirst swaps each pause's suggestions for the messages that FIFO drops to
-// free as much, so that FIFO can be given the ledger too.
+// free as much, so that FIFO can be given the record too.
 func oldestFirst(tb testing.TB, pauses []Pause, threshold float64) []Pause {
 	swapped, err := inParallel(pauses, func(p Pause) (Pause, error) {
 		result, err := p.Prune(tb.Context(), threshold, false)
@@ -150,10 +150,10 @@ func mixed(p Pause) Suggester {
 	return scripted(p, func(_ int, spare bool) float64 { return 0.3 + 0.15*float64(count(spare)) + 0.55*random.Float64() })
 }
 
-func benchmarkPruning(b *testing.B, pauses []Pause, threshold float64, ledger bool) {
+func benchmarkPruning(b *testing.B, pauses []Pause, threshold float64, record bool) {
 	var total Pruning
 	for b.Loop() {
-		total = pruneAll(b, pauses, threshold, ledger)
+		total = pruneAll(b, pauses, threshold, record)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(Percent(total.Before-total.After, total.Before), "%freed")
@@ -164,8 +164,8 @@ func benchmarkPruning(b *testing.B, pauses []Pause, threshold float64, ledger bo
 	b.ReportMetric(float64(total.Needs), "needs")
 }
 
-func pruneAll(tb testing.TB, pauses []Pause, threshold float64, ledger bool) (total Pruning) {
-	results, err := inParallel(pauses, func(p Pause) (Pruning, error) { return p.Prune(tb.Context(), threshold, ledger) })
+func pruneAll(tb testing.TB, pauses []Pause, threshold float64, record bool) (total Pruning) {
+	results, err := inParallel(pauses, func(p Pause) (Pruning, error) { return p.Prune(tb.Context(), threshold, record) })
 	require.NoError(tb, err)
 	for _, result := range results {
 		total.Add(result)

@@ -34,7 +34,7 @@ func TestWriteViews(t *testing.T) {
 	}
 }
 
-// writeViews writes misses.tsv, and a view of every tenth pressed request for
+// writeViews writes misses.tsv, and a view of every tenth over-budget request for
 // which there is an answer to keep. views.tsv gives the user's message in each.
 func writeViews(t *testing.T, folder string, replays []Replay, strategy Strategy) {
 	require.NoError(t, os.MkdirAll(folder, 0o750))

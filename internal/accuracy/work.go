@@ -203,7 +203,7 @@ func Measure(b *testing.B, replays []Replay, strategy Strategy) {
 		b.ReportMetric(Percent(score.AnswersKept, score.Answers), "%answers-kept")
 		b.ReportMetric(float64(score.Answers), "answers")
 	}
-	b.ReportMetric(Percent(score.Doctored, score.Pressed), "%doctored")
+	b.ReportMetric(Percent(score.Altered, score.OverBudget), "%altered")
 	b.ReportMetric(score.RelativeBill(), "bill")
 	b.ReportMetric(score.BillWithFetches(), "bill-with-fetches")
 	b.ReportMetric(float64(score.Fetches), "fetches")

@@ -34,7 +34,7 @@ const (
 
 // urgency is the one rule for when. Size includes what is about to be quoted.
 func (p Planner) urgency(l limits, size, messages int) urgency {
-	past := func(share float64) bool { return size > l.low+portion(l.Trigger-l.low, share) }
+	beyond := func(share float64) bool { return size > l.low+portion(l.Trigger-l.low, share) }
 	switch {
 	case p.Summaries.Tried && p.Ready != nil, p.owesSummary():
 		return triggered // a summary that has been paid for is used
@@ -42,10 +42,10 @@ func (p Planner) urgency(l limits, size, messages int) urgency {
 		return notDue // so that Fit settles
 	case size > l.Trigger || p.nearCap(messages):
 		return triggered
-	case p.Cold && past(tuning.coldStart) && slices.ContainsFunc(p.Edits, madeRoom):
+	case p.Cold && beyond(tuning.coldStart) && slices.ContainsFunc(p.Edits, madeRoom):
 		return triggered
 	case p.Cfg.BackgroundSummaries && !p.Summaries.Running && p.Ready == nil &&
-		(past(0.5) || p.Cfg.MaxMessages > 0 && messages >= portion(p.Cfg.MaxMessages-capMargin, capEarly)):
+		(beyond(0.5) || p.Cfg.MaxMessages > 0 && messages >= portion(p.Cfg.MaxMessages-capMargin, capEarly)):
 		return nearlyDue
 	}
 	return notDue

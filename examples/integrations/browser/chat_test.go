@@ -77,7 +77,7 @@ func TestWeatherConversation(t *testing.T) {
 	eval[chromedp.Void](chat, `(top.states = [], new MutationObserver(() => top.states.push($("#scroller").textContent))
 		.observe($("#scroller"), {subtree: true, childList: true, characterData: true}))`)
 
-	t.Log("The bar rises, then falls, and the breadcrumb appears.")
+	t.Log("The bar rises, then falls, and the note on the prune appears.")
 	empty := inspector.barLength()
 	for n := range 3 {
 		chat.playPrompt(n + 1)

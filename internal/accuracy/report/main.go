@@ -109,7 +109,7 @@ func columns() []column {
 	return []column{
 		{"bill with fetches", "bill-with-fetches", ratio},
 		{"passages", "%passages-kept", share}, {"answers", "%answers-kept", share}, {"plans", "%plans-kept", share},
-		{"needs", "%needs-kept", share}, {"evidence", "%evidence-kept", share}, {"doctored", "%doctored", share},
+		{"needs", "%needs-kept", share}, {"evidence", "%evidence-kept", share}, {"altered calls", "%altered", share},
 		{"bill", "bill", ratio}, {"failed", "failed", " %.0f"},
 	}
 }
@@ -146,19 +146,19 @@ func (r results) strategyTable(out io.Writer, source, work string) {
 }
 
 func (r results) suggestionTable(out io.Writer, sets ...string) {
-	fmt.Fprintln(out, "| suggestions | threshold | precision | recall | no ledger: freed | kept | FIFO kept | ledger: freed | kept | FIFO kept | FIFO with ledger: freed | kept |")
+	fmt.Fprintln(out, "| suggestions | threshold | precision | recall | no record: freed | kept | FIFO kept | record: freed | kept | FIFO kept | FIFO with record: freed | kept |")
 	fmt.Fprintln(out, "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
 	for _, set := range sets {
 		for _, threshold := range []string{"0.5", "0.6", "0.7", "0.8", "0.9"} {
 			name := set + "/" + threshold
-			bare, ledger, fifo := r.byName[name+"/no-ledger"], r.byName[name+"/ledger"], r.byName[name+"/fifo-with-ledger"]
-			if bare == nil || ledger == nil || fifo == nil {
+			bare, record, fifo := r.byName[name+"/no-record"], r.byName[name+"/record"], r.byName[name+"/fifo-with-record"]
+			if bare == nil || record == nil || fifo == nil {
 				continue
 			}
 			fmt.Fprintf(out, "| %s | %s |", strings.Replace(set, "/", ", ", 1), threshold)
 			for _, figure := range []float64{
 				bare["%precision"], bare["%recall"], bare["%freed"], bare.kept(), bare["%fifo-kept"],
-				ledger["%freed"], ledger.kept(), ledger["%fifo-kept"], fifo["%freed"], fifo.kept(),
+				record["%freed"], record.kept(), record["%fifo-kept"], fifo["%freed"], fifo.kept(),
 			} {
 				fmt.Fprintf(out, " %.0f%% |", figure)
 			}

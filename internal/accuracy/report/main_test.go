@@ -12,7 +12,7 @@ import (
 
 func TestReport(t *testing.T) {
 	const output = `goos: linux
-BenchmarkAccuracy/corpus/chat/held-out/winnow-no-ledger   1   56.78 %evidence-kept   2 bill   2.5 bill-with-fetches   2 failed
+BenchmarkAccuracy/corpus/chat/held-out/winnow-no-record   1   56.78 %evidence-kept   2 bill   2.5 bill-with-fetches   2 failed
 BenchmarkAccuracy/corpus/coding-32k/held-out/winnow-8   1   74.5 %answers-kept   81.25 %passages-kept   0.58 bill   0.61 bill-with-fetches   4 failed
 BenchmarkAccuracy/corpus/coding-32k/held-out/fifo-8   1   60 %passages-kept   1.4 bill   1.5 bill-with-fetches   0 failed
 BenchmarkAccuracy/corpus/coding-32k/tuning/winnow-8   1   99 %passages-kept   0.1 bill   0.2 bill-with-fetches   0 failed
@@ -22,7 +22,7 @@ BenchmarkAccuracy/corpus/coding-32k/tuning/winnow-8   1   99 %passages-kept   0.
 	require.NoError(t, run(strings.NewReader(output), &tables, "held-out", svg))
 	assert.Contains(t, tables.String(), `| corpus, chat | bill with fetches | evidence | bill | failed |
 |---|--:|--:|--:|--:|
-| Winnow, no ledger | 2.500 | 56.8% | 2.000 | 2 |
+| Winnow, no record | 2.500 | 56.8% | 2.000 | 2 |
 
 | corpus, coding-32k | bill with fetches | passages | answers | bill | failed |
 |---|--:|--:|--:|--:|--:|

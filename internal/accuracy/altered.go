@@ -7,9 +7,9 @@ import (
 	"github.com/winnow/winnow/contextmgr"
 )
 
-// doctored reports whether sent shows a call with arguments that the model never
-// wrote. The same JSON, spelt another way, is not doctored.
-func doctored(history, sent []contextmgr.Message) bool {
+// altersCall reports whether sent shows a call with arguments that the model never
+// wrote. The same JSON, spelt another way, is not altered.
+func altersCall(history, sent []contextmgr.Message) bool {
 	written, byID := map[string][]string{}, map[string]string{}
 	for _, m := range history {
 		for _, p := range m.Parts {
