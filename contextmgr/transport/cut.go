@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/render"
@@ -77,7 +78,7 @@ func (l *limits) measurePrompt(view render.View, before history.WholePrompt) (no
 
 // alwaysShown leaves out reasoning, even within a reply's text, and the system prompt.
 func alwaysShown(m contextmgr.Message, p contextmgr.Part) string {
-	if p.Kind == contextmgr.PartReasoning || !followsPrompt(m) {
+	if p.Kind == contextmgr.PartReasoning || content.Instructs(m) {
 		return ""
 	}
 	if _, answer, thinks := strings.Cut(p.Text, "</think>"); thinks && isReply(m) {

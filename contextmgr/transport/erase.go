@@ -214,8 +214,3 @@ func (t *Transport) eachBranch(ctx context.Context, id string, whose *http.Reque
 	}
 	return err
 }
-
-func scopeOf(namedKey string) string {
-	scope, _, _ := strings.Cut(namedKey, "/")
-	return scope
-}

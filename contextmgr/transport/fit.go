@@ -186,7 +186,7 @@ func (f *fitter) fallBack(conv *engine.Conversation, a *attempt) {
 		return
 	}
 	a.view.Messages = slices.DeleteFunc(messages, func(m contextmgr.Message) bool {
-		return m.ID == 0 && m.Native == "" && m.Role != contextmgr.RoleAssistant
+		return m.ID == 0 && m.Native == "" && !isReply(m)
 	})
 }
 
@@ -218,18 +218,13 @@ func (f *fitter) fitShorter(conv *engine.Conversation, h engine.History) (render
 }
 
 func (f *fitter) fitWithin(conv *engine.Conversation, h engine.History) (render.View, error) {
-	for {
-		learnt := f.limits.learnt(conv)
-		h.Limit = f.limits.budget(f.limits.input(learnt), learnt)
-		view, err := f.tools.fit(conv, h)
-		if !errors.Is(err, engine.ErrElsewhere) {
-			f.limits.save(conv, learnt)
-		}
-		// A summary's request may have found a lower limit meanwhile.
-		if err != nil || least(f.limits.learnt(conv).Stated, learnt.Stated) == learnt.Stated {
-			return view, err
-		}
+	learnt := f.limits.learnt(conv)
+	h.Limit = f.limits.budget(f.limits.input(learnt), learnt)
+	view, err := f.tools.fit(conv, h)
+	if !errors.Is(err, engine.ErrElsewhere) {
+		f.limits.save(conv, learnt)
 	}
+	return view, err
 }
 
 func textBytes(view render.View) (n int) {

@@ -93,7 +93,7 @@ func (r *recaller) offer(a attempt) provider.Offer {
 func (a attempt) callsIn(reply contextmgr.Message) (recalls []contextmgr.Part, others bool) {
 	for _, p := range reply.Parts {
 		switch {
-		case p.Kind != contextmgr.PartToolCall:
+		case !isCall(p):
 		case a.ownTool != "" && (p.Name == a.ownTool || a.tools.Deferred.Has(p.Name)):
 			recalls = append(recalls, p)
 		default:
@@ -169,7 +169,7 @@ func (r *recaller) withoutSteps(view []contextmgr.Message) []contextmgr.Message 
 				continue
 			}
 		}
-		if at := slices.IndexFunc(m.Parts, isText); said != "" && m.Role == contextmgr.RoleAssistant && at >= 0 && !m.Parts[at].Sealed {
+		if at := slices.IndexFunc(m.Parts, isText); said != "" && isReply(m) && at >= 0 && !m.Parts[at].Sealed {
 			m.Parts, m.Edited = slices.Clone(m.Parts), true
 			m.Parts[at].Text = said + m.Parts[at].Text
 		}

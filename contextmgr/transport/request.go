@@ -12,6 +12,7 @@ import (
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/clock"
+	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/internal/provider/apis"
 	"github.com/winnow/winnow/internal/provider/modelname"
@@ -111,9 +112,7 @@ func (r *clientRequest) modelKey() string { return r.scope + "/" + r.request.Mod
 
 func (r *clientRequest) wantsStream() bool { return r.request.Stream || r.route.Stream }
 
-func followsPrompt(m contextmgr.Message) bool {
-	return m.Role != contextmgr.RoleSystem && m.Role != contextmgr.RoleDeveloper
-}
+func followsPrompt(m contextmgr.Message) bool { return !content.Instructs(m) }
 
 func isReply(m contextmgr.Message) bool { return m.Role == contextmgr.RoleAssistant }
 

@@ -7,17 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"hash"
-	"io"
 	"slices"
-	"strings"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/align"
 	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/engine"
 	"github.com/winnow/winnow/internal/render"
-	"github.com/winnow/winnow/internal/view/markup"
-	"github.com/winnow/winnow/internal/view/strip"
 )
 
 // Conversations with no ID form a tree. The root's key is a hash of the first
@@ -83,15 +79,6 @@ func newRouter(from *clientRequest) *router {
 	return r
 }
 
-// keyName returns "/" and the ID, as a key holds it.
-func keyName(id string) string {
-	const longest = 256
-	if len(id) > longest {
-		id = fmt.Sprintf("%s…%x", strings.ToValidUTF8(id[:longest], ""), sha256.Sum256([]byte(id)))
-	}
-	return "/" + id
-}
-
 func (r *router) report(event contextmgr.Event) {
 	event.Channel = r.at.key
 	r.transport.report(event)
@@ -133,28 +120,6 @@ func (r *router) placeAt(end int) place {
 func (r *router) stubAt(end int) place {
 	at := r.placeAt(end)
 	return place{at.key + ".", at.depth + 1}
-}
-
-// hashMessage leaves out whatever differs between copies of one message: cache
-// markers, tags, suggestions and reasoning.
-func hashMessage(digest io.Writer, m contextmgr.Message) {
-	fmt.Fprintf(digest, "\n%s", m.Role)
-	for _, p := range m.Parts {
-		text := markup.TrimTags(p.Text)
-		if p.Kind == contextmgr.PartText && m.Role == contextmgr.RoleAssistant {
-			text = strings.TrimSpace(strip.ForKey(text))
-		}
-		if p.Kind == contextmgr.PartReasoning || p.Kind == contextmgr.PartText && text == "" {
-			continue
-		}
-		if p.Media != nil {
-			text = p.Media.Ref
-		}
-		if p.Kind == contextmgr.PartOpaque && p.Name == content.Reference {
-			p.CallID = "" // Stored keys were made without it.
-		}
-		fmt.Fprintf(digest, " %s %q %q %d:%s", p.Kind, p.CallID, p.Name, len(text), text)
-	}
 }
 
 // placeAfter returns the place for a history that parts from a conversation after

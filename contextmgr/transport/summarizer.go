@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
-	"github.com/winnow/winnow/internal/provider"
 	"github.com/winnow/winnow/summarize"
 )
 
@@ -74,7 +73,7 @@ func (s summarizer) Compress(ctx context.Context, span contextmgr.Span) (context
 // write tries smaller pieces if the request's own model finds one too long.
 func (s summarizer) write(ctx context.Context, from *clientRequest, span contextmgr.Span, wait time.Duration) (contextmgr.Summary, error) {
 	cfg, began := &s.transport.cfg, time.Now()
-	model := &upstreamModel{clientRequest: from}
+	model := &upstreamModel{clientRequest: from, tokenizer: span.Tokenizer}
 	settings := summarize.OldestHalf{
 		Client: cfg.Summarizer, Prompt: cfg.SummaryPrompt, MaxTokens: cfg.SummaryTokens, Timeout: cfg.SummaryTimeout, MaxCalls: callsPerSummary,
 	}
@@ -90,29 +89,14 @@ func (s summarizer) write(ctx context.Context, from *clientRequest, span context
 	}
 	var spent contextmgr.Summary
 	for attempt := 0; ; attempt++ {
-		model.tokenizer, settings.MaxWait = span.Tokenizer, max(1, wait-time.Since(began))
+		settings.MaxWait = max(1, wait-time.Since(began))
 		summary, err := compressor.Compress(ctx, span)
 		summary.InputTokens += spent.InputTokens
 		summary.OutputTokens += spent.OutputTokens
 		summary.CacheRead, summary.CacheWrite = model.cacheRead, model.cacheWrite
-		if spent = summary; err == nil || model.overflow == nil || attempt == maxOverflows {
+		if spent = summary; err == nil || model.window == 0 || attempt == maxOverflows {
 			return summary, err
 		}
-		span, model.overflow = narrowed(span, *model.overflow, model.sent), nil
+		span.Budget, model.window = model.window, 0
 	}
-}
-
-// narrowed returns the span to try once a request that we counted as sent has
-// overflowed.
-func narrowed(span contextmgr.Span, overflow provider.Overflow, sent int) contextmgr.Span {
-	const margin, unexplained = 1.1, 2.5
-	ratio := margin * float64(overflow.InputTokens) / float64(max(1, sent))
-	limit := cmp.Or(overflow.Limit, sent)
-	if span.Budget = min(span.Budget, limit); ratio == 0 && sent <= limit {
-		ratio = unexplained
-	}
-	if own := span.Tokenizer; ratio > 1 {
-		span.Tokenizer = contextmgr.TokenizerFunc(func(text string) int { return int(math.Ceil(ratio * float64(own.Count(text)))) })
-	}
-	return span
 }

@@ -31,9 +31,7 @@ type upstreamModel struct {
 	*clientRequest
 	tokenizer contextmgr.Tokenizer
 
-	// overflow is set if a request overflowed, and sent is our count of it.
-	overflow *provider.Overflow
-	sent     int
+	window int // after an overflow, the size to try next, by our count
 
 	cacheRead, cacheWrite int // a Response has no place for them
 }
@@ -58,7 +56,7 @@ func (m *upstreamModel) Complete(ctx context.Context, ask summarize.Request) (re
 		}
 		if overflow, ok := m.overflowIn(status, body); ok {
 			m.learn(overflow, "")
-			m.overflow, m.sent = &overflow, m.size(ask)
+			m.window = sizeWithin(overflow, m.size(ask)) + ask.MaxTokens
 			return response, m.failure(status, body)
 		}
 		reply, err := provider.ParseReply(p, body)
@@ -88,6 +86,14 @@ func (m *upstreamModel) Complete(ctx context.Context, ask summarize.Request) (re
 		m.transport.summaryForms.set(m.modelKey(), form)
 		return response, nil
 	}
+}
+
+// sizeWithin returns a size that should fit, once one that we counted as sent has overflowed.
+func sizeWithin(overflow provider.Overflow, sent int) int {
+	if counted := cmp.Or(overflow.InputTokens, sent); overflow.Limit > 0 && counted > overflow.Limit {
+		return int(0.8 * float64(sent) * float64(overflow.Limit) / float64(counted))
+	}
+	return sent * 2 / 5 // Our count is too low, by how much we cannot tell.
 }
 
 func (m *upstreamModel) failure(status int, body string) error {

@@ -124,7 +124,7 @@ func (d *deferrer) load(conv *engine.Conversation, calls []contextmgr.Part, resu
 	for i, call := range calls {
 		result := &results.Parts[i]
 		if deferred.Has(call.Name) {
-			names, result.Text = append(names, strings.Clone(call.Name)), toolbox.NotLoaded(call.Name)
+			names, result.Text = append(names, call.Name), toolbox.NotLoaded(call.Name)
 			continue
 		}
 		arguments := rawjson.Of(call.Text)
@@ -132,14 +132,12 @@ func (d *deferrer) load(conv *engine.Conversation, calls []contextmgr.Part, resu
 		if len(deferred) == 0 || result.Text == noMoreRecalls || quotes && arguments.Get("id").Str() != "" || messageID.MatchString(arguments.Get("id").Raw()) {
 			continue
 		}
-		found := d.box.Find(arguments.Get("query").Str()+" "+arguments.Get("id").Str(), deferred, quotes)
-		switch names = append(names, found.Load...); {
-		case found.Answer() == "" && !quotes:
-			result.Text += " No tool matches."
+		found, answer := d.box.Find(arguments.Get("query").Str()+" "+arguments.Get("id").Str(), deferred, quotes)
+		switch names = append(names, found...); {
 		case !quotes:
-			result.Text = found.Answer()
-		case found.Answer() != "":
-			result.Text += "\n" + found.Answer()
+			result.Text = cmp.Or(answer, result.Text+" No tool matches.")
+		case answer != "":
+			result.Text += "\n" + answer
 		}
 	}
 	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) == 0 {
@@ -147,7 +145,7 @@ func (d *deferrer) load(conv *engine.Conversation, calls []contextmgr.Part, resu
 	}
 	conv.LoadTools(names)
 	d.loaded = append(d.loaded, names...)
-	return []contextmgr.Event{{Kind: EventToolsLoaded, Detail: strings.Join(names, ", ")}}
+	return []contextmgr.Event{{Kind: EventToolsLoaded, Detail: strings.Clone(strings.Join(names, ", "))}}
 }
 
 // hiddenTools names the tools whose calls we answered in these steps, as the log marks them.

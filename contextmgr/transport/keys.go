@@ -4,9 +4,15 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/winnow/winnow/contextmgr"
+	"github.com/winnow/winnow/internal/content"
+	"github.com/winnow/winnow/internal/view/markup"
+	"github.com/winnow/winnow/internal/view/strip"
 )
 
 // scope returns the start of every key of one account at one upstream.
@@ -71,4 +77,40 @@ func redact(text string, req *http.Request) string {
 		}
 	}
 	return text
+}
+
+// keyName returns "/" and the ID, as a key holds it.
+func keyName(id string) string {
+	const longest = 256
+	if len(id) > longest {
+		id = fmt.Sprintf("%s…%x", strings.ToValidUTF8(id[:longest], ""), sha256.Sum256([]byte(id)))
+	}
+	return "/" + id
+}
+
+func scopeOf(namedKey string) string {
+	scope, _, _ := strings.Cut(namedKey, "/")
+	return scope
+}
+
+// hashMessage leaves out whatever differs between copies of one message: cache
+// markers, tags, suggestions and reasoning.
+func hashMessage(digest io.Writer, m contextmgr.Message) {
+	fmt.Fprintf(digest, "\n%s", m.Role)
+	for _, p := range m.Parts {
+		text := markup.TrimTags(p.Text)
+		if p.Kind == contextmgr.PartText && m.Role == contextmgr.RoleAssistant {
+			text = strings.TrimSpace(strip.ForKey(text))
+		}
+		if p.Kind == contextmgr.PartReasoning || p.Kind == contextmgr.PartText && text == "" {
+			continue
+		}
+		if p.Media != nil {
+			text = p.Media.Ref
+		}
+		if p.Kind == contextmgr.PartOpaque && p.Name == content.Reference {
+			p.CallID = "" // Stored keys were made without it.
+		}
+		fmt.Fprintf(digest, " %s %q %q %d:%s", p.Kind, p.CallID, p.Name, len(text), text)
+	}
 }
