@@ -156,24 +156,24 @@ type Config struct {
 func (cfg Config) validate() error {
 	switch {
 	case cfg.Budget < 0:
-		return fmt.Errorf("Budget cannot be negative, got %d", cfg.Budget)
+		return fmt.Errorf("transport: Budget cannot be negative, got %d", cfg.Budget)
 	case cfg.SummaryTokens < 0:
-		return fmt.Errorf("SummaryTokens cannot be negative, got %d", cfg.SummaryTokens)
+		return fmt.Errorf("transport: SummaryTokens cannot be negative, got %d", cfg.SummaryTokens)
 	case cfg.WindowShare < 0 || cfg.WindowShare > 1 || math.IsNaN(cfg.WindowShare):
-		return fmt.Errorf("WindowShare must be from 0 to 1, got %v", cfg.WindowShare)
+		return fmt.Errorf("transport: WindowShare must be from 0 to 1, got %v", cfg.WindowShare)
 	}
 	for model, budget := range cfg.ModelBudgets {
 		if model == "" || strings.Contains(model, "*") {
-			return fmt.Errorf("a budget is for one model, by its whole name, got %q", model)
+			return fmt.Errorf("transport: a budget is for one model, by its whole name, got %q", model)
 		}
 		if budget <= 0 {
-			return fmt.Errorf("the budget of the model %q must be above zero, got %d", model, budget)
+			return fmt.Errorf("transport: the budget of the model %q must be above zero, got %d", model, budget)
 		}
 	}
 	for _, model := range cfg.Models {
 		extras := cost.Prices{Input: model.Surcharge.Input, Output: model.Surcharge.Output, CacheWrite: model.LongCacheWrite}
 		if err := cmp.Or(cost.Prices(model.Prices).Validate(), extras.Validate()); err != nil {
-			return fmt.Errorf("the model %q: %w", model.Name, err)
+			return fmt.Errorf("transport: the model %q: %w", model.Name, err)
 		}
 	}
 	return nil

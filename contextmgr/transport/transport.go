@@ -55,17 +55,20 @@ type Transport struct {
 // New returns a Transport.
 func New(cfg Config) (*Transport, error) {
 	if err := cfg.validate(); err != nil {
-		return nil, fmt.Errorf("transport: %w", err)
+		return nil, err
 	}
 	if cfg.Base == nil {
 		cfg.Base = http.DefaultTransport
 	}
 	cfg.Models, cfg.ModelBudgets = slices.Clone(cfg.Models), maps.Clone(cfg.ModelBudgets)
-	t := &Transport{cfg: cfg, largestBudget: slices.Max(append(slices.Collect(maps.Values(cfg.ModelBudgets)), cmp.Or(cfg.Budget, noBudget)))}
+	t := &Transport{cfg: cfg, largestBudget: cmp.Or(cfg.Budget, noBudget)}
+	for _, budget := range cfg.ModelBudgets {
+		t.largestBudget = max(t.largestBudget, budget)
+	}
 
 	stores := []contextmgr.Store{cfg.Store}
 	if cfg.Store != nil && (cfg.FailOpen || cfg.Observe) {
-		stores = []contextmgr.Store{nil, cfg.Store}
+		stores = []contextmgr.Store{nil, cfg.Store} // One set in memory, and one that is stored.
 	}
 	for _, store := range stores {
 		channels, err := contextmgr.NewChannels(contextmgr.ChannelsConfig{Config: t.conversationConfig, Store: store, MaxLive: cfg.MaxLive, MaxBytes: cfg.MaxBytes})
