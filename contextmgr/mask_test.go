@@ -58,3 +58,18 @@ func TestUnmaskedToolsTellsApartCallsThatShareAnID(t *testing.T) {
 	assert.Contains(t, text, "[hidden look output")
 	assert.Contains(t, text, wordy("planned", 300))
 }
+
+func TestAWriteOutlastsOtherStepsUnlessItFailed(t *testing.T) {
+	s := newScene(t, cm.Config{Budget: 4000}, cm.User("Go."))
+	write := func(id, result string) {
+		s.add(cm.Assistant("", cm.ToolCall(id, "edit", `{"path":"a.go","old":"x","new":"`+wordy(id, 60)+`"}`)), cm.ToolResult(id, result))
+	}
+	write("applied", "Updated.")
+	write("refused", "Error: the old text was not found.")
+	for len(s.reported(cm.EventRecorded)) == 0 {
+		s.work()
+		s.fit()
+	}
+	assert.Subset(t, shownIDs(s.fit()), []cm.ID{2, 3})
+	assert.NotContains(t, shownIDs(s.fit()), cm.ID(4))
+}

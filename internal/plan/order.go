@@ -8,6 +8,7 @@ import (
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/record"
+	"github.com/winnow/winnow/internal/view/gist"
 )
 
 // move takes a step one stage on: one of its results to a stub, or all of it to hidden.
@@ -72,8 +73,8 @@ func (k *compaction) choose() (*history.Edit, []*history.Step) {
 }
 
 // order is the one list of what goes. What has been superseded is first, and the rest is
-// by age. But an agent edits from what it read and wrote, so a file's text ages slowly,
-// and only from when the file was last touched.
+// by age. But an agent edits from what it read and wrote, so those age slowly, and a
+// reading only from when its file was last touched.
 func (k *compaction) order(steps []*history.Step) (moves []move) {
 	later := laterWork{options: k.in.RecordOptions(), touched: map[string]float64{}, brought: map[string]int{}}
 	hideAging := tuning.hideAging
@@ -136,7 +137,7 @@ type laterWork struct {
 func (w laterWork) note(s *history.Step, age float64) (outputs map[string]float64, step float64) {
 	outputs, step = map[string]float64{}, age
 	var calls []message.Part
-	bytes, masked := map[string]int{}, map[string]bool{}
+	bytes, masked, failed := map[string]int{}, map[string]bool{}, map[string]bool{}
 	for _, e := range s.Entries {
 		for i, p := range e.Msg.Parts {
 			switch p.Kind {
@@ -144,7 +145,7 @@ func (w laterWork) note(s *history.Step, age float64) (outputs map[string]float6
 				calls = append(calls, p)
 			case message.PartToolResult:
 				_, masked[p.CallID] = e.CutOf(i)
-				bytes[p.CallID] = len(p.Text)
+				bytes[p.CallID], failed[p.CallID] = len(p.Text), p.Failed || gist.Failed(p.Text)
 			}
 		}
 	}
@@ -156,8 +157,10 @@ func (w laterWork) note(s *history.Step, age float64) (outputs map[string]float6
 			own = min(own, w.touched[file]*tuning.fileAging)
 		}
 		switch outputs[id] = own; {
+		case writes && failed[id]:
+			outputs[id] = age // The file holds none of its text.
 		case writes:
-			outputs[id] = own * tuning.writeAging
+			outputs[id] = age * tuning.writeAging
 			step = min(step, outputs[id])
 		case masked[id]:
 		case files != nil && 2*w.brought[key] > bytes[id]: // A second reading may say only that nothing has changed.
