@@ -3,6 +3,8 @@ package tokenizer
 import (
 	"math"
 	"unicode/utf8"
+
+	"github.com/winnow/winnow/internal/count/bpe"
 )
 
 // estimator stands in for a tokenizer that is not public. A public one supplies
@@ -59,44 +61,21 @@ func (unknownText) Count(text string) int {
 	return max(estimator{CL100K(), dearestHabits}.Count(text), O200K().Count(text))
 }
 
-type byteClass uint8
-
-const (
-	otherByte byteClass = iota
-	smallByte
-	capitalByte
-	digitByte
-	symbolByte
-	spaceByte
-	newlineByte
-)
-
-func classOfByte(b byte) byteClass {
-	switch {
-	case 'a' <= b && b <= 'z':
-		return smallByte
-	case 'A' <= b && b <= 'Z':
-		return capitalByte
-	case '0' <= b && b <= '9':
-		return digitByte
-	case b == ' ':
-		return spaceByte
-	case b == '\n' || b == '\r':
-		return newlineByte
-	case ' ' < b && b < utf8.RuneSelf:
-		return symbolByte
-	default:
-		return otherByte
+// classOfByte is no class for a tab or another control, or beyond ASCII.
+func classOfByte(b byte) bpe.Class {
+	if ' ' <= b && b < utf8.RuneSelf || b == '\n' || b == '\r' {
+		return bpe.ClassOf(rune(b))
 	}
+	return 0
 }
 
 func traitsOf(text string) (n traits) {
 	const kanaLead = 0xE3 // the first byte of U+3000 to U+3FFF
 
-	last, run, word := otherByte, 0, 0 // run is of one class; word is of letters
+	last, run, word := bpe.Class(0), 0, 0 // run is of one class; word is of letters
 	for i := range len(text) {
 		class := classOfByte(text[i])
-		if class == smallByte || class == capitalByte {
+		if class == bpe.Lower || class == bpe.Upper {
 			n[letters]++
 			if word++; word > 7 {
 				n[lateLetters]++
@@ -108,24 +87,24 @@ func traitsOf(text string) (n traits) {
 			}
 		}
 		if class == last {
-			if class == capitalByte {
+			if class == bpe.Upper {
 				n[capitals]++
-			} else if class == digitByte && run%3 != 0 {
+			} else if class == bpe.Number && run%3 != 0 {
 				n[groupedDigits]++
 			}
 			run++
 			continue
 		}
 		switch {
-		case class == symbolByte:
+		case class == bpe.Symbol:
 			n[symbolRuns]++
-		case last == symbolByte && word > 0:
+		case last == bpe.Symbol && word > 0:
 			n[symbolWords]++
-		case last == symbolByte && class == newlineByte:
+		case last == bpe.Symbol && class == bpe.Newline:
 			n[symbolLines]++
-		case last == smallByte && class == capitalByte:
+		case last == bpe.Lower && class == bpe.Upper:
 			n[humps]++
-		case last == spaceByte && class == digitByte && run > 1:
+		case last == bpe.Space && class == bpe.Number && run > 1:
 			n[paddedNumbers]++
 		}
 		last, run = class, 1

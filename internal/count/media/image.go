@@ -20,14 +20,6 @@ func little16(b []byte) uint32 { return uint32(binary.LittleEndian.Uint16(b)) }
 func little24(b []byte) uint32 { return little16(b) | uint32(b[2])<<16 }
 func big16(b []byte) uint32    { return uint32(binary.BigEndian.Uint16(b)) }
 
-func png(head []byte) contextmgr.Media {
-	return picture("image/png", binary.BigEndian.Uint32(head[16:]), binary.BigEndian.Uint32(head[20:]))
-}
-
-func gif(head []byte) contextmgr.Media {
-	return picture("image/gif", little16(head[6:]), little16(head[8:]))
-}
-
 func webp(head []byte) contextmgr.Media {
 	const fourteenBits = 1<<14 - 1
 	var width, height uint32

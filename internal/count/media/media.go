@@ -5,6 +5,7 @@ package media
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"strings"
@@ -55,9 +56,9 @@ func sniff(f file) contextmgr.Media {
 	case len(head) < 32:
 		return contextmgr.Media{}
 	case has(0, "\x89PNG"):
-		return png(head)
+		return picture("image/png", binary.BigEndian.Uint32(head[16:]), binary.BigEndian.Uint32(head[20:]))
 	case has(0, "GIF8"):
-		return gif(head)
+		return picture("image/gif", little16(head[6:]), little16(head[8:]))
 	case has(0, "\xff\xd8\xff"):
 		return jpeg(f)
 	case has(0, "RIFF") && has(8, "WEBP"):
@@ -67,7 +68,8 @@ func sniff(f file) contextmgr.Media {
 	case has(0, "RIFF") && has(8, "WAVE"):
 		return contextmgr.Media{Type: "audio/wav", Duration: wavDuration(f)}
 	case has(0, "fLaC"):
-		return contextmgr.Media{Type: "audio/flac", Duration: flacDuration(head)}
+		packed := binary.BigEndian.Uint64(head[18:]) // The sample rate is at the top, and the samples at the bottom.
+		return contextmgr.Media{Type: "audio/flac", Duration: duration(packed&(1<<36-1), packed>>44)}
 	case has(0, "OggS"):
 		return contextmgr.Media{Duration: oggDuration(f)}
 	case has(4, "ftyp"):

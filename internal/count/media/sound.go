@@ -37,11 +37,6 @@ func wavDuration(f file) time.Duration {
 	return 0
 }
 
-func flacDuration(head []byte) time.Duration {
-	packed := binary.BigEndian.Uint64(head[18:])
-	return duration(packed&(1<<36-1), packed>>44)
-}
-
 // oggDuration divides the position of the last page by the sample rate.
 func oggDuration(f file) time.Duration {
 	const largestPage, opusRate = 1 << 16, 48000
