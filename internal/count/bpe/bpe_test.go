@@ -49,7 +49,7 @@ func TestEveryTokenIsFoundWholeAndByMerging(t *testing.T) {
 			if len(token) > 1 && !x.isToken(token) {
 				require.Failf(t, "not found", "%q", token)
 			}
-			if x.merge([]byte(token), s) != 1 {
+			if x.merge([]byte(token), s, 0) != 1 {
 				require.Failf(t, "not merged", "%q", token)
 			}
 			if x.isToken(token + "\x00\xfe") {
@@ -91,7 +91,7 @@ func TestWholeCharactersYieldToRivals(t *testing.T) {
 				for _, after := range byStart[token[last:]] {
 					piece := before + token + after
 					if !x.isToken(piece) {
-						require.Equal(t, byBytes.merge([]byte(piece), s), x.merge([]byte(piece), s), "%+q", piece)
+						require.Equal(t, byBytes.merge([]byte(piece), s, 0), x.merge([]byte(piece), s, 2), "%+q", piece)
 						pieces++
 					}
 				}
@@ -116,7 +116,7 @@ func TestWindowSizeNeverChangesTheCount(t *testing.T) {
 				text.WriteString(characters[random.IntN(len(characters))])
 			}
 			piece := text.String()
-			want := x.merge([]byte(string([]rune(piece))), newScratch(3*len(piece)))
+			want := x.merge([]byte(string([]rune(piece))), newScratch(3*len(piece)), 0)
 			require.Equal(t, want, x.countLong(piece), "%+q", piece)
 			size := 8 + random.IntN(64)
 			if got, ok := x.countSliding(piece, make([]byte, 0, size), newScratch(size)); ok {
@@ -137,7 +137,7 @@ func TestBuildIndexRefusesWhatItCannotCountExactly(t *testing.T) {
 		allBytes = append(allBytes, 1, byte(b))
 	}
 	for vocabulary, want := range map[string]string{
-		"\x01a":                            "byte 0x00 is not a token",
+		"\x01a":                            "byte 0x00 is not a token that ranks among the first",
 		string(allBytes) + "\x03abc":       `merging the bytes of token "abc" does not make it`,
 		string(allBytes) + "\x03abc\x02ab": `token "abc" ranks before a token that it is made from`,
 	} {

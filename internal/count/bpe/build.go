@@ -16,12 +16,12 @@ func BuildIndex(vocabulary string) ([]byte, error) {
 	}
 	byteRanks, bytePairRanks := make([]uint32, 1<<8), make([]uint32, 1<<16)
 	for b := range byteRanks {
-		if byteRanks[b] = known.of(string([]byte{byte(b)})); byteRanks[b] == noToken {
-			return nil, fmt.Errorf("byte %#02x is not a token", b)
+		if byteRanks[b] = known.of(string([]byte{byte(b)})); byteRanks[b] >= byteTokens {
+			return nil, fmt.Errorf("byte %#02x is not a token that ranks among the first", b)
 		}
 	}
 	for pair := range bytePairRanks {
-		bytePairRanks[pair] = known.of(string([]byte{byte(pair >> 8), byte(pair)}))
+		bytePairRanks[byteRanks[pair>>8]<<8|byteRanks[pair&0xff]] = known.of(string([]byte{byte(pair >> 8), byte(pair)}))
 	}
 
 	var whole, merges []entry

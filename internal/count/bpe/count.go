@@ -42,12 +42,12 @@ func (e *Encoding) Count(text string) int {
 			if key := packWord(load64(text, start), len(piece)); x.whole.slot(x.whole.bucket(key), key) == key {
 				count++
 			} else {
-				count += x.merge([]byte(piece), s)
+				count += x.merge([]byte(piece), s, 2)
 			}
 		case x.isToken(piece):
 			count++
 		default:
-			count += x.merge([]byte(piece), s)
+			count += x.merge([]byte(piece), s, 2)
 		}
 		start = end
 	}

@@ -8,8 +8,9 @@ import (
 
 // A token is known by its rank, which is also its place in the order of merges.
 const (
-	rankBits = 18
-	noToken  = 1<<rankBits - 1 // ranks after every token
+	rankBits   = 18
+	noToken    = 1<<rankBits - 1 // ranks after every token
+	byteTokens = 1 << 8          // The single bytes rank first.
 )
 
 // Ranked yields the tokens of a vocabulary with their ranks. A vocabulary lists
@@ -30,7 +31,7 @@ func Ranked(vocabulary string) iter.Seq2[int, string] {
 // these fields. Numbers are little-endian.
 type index struct {
 	byteRanks     string    // a uint32 for each byte
-	bytePairRanks string    // a uint32 for each two bytes: the first merges, with no hashing
+	bytePairRanks string    // a uint32 for each two bytes' ranks: the first merges, with no hashing
 	characters    string    // a uint32 for each character up to U+FFFF; see characterAt
 	whole         hashTable // which strings are tokens; see isToken
 	merges        hashTable // pairKey and then the rank of the token that the pair makes
@@ -55,8 +56,8 @@ func (x *index) open(tokens, data string) {
 
 func (x *index) byteRank(b byte) uint32 { return load32(x.byteRanks, 4*int(b)) }
 
-func (x *index) bytePairRank(first, second byte) uint32 {
-	return load32(x.bytePairRanks, 4*(int(first)<<8|int(second)))
+func (x *index) bytePairRank(left, right uint32) uint32 {
+	return load32(x.bytePairRanks, 4*int(left<<8|right))
 }
 
 func pairKey(left, right uint32) uint64 { return uint64(left)<<rankBits | uint64(right) }
@@ -101,7 +102,11 @@ func wholeKey(piece string) uint64 {
 
 func (x *index) isToken(piece string) bool {
 	key := wholeKey(piece)
-	slot := x.whole.slot(x.whole.bucket(key), key)
+	bucket := x.whole.bucket(key)
+	if !mayHold(bucket, key) {
+		return false
+	}
+	slot := x.whole.slot(bucket, key)
 	if len(piece) <= maxPacked || slot>>offsetBits != key>>offsetBits {
 		return slot == key
 	}

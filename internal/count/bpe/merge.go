@@ -19,8 +19,9 @@ type scratch struct {
 }
 
 // merge returns the number of tokens in text, and leaves them in s.parts as a
-// list that starts at the first.
-func (x *index) merge(text []byte, s scratch) int {
+// list that starts at the first. If they are known to be no fewer than fewest, it
+// saves making a last merge that leaves so many.
+func (x *index) merge(text []byte, s scratch, fewest int) int {
 	size := int32(0)
 	for i := 0; i < len(text); size++ {
 		rank, length := x.byteRank(text[i]), 1
@@ -32,10 +33,10 @@ func (x *index) merge(text []byte, s scratch) int {
 	}
 	parts, tree := s.parts[:size], s.tree[:2*size]
 	for i := range size - 1 {
-		if len(parts) == len(text) { // Each part is a byte.
-			tree[size+i] = leaf(x.bytePairRank(text[i], text[i+1]), i)
+		if left, right := parts[i].rank, parts[i+1].rank; left|right < byteTokens {
+			tree[size+i] = leaf(x.bytePairRank(left, right), i)
 		} else {
-			tree[size+i] = leaf(x.merged(parts[i].rank, parts[i+1].rank), i)
+			tree[size+i] = leaf(x.merged(left, right), i)
 		}
 	}
 	tree[2*size-1] = leaf(noToken, size-1)
@@ -46,6 +47,8 @@ func (x *index) merge(text []byte, s scratch) int {
 		at, rank := int32(tree[1]), uint32(tree[1]>>32)
 		if rank == noToken {
 			return count
+		} else if count-1 == fewest {
+			return fewest
 		}
 		previous, absorbed := parts[at].previous, parts[at].next
 		next := parts[absorbed].next
@@ -82,7 +85,7 @@ func (x *index) countLong(piece string) int {
 	}
 	// No text is known for which the window is too small, but the count does not rest on that.
 	whole := []byte(string([]rune(piece)))
-	return x.merge(whole, scratch{make([]part, len(whole)), make([]uint64, 2*len(whole))})
+	return x.merge(whole, scratch{make([]part, len(whole)), make([]uint64, 2*len(whole))}, 0)
 }
 
 // countSliding merges a piece one window at a time, with U+FFFD for each invalid byte.
@@ -99,7 +102,7 @@ func (x *index) countSliding(piece string, window []byte, s scratch) (count int,
 			r, size := utf8.DecodeRuneInString(piece)
 			window, piece = utf8.AppendRune(window, r), piece[size:]
 		}
-		tokens := x.merge(window, s)
+		tokens := x.merge(window, s, 0)
 		if overlap.rank != noToken && overlap.rank != s.parts[0].rank {
 			return 0, false
 		}
