@@ -124,10 +124,7 @@ func (c *Client) declareTools(p provider.Provider, patch *rawjson.Patch, root ra
 		_, definition := p.Declare(&provider.Request{Provider: p}, tool)
 		definitions = append(definitions, definition)
 	}
-	key, list := "tools", rawjson.NewArray(definitions)
-	if nester, ok := p.(provider.ToolNester); ok {
-		key, list = nester.NestTools(list)
-	}
+	key, list := cmp.Or(p.Traits().ToolsKey, "tools"), fmt.Sprintf(cmp.Or(p.Traits().ToolsForm, "%s"), rawjson.NewArray(definitions))
 	if root.Has(key) {
 		return fmt.Errorf("wire: a Client cannot have both Tools and %q in its Settings", key)
 	}

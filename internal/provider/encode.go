@@ -48,28 +48,28 @@ func (r *Request) Share(message int, native string, source int, text string) {
 // Nowhere is the origin of a message that is not in the request.
 const Nowhere = -1
 
-// origins finds each message's index in r.sources. It matches from the end, so
+// origins finds each message's index in r.Sources. It matches from the end, so
 // that among equal messages the answer stays the same as the history grows.
 func (r *Request) origins(msgs []contextmgr.Message) []int {
-	origins := make([]int, len(msgs))
-	i, next := len(msgs)-1, len(r.Sources)
-	for ; i >= 0 && next > 0 && msgs[i].Native == r.Sources[next-1].Native; i-- {
-		next--
-		origins[i] = next
-	}
-	// Both count from 1, so that zero means none.
-	latest, previous := make(map[string]int, next), make([]int, next+1)
-	for at := range next {
-		native := r.Sources[at].Native
-		previous[at+1], latest[native] = latest[native], at+1
-	}
-	for ; i >= 0; i-- {
-		at := latest[msgs[i].Native]
-		for at > next {
-			at = previous[at]
+	origins, next := make([]int, len(msgs)), len(r.Sources)
+	// first keeps searches that fail from adding up. Making it reads every byte, so it waits for the first of them.
+	var first map[string]int
+	for i, m := range slices.Backward(msgs) {
+		at := next - 1
+		if earliest, known := first[m.Native]; m.Native == "" || first != nil && (!known || earliest > at) {
+			origins[i] = Nowhere
+			continue
 		}
-		if latest[msgs[i].Native], origins[i] = at, at-1; at > 0 {
-			next = at - 1
+		for at >= 0 && r.Sources[at].Native != m.Native {
+			at--
+		}
+		if origins[i] = at; at != Nowhere {
+			next = at
+			continue
+		}
+		first = make(map[string]int, next)
+		for at := next - 1; at >= 0; at-- {
+			first[r.Sources[at].Native] = at
 		}
 	}
 	return origins

@@ -41,21 +41,6 @@ var (
 
 	// fullWindowWords are in a reason for stopping.
 	fullWindowWords = regexp.MustCompile(`context|model_length`)
-
-	sharedWords = regexp.MustCompile("maximum context length is|`max_tokens` exceed")
-
-	// In each list, the first pattern that matches gives the number.
-	limitPatterns = patterns(`maximum (?:context|prompt) length is #`, `tokens > # maximum`, `\d \+ [\d,]+ > #`,
-		`limit of # tokens`, `tokens allowed \(#\)`, `context size \(# tokens`, `model with # maximum context`,
-		`maximum model length of #`, `context length \(# tokens`, `token limit: #`, `max input tokens: #`, `exceeds the limit of #`,
-		`length should be \[\d+, ?#\]`, `max_new_tokens. must be <= #`,
-		`(?:context (?:window|length|size|limit)|(?:input|prompt) (?:length|limit|tokens? limit))(?: is| of)(?: only)? # tokens`)
-	inputPatterns = patterns(`\(# (?:in the messages|of text input\))`, `resulted in # tokens`, `too long: # tokens`,
-		`limit: # \+`, `token count \(#\)`, `(?:request|input) \(# tokens\)`, `contains # (?:input )?tokens`,
-		`has # input tokens`, `prompt \(length #\)`, `token count(?: of|:) #`)
-
-	// An output limit that leaves no room at all is not cured by a shorter prompt.
-	outputPatterns = patterns(`requested # output tokens`, `# in the (?:completion|output)`, `\d \+ # >`, `too large: #\.`)
 )
 
 // ParseOverflow reports whether an error says that the request was too long for
@@ -71,15 +56,11 @@ func ParseOverflow(status int, body string) (Overflow, bool) {
 	if !coded && (bulk || throttleWords.MatchString(message) || !overflowWords.MatchString(message)) {
 		return Overflow{}, false
 	}
-	overflow := Overflow{
-		InputTokens: cmp.Or(max(0, detail.Get("n_prompt_tokens").Int()), firstNumber(inputPatterns, message)),
-		Limit:       cmp.Or(max(0, detail.Get("n_ctx").Int()), firstNumber(limitPatterns, message)),
-		Shared:      sharedWords.MatchString(message),
-	}
-	if overflow.Limit == 0 {
-		overflow = bySizes(message, overflow)
-	}
-	if overflow.Limit > 0 && firstNumber(outputPatterns, message) >= overflow.Limit {
+	overflow, output := statedSizes(message)
+	overflow.InputTokens = cmp.Or(max(0, detail.Get("n_prompt_tokens").Int()), overflow.InputTokens)
+	overflow.Limit = cmp.Or(max(0, detail.Get("n_ctx").Int()), overflow.Limit)
+	// An output limit that leaves no room at all is not cured by a shorter prompt.
+	if overflow.Limit > 0 && output >= overflow.Limit {
 		return Overflow{}, false
 	}
 	return overflow, true
@@ -102,55 +83,67 @@ func StoppedByWindow(p Provider, body string) bool {
 	return err != nil || reply.Message.Empty()
 }
 
-// sizeError reads an error, unless its status rules out that size is the cause.
-// Local servers and gateways report that as a fault of their own.
+// sizeError reads an error, unless its status rules out that size is the cause. Local servers
+// and gateways report that as a fault of their own. The message is in lower case, and
+// only its start, as the rest may quote the prompt.
 func sizeError(status int, body string) (detail rawjson.Value, message string, ok bool) {
+	const longest = 600
 	switch status {
 	case http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity,
 		http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable:
 		detail, message = errorDetail(body)
-		return detail, message, status != http.StatusOK || detail.Kind() == rawjson.Object
+		message = cmp.Or(detail.Get("metadata", "raw").Str(), message) // A gateway may wrap the provider's error in one that says nothing.
+		return detail, strings.ToLower(message[:min(len(message), longest)]), status != http.StatusOK || detail.Kind() == rawjson.Object
 	}
 	return detail, "", false
 }
 
-// errorDetail finds the object that describes an error, and the start of its
-// message in lower case. Only the start is read, as the rest may quote the prompt.
-func errorDetail(body string) (detail rawjson.Value, message string) {
-	const longestError, longestMessage = 1 << 20, 600
-	body = body[:min(len(body), longestError)]
-	detail, err := rawjson.Parse(body)
-	if err == nil {
-		if detail.Kind() == rawjson.Array {
-			detail = detail.Index(0)
-		}
-		for _, wrapper := range []string{"response", "error"} {
-			if inner := detail.Get(wrapper); inner.Present() {
-				detail = inner
-			}
-		}
-		// A gateway may wrap the provider's own error in one that says nothing.
-		body = cmp.Or(detail.Get("metadata", "raw").Str(), detail.Get("message").Str(), detail.Get("detail").Str(), detail.Str())
-	}
-	return detail, strings.ToLower(body[:min(len(body), longestMessage)])
-}
+// The words before a figure, or after it, say what it is.
+var (
+	// figure takes in all that clings to a digit, so that a name or a date is not read as a size.
+	figure = regexp.MustCompile(`[\w./-]*\d(?:,\d{3}\b|[./-]?\w)*`)
+	// A size that is given as "at least" is only the limit less the output.
+	noSizeBefore = regexp.MustCompile(`\b(by|code|status|error|http|id|line|index|at least)\W*$`)
+	noSizeAfter  = regexp.MustCompile(`^\W*(bytes|char|bad request|tokens? (over|too many))`)
+	outputBefore = regexp.MustCompile(`(output|completion|new|max_tokens|max_gen_len)([ _']+(tokens?|length|limit|of|is|too large))*[ :=("'\x60]*$|\+ $`)
+	outputAfter  = regexp.MustCompile(`^ (tokens )?((in|for|of) (the )?)?\W?(max_|output|completion|new )`)
+	limitBefore  = regexp.MustCompile(`(max\w*|limit\w*|context|window|capacity|allow\w*|supports?|accepts?|exceeds?|than|most|up to|>|<=|^ /)` +
+		`([ _](tokens?|length|len|size|input|prompt|model|context|available|number|the|is|of|only|to))*[ :=("']*$`)
+	limitAfter = regexp.MustCompile(`^( (tokens? )?(max(imum)?|limit|context|window|allowed)( \D*)?($|[.,;)])|\])`)
+	// After "exceeds the window:" comes what does.
+	blamedBefore = regexp.MustCompile(`(exceed|too (long|large|big) for)[^:.,;]*(context|window|length|size): *$`)
+)
 
-// patterns compiles expressions in which # stands for the number wanted.
-func patterns(expressions ...string) []*regexp.Regexp {
-	compiled := make([]*regexp.Regexp, len(expressions))
-	for i, expression := range expressions {
-		compiled[i] = regexp.MustCompile(strings.Replace(expression, "#", `(\d+(?:,\d{3})*)`, 1))
-	}
-	return compiled
-}
-
-func firstNumber(patterns []*regexp.Regexp, message string) int {
-	for _, pattern := range patterns {
-		if match := pattern.FindStringSubmatch(message); match != nil {
-			if number, err := strconv.ParseInt(strings.ReplaceAll(match[1], ",", ""), 10, 32); err == nil {
-				return int(number)
-			}
+// statedSizes reads the sizes in an overflow's message. A limit must be called one: two
+// sizes alone may both be shares of the prompt.
+func statedSizes(message string) (overflow Overflow, output int) {
+	const smallest = 512 // for a figure with no unit; it is above any status code
+	var limits, others []int
+	from := 0
+	for _, span := range figure.FindAllStringIndex(message, -1) {
+		before, after := message[from:span[0]], message[span[1]:]
+		parsed, err := strconv.ParseInt(strings.NewReplacer(",", "", "k", "000").Replace(message[span[0]:span[1]]), 10, 32)
+		called := limitBefore.MatchString(before) && !blamedBefore.MatchString(before) && !strings.HasPrefix(after, " +") || limitAfter.MatchString(after)
+		size := int(parsed)
+		switch from = span[1]; {
+		case err != nil || size < 0 || noSizeBefore.MatchString(before) || noSizeAfter.MatchString(after):
+		case outputBefore.MatchString(before) || outputAfter.MatchString(after):
+			output = cmp.Or(output, size)
+		case size < smallest && !strings.HasPrefix(after, " tokens") && !strings.HasPrefix(after, " maximum"):
+		case called:
+			limits = append(limits, size)
+		case size != output:
+			others = append(others, size)
 		}
 	}
-	return 0
+	if len(limits) == 0 {
+		return Overflow{}, output
+	}
+	// Of two limits, the smaller has the output taken off already.
+	overflow.Limit = slices.Min(limits)
+	overflow.Shared = overflow.Limit == slices.Max(limits) && (output > 0 || strings.Contains(message, "maximum context length is"))
+	if overflow.InputTokens = slices.Max(append(others, 0)); slices.Contains(others, overflow.InputTokens-output) {
+		overflow.InputTokens -= output // The largest was their sum.
+	}
+	return overflow, output
 }

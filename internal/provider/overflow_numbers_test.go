@@ -18,6 +18,17 @@ var overflowCases = map[string]provider.Overflow{
 	`[` + saying("The input token count (900) exceeds the maximum number of tokens allowed (800)") + `]`:                        {InputTokens: 900, Limit: 800},
 	`{"message":"maximum context length is 800 tokens. You requested 900 tokens (700 in the messages, 200 in the completion)"}`: {InputTokens: 700, Limit: 800, Shared: true},
 
+	saying("This model's maximum prompt length is 131072 but the request contains 537812 tokens."):                                                                                       {InputTokens: 537_812, Limit: 131_072},
+	saying("prompt token count of 140000 exceeds the limit of 128000"):                                                                                                                   {InputTokens: 140_000, Limit: 128_000},
+	saying("Prompt contains 40000 tokens and 0 draft tokens, too large for model with 32768 maximum context length"):                                                                     {InputTokens: 40_000, Limit: 32_768},
+	saying("The decoder prompt (length 5000) is longer than the maximum model length of 4096. Make sure that it is no smaller."):                                                         {InputTokens: 5000, Limit: 4096},
+	saying("The input (9000 tokens) is longer than the model's context length (8192 tokens)."):                                                                                           {InputTokens: 9000, Limit: 8192},
+	saying("Your request exceeded model token limit: 262144 (requested: 291351)"):                                                                                                        {InputTokens: 291_351, Limit: 262_144},
+	saying("The input token count exceeds the maximum number of tokens allowed (1048576)."):                                                                                              {Limit: 1_048_576},
+	saying("`inputs` tokens + `max_new_tokens` must be <= 4096. Given: 4000 `inputs` tokens and 500 `max_new_tokens`"):                                                                   {InputTokens: 4000, Limit: 4096, Shared: true},
+	saying("'max_tokens' is too large: 7000. This model's maximum context length is 8192 tokens and your request has 2000 input tokens (7000 > 8192 - 2000)."):                           {InputTokens: 2000, Limit: 8192, Shared: true},
+	saying("You passed 4000 input tokens and requested 500 output tokens. However, the model's context length is only 3500 tokens, resulting in a maximum input length of 3000 tokens."): {InputTokens: 4000, Limit: 3000},
+	saying("maximum context length is 8192 tokens. You requested a total of 9000 tokens: 7000 tokens from the input messages and 2000 tokens for the completion"):                        {InputTokens: 7000, Limit: 8192, Shared: true},
 	// The size here is only the limit less the output, plus one.
 	saying("maximum context length is 800 tokens. However, you requested 100 output tokens and your prompt contains at least 701 input tokens"): {Limit: 800, Shared: true},
 

@@ -20,7 +20,7 @@ func TestOverflowInOtherWords(t *testing.T) {
 		"invalid params, context window exceeds limit":                                           0,
 		"Input length 9000 exceeds the maximum allowed input length of 8192 tokens":              8192,
 		"Total tokens of image and text exceed max message tokens":                               0,
-		"too many tokens: total number of tokens in the prompt cannot exceed 4081":               0,
+		"too many tokens: total number of tokens in the prompt cannot exceed 4081":               4081,
 		"Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096":             4096,
 		"The number of tokens to keep from the initial prompt is greater than the context":       0,
 		"The conversation is too long for a context window of 32,768 tokens":                     32768,

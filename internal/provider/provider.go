@@ -115,6 +115,9 @@ type Traits struct {
 	// that, when false, has newer servers refuse such a prompt instead.
 	CutSwitch string
 
+	// ToolsKey is the field that declares tools, and ToolsForm formats their list as its value.
+	// Empty means "tools", and the list itself.
+	ToolsKey, ToolsForm string
 	// CacheMarker is the key of Claude's cache markers, if the API can carry them.
 	// AlwaysMarks says that it takes them whatever the model.
 	CacheMarker string

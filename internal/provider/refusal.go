@@ -63,12 +63,25 @@ func (r *Refusal) Response(p Provider, req *http.Request) *http.Response {
 	}
 }
 
+// errorDetail finds the object that describes an error, and its message.
+func errorDetail(body string) (detail rawjson.Value, message string) {
+	const longest = 1 << 20
+	detail, err := rawjson.Parse(body[:min(len(body), longest)])
+	if err != nil {
+		return detail, body
+	}
+	detail = cmp.Or(detail.Index(0), detail)
+	for _, wrapper := range []string{"response", "error"} {
+		detail = cmp.Or(detail.First(wrapper), detail)
+	}
+	return detail, cmp.Or(detail.Get("message").Str(), detail.Get("detail").Str(), detail.Str())
+}
+
 // ErrorMessage returns what a provider's error says, cut to a readable length.
 func ErrorMessage(body string) string {
 	const longest = 1000
-	root := rawjson.Of(body)
-	root = cmp.Or(root.Index(0), root)
-	message := cmp.Or(root.Get("error", "message").Str(), root.Get("error").Str(), root.Get("message").Str(), body)
+	_, message := errorDetail(body)
+	message = cmp.Or(message, body)
 	return strings.ToValidUTF8(message[:min(len(message), longest)], "")
 }
 
@@ -104,11 +117,11 @@ func Unauthorised(status int, body string) bool {
 	if status != http.StatusBadRequest {
 		return status == http.StatusUnauthorized || status == http.StatusForbidden
 	}
-	root := rawjson.Of(body)
-	for _, detail := range cmp.Or(root.Index(0), root).Get("error", "details").Elements() {
-		if strings.HasPrefix(detail.Get("reason").Str(), "API_KEY_") {
+	detail, message := errorDetail(body)
+	for _, cause := range detail.Get("details").Elements() {
+		if strings.HasPrefix(cause.Get("reason").Str(), "API_KEY_") {
 			return true
 		}
 	}
-	return strings.HasPrefix(ErrorMessage(body), "API key ")
+	return strings.HasPrefix(message, "API key ")
 }

@@ -93,3 +93,12 @@ func (s *Stream) AddUsageNote(key, raw string) {
 		*last = last.Format.WithData(*last, WithUsageNote(last.Text, key, raw))
 	}
 }
+
+func patched(body string, change func(*rawjson.Patch, rawjson.Value)) string {
+	root := rawjson.Of(body)
+	var patch rawjson.Patch
+	if change(&patch, root); patch.Empty() {
+		return body
+	}
+	return patch.Apply(root)
+}

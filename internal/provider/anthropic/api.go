@@ -48,9 +48,15 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	f := estimate.New(r.Model, modelname.Claude, r.Root, r.Messages)
 	f.Schema = cmp.Or(r.Root.Get("output_config", "format", "schema"), r.Root.Get("output_format", "schema"))
 	f.Thinking = r.Root.Get("thinking", "type").Str() == "enabled"
-	f.Cites = slices.ContainsFunc(r.Messages, func(m contextmgr.Message) bool {
-		return strings.Contains(m.Native, `"citations"`) && slices.ContainsFunc(claude.Sources(rawjson.Of(m.Native), "document", "search_result"), claude.Citable)
-	})
+	for i, m := range r.Messages {
+		var message rawjson.Value
+		if i < len(r.Sources) && r.Sources[i].Native == m.Native {
+			message = r.Sources[i].Items[0]
+		} else {
+			message = rawjson.Of(m.Native)
+		}
+		f.Cites = f.Cites || slices.ContainsFunc(claude.Sources(message, "document", "search_result"), claude.Citable)
+	}
 	return f
 }
 

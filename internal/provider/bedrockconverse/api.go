@@ -30,7 +30,7 @@ func (API) Traits() provider.Traits {
 		OverBudget: provider.OverBudget,
 		TooLong:    "Input is too long for requested model. The prompt is too long: %d %[3]s > %[2]d maximum.",
 
-		CacheMarker: provider.CachePoint,
+		CacheMarker: provider.CachePoint, ToolsKey: "toolConfig", ToolsForm: `{"tools":%s}`,
 	}
 }
 
@@ -109,10 +109,6 @@ func (API) AskForSummary(d *provider.SummaryDraft) {
 func (API) Declare(r *provider.Request, tool contextmgr.Tool) (rawjson.Value, string) {
 	tool.Parameters = []byte(rawjson.NewObject("json", string(tool.Parameters)))
 	return r.Root.Get("toolConfig", "tools"), rawjson.NewObject("toolSpec", provider.Definition(tool, "inputSchema"))
-}
-
-func (API) NestTools(list string) (key, value string) {
-	return "toolConfig", rawjson.NewObject("tools", list)
 }
 
 // exception names a refusal. A stream has these four, and no others that would suit.

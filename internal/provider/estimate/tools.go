@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -81,4 +82,9 @@ func write(out *strings.Builder, texts ...string) {
 	for _, text := range texts {
 		out.WriteString(text)
 	}
+}
+
+// RemoveTools takes out the tools whose names match.
+func (f *Framing) RemoveTools(match func(name string) bool) {
+	f.tools = slices.DeleteFunc(f.tools, func(t tool) bool { return match(t.name) })
 }

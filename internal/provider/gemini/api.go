@@ -21,7 +21,8 @@ type API struct{ provider.Defaults }
 func (API) Traits() provider.Traits {
 	return provider.Traits{
 		Name: "gemini", HistoryKey: "contents", Stream: sse.Format{}, BlocksOnly: true, ResultsFromUser: true, ObjectArguments: true,
-		TooLong: "The input token count (%d) exceeds the maximum number of %[3]s allowed (%[2]d).",
+		ToolsForm: `[{"functionDeclarations":%s}]`,
+		TooLong:   "The input token count (%d) exceeds the maximum number of %[3]s allowed (%[2]d).",
 	}
 }
 
@@ -60,10 +61,6 @@ func (API) Declare(r *provider.Request, tool contextmgr.Tool) (list rawjson.Valu
 		}
 	}
 	return list, provider.Definition(tool, "parameters")
-}
-
-func (API) NestTools(list string) (key, value string) {
-	return "tools", "[" + rawjson.NewObject("functionDeclarations", list) + "]"
 }
 
 func (API) RefusalBody(r *provider.Refusal) string {

@@ -13,28 +13,57 @@ type Patch struct {
 	changes []change
 }
 
+// An action's rank orders the changes that start at one place.
 type action uint8
 
 const (
-	replace action = iota
-	remove
+	prepend action = iota
 	insert
 	add
-	prepend
+	remove
 	prefix
 	suffix
+	replace
 )
 
+// change puts text in place of some bytes, which may be none.
 type change struct {
-	at     int32
-	action action
-	text   string
+	start, end int32
+	action     action
+	text       string
 }
 
+const space = " \t\r\n"
+
 func (p *Patch) record(v Value, a action, text string) {
-	if v.doc != nil {
-		p.changes = append(p.changes, change{v.at, a, text})
+	start, end := v.Span()
+	if v.doc == nil {
+		return
 	}
+	switch a {
+	case prepend, prefix:
+		start, end = start+1, start+1
+	case suffix:
+		start, end = end-1, end-1
+	case add:
+		start = len(strings.TrimRight(v.doc.text[:end-1], space))
+		end = start
+	case insert:
+		start, end = v.lead(), v.lead()
+	case remove:
+		start = v.lead()
+	case replace:
+	}
+	p.changes = append(p.changes, change{int32(start), int32(end), a, text})
+}
+
+// lead returns the offset of the comma, the space and the key that come before v.
+func (v Value) lead() int {
+	before := strings.TrimRight(v.doc.text[:v.doc.nodes[v.at].start], space)
+	if strings.HasSuffix(before, ":") {
+		return Value{v.doc, v.at - 1}.lead()
+	}
+	return len(strings.TrimRight(before, space+","))
 }
 
 // Empty reports whether the patch holds no change.
@@ -119,108 +148,46 @@ func (p *Patch) AppendTo(dst []byte, v Value) []byte {
 	if v.doc == nil {
 		return dst
 	}
-	slices.SortStableFunc(p.changes, func(a, b change) int { return cmp.Compare(a.at, b.at) })
-	_, changes := split(p.changes, v.at)
-	changes, _ = split(changes, v.doc.nodes[v.at].next)
-	return v.doc.render(dst, v.at, changes)
-}
-
-// split divides sorted changes into those before a node and the rest.
-func split(changes []change, at int32) (before, rest []change) {
-	i := 0
-	for i < len(changes) && changes[i].at < at {
-		i++
-	}
-	return changes[:i], changes[i:]
-}
-
-func (d *document) render(dst []byte, at int32, changes []change) []byte {
-	own, inner := split(changes, at+1)
-	for _, c := range slices.Backward(own) {
-		if c.action == replace {
-			return append(dst, c.text...)
+	slices.SortStableFunc(p.changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.action, b.action)) })
+	n, unmended := v.doc.nodes[v.at], false
+	write := func(piece string) {
+		if unmended && piece != "" {
+			dst, unmended = appendListed(dst, piece), false
+		} else {
+			dst = append(dst, piece...)
 		}
 	}
-	switch n := d.nodes[at]; {
-	case len(changes) == 0 || n.kind() < String:
-		return append(dst, d.text[n.start:n.end]...)
-	case n.kind() == String:
-		dst = appendAffixes(append(dst, '"'), own, prefix)
-		dst = appendAffixes(append(dst, d.inner(at)...), own, suffix)
-		return append(dst, '"')
-	default:
-		return d.renderContainer(dst, at, own, inner)
-	}
-}
-
-func appendAffixes(dst []byte, changes []change, a action) []byte {
-	for _, c := range changes {
-		if c.action == a {
+	copied := n.start
+	for i, c := range p.changes {
+		within := n.start < c.start && c.end < n.end || c.action == replace && c.start == n.start
+		overruled := c.action == replace && i+1 < len(p.changes) && p.changes[i+1].start == c.start
+		if !within || overruled || c.start < copied {
+			continue
+		}
+		write(v.doc.text[copied:c.start])
+		switch copied = c.end; c.action {
+		case prefix, suffix:
 			dst = appendEscaped(dst, c.text)
+		case replace:
+			write(c.text)
+		case remove:
+			unmended = true
+		case prepend, insert, add:
+			dst, unmended = appendListed(dst, c.text), true
 		}
 	}
+	write(v.doc.text[copied:n.end])
 	return dst
 }
 
-// onlyOpens reports whether a change does no more than add to the start of a string,
-// or of an object that has members.
-func (d *document) onlyOpens(c change) bool {
-	return c.action == prefix || c.action == prepend && d.nodes[c.at].next > c.at+1
-}
-
-// renderOpened is the quick way for such changes, which are the commonest.
-func (d *document) renderOpened(dst []byte, n node, changes []change) []byte {
-	copied := n.start
-	for _, c := range changes {
-		inside := d.nodes[c.at].start + 1
-		if dst, copied = append(dst, d.text[copied:inside]...), inside; c.action == prefix {
-			dst = appendEscaped(dst, c.text)
-		} else {
-			dst = append(append(dst, c.text...), ',')
-		}
+// appendListed goes on from an opening bracket, or from the end of an element or a
+// member. It adds the comma that the piece lacks, or leaves out one that it must not have.
+func appendListed(dst []byte, piece string) []byte {
+	opened, next := strings.IndexByte("[{", dst[len(dst)-1]) >= 0, strings.TrimLeft(piece, space)
+	if rest, parted := strings.CutPrefix(next, ","); opened && parted {
+		piece = rest
+	} else if !opened && (next == "" || strings.IndexByte(",]}", next[0]) < 0) {
+		dst = append(dst, ',')
 	}
-	return append(dst, d.text[copied:n.end]...)
-}
-
-func (d *document) renderContainer(dst []byte, at int32, own, inner []change) []byte {
-	n := d.nodes[at]
-	if len(own) == 0 && !slices.ContainsFunc(inner, func(c change) bool { return !d.onlyOpens(c) }) {
-		return d.renderOpened(dst, n, inner)
-	}
-	dst = append(dst, d.text[n.start])
-	opened, copied := len(dst), n.start+1
-	appendItems := func(changes []change, a action) {
-		for _, c := range changes {
-			if c.action == a {
-				if len(dst) > opened {
-					dst = append(dst, ',')
-				}
-				dst = append(dst, c.text...)
-			}
-		}
-	}
-	appendItems(own, prepend)
-	for child := at + 1; child < n.next; child = d.nodes[child].next {
-		if n.kind() == Object {
-			child++
-		}
-		// The lead is the comma, the space and the key that come before the child.
-		lead, first := d.text[copied:d.nodes[child].start], copied == n.start+1
-		copied = d.nodes[child].end
-		var within []change
-		within, inner = split(inner, d.nodes[child].next)
-		childOwn, _ := split(within, child+1)
-		appendItems(childOwn, insert)
-		if slices.ContainsFunc(childOwn, func(c change) bool { return c.action == remove }) {
-			continue
-		}
-		if first && len(dst) > opened {
-			dst = append(dst, ',')
-		} else if !first && len(dst) == opened {
-			_, lead, _ = strings.Cut(lead, ",")
-		}
-		dst = d.render(append(dst, lead...), child, within)
-	}
-	appendItems(own, add)
-	return append(dst, d.text[copied:n.end]...)
+	return append(dst, piece...)
 }
