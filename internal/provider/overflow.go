@@ -104,6 +104,7 @@ var (
 	figure = regexp.MustCompile(`[\w./-]*\d(?:,\d{3}\b|[./-]?\w)*`)
 	// A size that is given as "at least" is only the limit less the output.
 	noSizeBefore = regexp.MustCompile(`\b(by|code|status|error|http|id|line|index|at least)\W*$`)
+	unitAfter    = regexp.MustCompile(`^ (tokens|maximum)`)
 	noSizeAfter  = regexp.MustCompile(`^\W*(bytes|char|bad request|tokens? (over|too many))`)
 	outputBefore = regexp.MustCompile(`(output|completion|new|max_tokens|max_gen_len)([ _']+(tokens?|length|limit|of|is|too large))*[ :=("'\x60]*$|\+ $`)
 	outputAfter  = regexp.MustCompile(`^ (tokens )?((in|for|of) (the )?)?\W?(max_|output|completion|new )`)
@@ -117,7 +118,7 @@ var (
 // statedSizes reads the sizes in an overflow's message. A limit must be called one: two
 // sizes alone may both be shares of the prompt.
 func statedSizes(message string) (overflow Overflow, output int) {
-	const smallest = 512 // for a figure with no unit; it is above any status code
+	const smallest = 512 // for a limit that is not said to be in tokens; it is above any status code
 	var limits, others []int
 	from := 0
 	for _, span := range figure.FindAllStringIndex(message, -1) {
@@ -129,11 +130,10 @@ func statedSizes(message string) (overflow Overflow, output int) {
 		case err != nil || size < 0 || noSizeBefore.MatchString(before) || noSizeAfter.MatchString(after):
 		case outputBefore.MatchString(before) || outputAfter.MatchString(after):
 			output = cmp.Or(output, size)
-		case size < smallest && !strings.HasPrefix(after, " tokens") && !strings.HasPrefix(after, " maximum"):
-		case called:
-			limits = append(limits, size)
-		case size != output:
+		case !called && size != output:
 			others = append(others, size)
+		case called && (size >= smallest || unitAfter.MatchString(after) || strings.HasSuffix(before, "tokens allowed (")):
+			limits = append(limits, size)
 		}
 	}
 	if len(limits) == 0 {

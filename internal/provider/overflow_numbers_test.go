@@ -29,6 +29,7 @@ var overflowCases = map[string]provider.Overflow{
 	saying("'max_tokens' is too large: 7000. This model's maximum context length is 8192 tokens and your request has 2000 input tokens (7000 > 8192 - 2000)."):                           {InputTokens: 2000, Limit: 8192, Shared: true},
 	saying("You passed 4000 input tokens and requested 500 output tokens. However, the model's context length is only 3500 tokens, resulting in a maximum input length of 3000 tokens."): {InputTokens: 4000, Limit: 3000},
 	saying("maximum context length is 8192 tokens. You requested a total of 9000 tokens: 7000 tokens from the input messages and 2000 tokens for the completion"):                        {InputTokens: 7000, Limit: 8192, Shared: true},
+	saying("Context length exceeded (400): at most 5 files are allowed"):                                                                                                                 {},
 	// The size here is only the limit less the output, plus one.
 	saying("maximum context length is 800 tokens. However, you requested 100 output tokens and your prompt contains at least 701 input tokens"): {Limit: 800, Shared: true},
 
