@@ -88,7 +88,7 @@ func TestWhatAReleaseLearntStillHolds(t *testing.T) {
 		"limit":    {strict.OpenAIChat, 0, history.Transport{Model: "gpt-4o", Limits: history.Table[history.Limit]{"gpt-4o": {Stated: 1200, Shared: true}}}},
 		"fallback": {strict.Gemini, 9000, history.Transport{Model: "gemma", Fallbacks: history.Table[history.Fallback]{"gemma": {Level: 1, LastEdit: 1}}}},
 		"own":      {strict.OpenAIChat, 9000, history.Transport{Model: "org/local", Undercount: 64, Fallbacks: history.Table[history.Fallback]{"org/local": {Level: 2, LastEdit: 8}}}},
-		"cut":      {strict.Ollama, 0, history.Transport{Model: "llama3", Prompts: history.Table[history.WholePrompt]{"llama3": {Text: 1191, Reported: 514, Last: 6}}}},
+		"cut":      {strict.Ollama, 0, history.Transport{Model: "llama3", Prompts: history.Table[history.WholePrompt]{"llama3": {Text: 1191, Reported: 514, Last: 6, Counts: 1}}}},
 		"thinking": {strict.Anthropic, 9000, history.Transport{Model: "claude-sonnet-4-5", StrippedThrough: 8}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -57,3 +57,15 @@ func TestACountThatLeavesOutTheCacheIsNoCut(t *testing.T) {
 	assert.Zero(t, r.count(transport.EventOverflow))
 	assert.False(t, r.hides())
 }
+
+func TestACutThatLeavesOnlyTheNewestMessagesIsNoticed(t *testing.T) {
+	r := newRig(t, transport.Config{})
+	r.provider.Window, r.provider.IgnoreTruncate = 4000, true
+	r.provider.Count = func(_ string, body []byte) int { return len(body) / 4 }
+	a := r.agent(strict.Ollama, false)
+	for turn := range 12 {
+		r.say(a, prose(turn, 900))
+	}
+	assert.Positive(t, r.count(transport.EventOverflow))
+	assert.LessOrEqual(t, len(r.requests(func(req strict.Request) bool { return req.Truncated })), 2)
+}

@@ -104,8 +104,8 @@ func (l *liveSet) evict() {
 	for place := l.order.Back(); place != nil; {
 		ch, newer := place.Value.(*channel), place.Prev()
 		idle := l.evictsIdle && time.Since(ch.used) > maxIdle
-		crowded := newer != nil && (l.order.Len() > l.maxCount || l.bytes > l.maxBytes)
-		if !idle && !crowded {
+		overfull := newer != nil && (l.order.Len() > l.maxCount || l.bytes > l.maxBytes)
+		if !idle && !overfull {
 			return
 		}
 		if place = newer; ch.users == 0 {

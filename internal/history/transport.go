@@ -62,7 +62,10 @@ type WholePrompt struct {
 	Text      int `json:"text"`
 	Reasoning int `json:"reasoning"`
 
-	Reported int        `json:"reported"` // the server's count
+	// Reported is the server's count, and Counts what its counts have been seen to cover.
+	Reported int `json:"reported"`
+	Counts   int `json:"counts"`
+
 	Last     message.ID `json:"last"`
 	LastEdit message.ID `json:"last_edit"`
 }
@@ -115,7 +118,7 @@ func (s *Status) readTransportLabels() {
 			t.Fallbacks.Set(model, f)
 		case "whole-prompt":
 			var p WholePrompt
-			_, _ = fmt.Sscan(value, &p.Text, &p.Reasoning, &p.Reported, &p.Last, &p.LastEdit)
+			_, _ = fmt.Sscan(value, &p.Text, &p.Reasoning, &p.Reported, &p.Last, &p.LastEdit, &p.Counts)
 			t.Prompts.Set(model, p)
 		}
 		s.Labels.Set(key, "")
