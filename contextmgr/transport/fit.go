@@ -142,6 +142,9 @@ func (f *fitter) fit(conv *engine.Conversation, h engine.History) (attempt, erro
 		managed: true, cold: f.cacheExpired(kept.LastRequest), counter: h.Tokenizer.(messageCounter),
 		fallback: min(max(f.retries.fallback, fallback(saved.Level)), withoutWinnow),
 	}
+	if kept.Cleared > 0 && (!f.providerShortens() || f.limits.overflows > 0) {
+		conv.UpdateTransport(func(t *history.Transport) { t.Cleared = 0 })
+	}
 	h.Cold, h.Plain = next.cold, h.Plain || next.fallback > noFallback
 	view, offered, err := f.recalls.offering(conv, h, func(h engine.History) (render.View, error) { return f.fitShorter(conv, h) })
 	if err != nil {

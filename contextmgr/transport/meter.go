@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/winnow/winnow/contextmgr"
@@ -63,9 +62,7 @@ func (m *meter) describe() cost.Request {
 	}
 	// A provider that is asked to shorten the history would have done so without us, by
 	// how much we cannot know. So no saving is claimed.
-	if asked := m.request.Field("context_management").Raw(); strings.Contains(asked, "clear_tool_uses") || strings.Contains(asked, "compact") {
-		r.Same = true
-	}
+	r.Same = r.Same || m.providerShortens()
 	return r
 }
 

@@ -131,15 +131,42 @@ func TestToolsThatCannotBeCalledAreDeferredWithoutRecall(t *testing.T) {
 	r.requireUntroubled()
 }
 
-func TestAHistoryThatTheProviderClearsIsFittedByItsOwnSize(t *testing.T) {
-	r := newDefaultRig(t, transport.Config{Budget: 8000})
-	r.provider.Count = func(_ string, body []byte) int { return min(len(body)/4, 1000) }
-	a := r.reader(strict.Anthropic, false)
-	a.Fields["context_management"] = agenttest.Object{"edits": []agenttest.Object{{"type": "clear_tool_uses_20250919"}}}
-	r.bury(a)
-	r.inConversation(func(conv *contextmgr.Conversation) {
-		assert.Greater(t, conv.Usage().Used, 2000)
-		assert.Zero(t, conv.Usage().TokensSaved)
-	})
-	r.requireUntroubled()
+func TestAHistoryThatTheProviderClearsIsLeftAloneUntilItsUsageNearsTheBudget(t *testing.T) {
+	const budget = 8000
+	for name, goesOnAsking := range map[string]bool{"it clears no more": true, "the client stops asking": false} {
+		t.Run(name, func(t *testing.T) {
+			r := newDefaultRig(t, transport.Config{Budget: budget})
+			cleared, clearsMore := 0, true
+			r.provider.Count = func(_ string, body []byte) int {
+				tokens := len(body) / 5
+				if clearsMore {
+					cleared = max(0, tokens-1000)
+				}
+				if !r.hides() {
+					tokens -= cleared
+				}
+				assert.LessOrEqual(t, tokens, budget)
+				return tokens
+			}
+			a := r.reader(strict.Anthropic, false)
+			a.Fields["context_management"] = agenttest.Object{"edits": []agenttest.Object{{"type": "clear_tool_uses_20250919"}}}
+			a.AddUser("Read all the pages.")
+			read := func(pages int) {
+				for page := range pages {
+					a.AddResult(r.step(a, calling("", readPage)).Calls[0], prose(page, 600))
+				}
+			}
+			read(20)
+			require.False(t, r.hides())
+			require.Greater(t, len(r.last())/5, budget)
+
+			if clearsMore = false; !goesOnAsking {
+				cleared = 0
+				delete(a.Fields, "context_management")
+			}
+			read(12)
+			assert.True(t, r.hides())
+			r.requireUntroubled()
+		})
+	}
 }

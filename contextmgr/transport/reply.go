@@ -149,6 +149,9 @@ func (r *recorder) keepFallback(conv *engine.Conversation, inputTokens int) {
 		if r.sent.own && inputTokens > 0 && !r.request.HiddenSize {
 			t.Undercount = max(0, inputTokens-r.sent.view.Tokens)
 		}
+		if r.sent.untouched && inputTokens > 0 && r.providerShortens() {
+			t.Cleared = max(0, r.sent.view.Counted-inputTokens)
+		}
 		if r.retries.fallback > noFallback {
 			t.Fallbacks.Set(r.request.Model, history.Fallback{Level: int(r.sent.fallback), LastEdit: r.sent.view.LastEdit})
 		}

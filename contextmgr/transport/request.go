@@ -112,6 +112,12 @@ func (r *clientRequest) modelKey() string { return r.scope + "/" + r.request.Mod
 
 func (r *clientRequest) wantsStream() bool { return r.request.Stream || r.route.Stream }
 
+// providerShortens reports whether the provider is asked to clear or compact the history itself.
+func (r *clientRequest) providerShortens() bool {
+	asked := r.request.Field("context_management").Raw()
+	return strings.Contains(asked, "clear_tool_uses") || strings.Contains(asked, "compact")
+}
+
 func followsPrompt(m contextmgr.Message) bool { return !content.Instructs(m) }
 
 func isReply(m contextmgr.Message) bool { return m.Role == contextmgr.RoleAssistant }

@@ -28,6 +28,9 @@ type Transport struct {
 	// own bytes. They are no view, so they cannot calibrate the conversation.
 	Undercount int `json:"undercount,omitempty"`
 
+	// Cleared is how much of our count the provider last took out of the client's request itself.
+	Cleared int `json:"cleared,omitempty"`
+
 	Limits    Table[Limit]       `json:"limits,omitempty"`
 	Fallbacks Table[Fallback]    `json:"fallbacks,omitempty"`
 	Prompts   Table[WholePrompt] `json:"prompts,omitempty"`

@@ -32,6 +32,9 @@ func (r Renderer) CalibratedBy(model calibrate.Model) Renderer {
 	const largest = 1 << 28
 	input := min(r.Budget.Input, largest)
 	r.Budget.Counted = sort.Search(4*max(input, 0)+1, func(n int) bool { return model.Ceiling(n, r.Counter.Estimated) > input }) - 1
+	if r.Untouched() {
+		r.Budget.Counted += r.Status.Transport.Cleared // After an edit, what it would clear is not known.
+	}
 
 	// Any size near the view's own will do to read off the offset.
 	local := cmp.Or(r.LastTurn().Counted, 1)
