@@ -1,149 +1,117 @@
 package strip
 
-import "strings"
+// section is a part of a reply.
+type section int
+
+const (
+	outside section = iota
+	betweenElements
+	summary
+	suggestion
+)
 
 // block is where a Filter stands inside a block.
 type block struct {
-	open   bool
 	within section
-
 	// stray says that it has no opening tag, so it is hidden but suggests nothing.
 	stray bool
-
 	// hadElement says that more than the opening tag has been read.
 	hadElement bool
-
 	// doubtful says that the summary has gone on past a blank line or a fence.
 	// If it is never closed, what came since was the answer.
 	doubtful bool
-
 	// quote opened the attribute value being read, in which nothing is markup.
 	quote byte
 }
 
-// section is a part of a block, or the tag that leads into that part.
-type section int
-
+// The tags in a block, with slips in their names.
 const (
-	noElement section = iota
-	betweenElements
-	summary
-	suggestion
-	blockEnd
+	restOfName  = `[a-z_-]{0,27}`
+	summaryName = `(?:context` + restOfName + `|summary\b)`
+	anyName     = `(?:` + summaryName + `|suggestion` + restOfName + `)`
 )
 
-// takeElement moves past a tag that belongs in a block, allowing for slips in
-// its name, and returns what it leads into.
-func takeElement(c *cursor) section {
-	start := c.pos
-	if !c.take("<") {
-		return noElement
-	}
-	closes := c.take("/")
-	name := strings.ToLower(c.span(isName, 2*maxWord))
-	isSummary := strings.HasPrefix(name, "context") || name == "summary"
-	switch {
-	case closes && strings.HasPrefix(name, "prune"):
-		return blockEnd
-	case closes && (isSummary || strings.HasPrefix(name, "suggestion")):
-		takeBracket(c)
-		return betweenElements
-	case isSummary:
-		return summary
-	case strings.HasPrefix(name, "suggestion"):
-		return suggestion
-	}
-	c.pos = start
-	return noElement
-}
+var (
+	blockEnd     = pattern(`</prune` + restOfName + `(?:\s{0,16}>)?`)
+	elementEnd   = pattern(`</` + anyName + `(?:\s{0,16}>)?`)
+	summaryStart = pattern(`<` + summaryName)
+	elementStart = pattern(`<` + anyName)
+	cutOffTag    = pattern(`</?[a-z_-]{0,31}$`)
+	nextTag      = pattern(`</prune|</?` + anyName)
 
-// read moves past one piece of a block. It reports whether that was the closing
-// tag, and leaves open false if the block has ended, with or without one.
+	paragraph  = pattern(lineBreak + lineBreak + "|\\s{0,128}```")
+	valueStart = pattern(`= {0,16}["']`)
+)
+
+// read moves past one piece of a block. It reports whether that was the closing tag.
+// The block may also end without one.
 func (b *block) read(c *cursor) (closed bool) {
-	next := c.peek()
-	if b.quote != 0 {
-		if next == b.quote || next == '\n' {
+	next := c.text[c.pos]
+	enter := func(s section) { b.within, b.hadElement, b.doubtful = s, true, false }
+	switch {
+	case b.quote != 0 && next == '\n':
+		b.quote = 0
+	case b.quote != 0:
+		if c.pos++; next == b.quote {
 			b.quote = 0
 		}
-		if next != '\n' {
-			c.pos++
-		}
-		return false
-	}
-	switch found := takeElement(c); {
-	case found == blockEnd:
-		b.open, b.doubtful = false, false
-		return takeBracket(c)
-	case found != noElement:
-		b.within, b.hadElement, b.doubtful = found, true, false
-	case next == '<' && c.short:
-		c.pos, b.doubtful = len(c.text), false // The reply stops within a tag.
+	case next == '<' && c.take(summaryStart):
+		enter(summary)
+	case next == '<' && c.take(elementStart):
+		enter(suggestion)
+	case next == '<' && c.take(elementEnd):
+		enter(betweenElements)
+	case next == '<' && c.take(blockEnd):
+		enter(outside)
+		return c.text[c.pos-1] == '>'
+	case next == '<' && c.take(cutOffTag):
+		b.doubtful = false
 	case b.within == betweenElements:
-		b.open = b.skipBareText(c)
+		if !b.skipBareText(c) {
+			b.within = outside
+		}
 	case b.within == summary:
-		b.doubtful = b.doubtful || next == '\n' && breakFollows(c)
+		b.doubtful = b.doubtful || next == '\n' && c.sees(paragraph)
+		c.skipTo("<\n")
+	case next == '>':
+		b.within = betweenElements
 		c.pos++
+	case next == '\n' && c.sees(paragraph):
+		b.within = betweenElements
+	case next == '=' && c.take(valueStart):
+		b.quote = c.text[c.pos-1]
 	default:
-		b.readAttributes(c)
+		c.skipTo("<>=\n")
 	}
 	return false
 }
 
-func (b *block) readAttributes(c *cursor) {
-	switch {
-	case c.take(">"), c.peek() == '\n' && breakFollows(c):
-		b.within = betweenElements
-	case c.take("="):
-		c.span(func(b byte) bool { return b == ' ' }, maxWord)
-		if q := c.peek(); q == '"' || q == '\'' {
-			b.quote = q
-			c.pos++
-		}
-	default:
-		c.pos++
-	}
-}
+// maxBare is how many bytes of bare text a block may have between two tags.
+const maxBare = 640
 
 // skipBareText moves to the block's next tag. If none comes soon, the model left
 // the block unclosed and went on with its answer: c stays, and it returns false.
 func (b *block) skipBareText(c *cursor) bool {
-	start, parted := c.pos, breakFollows(c)
-	c.span(isSpace, maxSpace)
-	first := c.pos
-	if next := c.peek(); first == len(c.text) || isSpace(next) || next == '<' && first > start && startsElement(c) {
+	start := c.pos
+	space := c.takeSpace(maxSpace)
+	if c.rest() == "" || len(space) == maxSpace {
+		c.short = c.short || len(space) < maxSpace
 		return true
-	} else if next == '`' || parted && b.hadElement && next != '<' {
-		c.pos = start
-		return false
 	}
-	for ; c.pos-start < maxBare && c.pos < len(c.text); c.pos++ {
-		if c.peek() != '<' || c.pos > first && c.text[c.pos-1] == '`' {
-			continue
+	if next := c.text[c.pos]; next != '`' && (next == '<' || !b.hadElement || newlines(space) < 2) {
+		for first := c.pos; c.pos-start < maxBare && c.rest() != ""; c.skipTo("<") {
+			if c.text[c.pos] != '<' || c.pos > first && c.text[c.pos-1] == '`' {
+				continue
+			}
+			if c.sees(nextTag) || c.pos == first && c.sees(cutOffTag) {
+				return true
+			}
+			if c.sees(blockStart) {
+				break
+			}
 		}
-		if takeName(c, "<") {
-			break
-		}
-		if startsElement(c) && !c.short {
-			return true
-		}
+		c.short = c.short || c.rest() == "" && c.pos-start < maxBare
 	}
-	c.peek() // notes whether more text is needed
 	c.pos = start
 	return false
-}
-
-// startsElement also holds for a tag that the text stops in. It does not move c.
-func startsElement(c *cursor) bool {
-	start := c.pos
-	found := takeElement(c)
-	c.pos = start
-	return found != noElement || c.short
-}
-
-// breakFollows reports whether a blank line or a fence comes next. It does not move c.
-func breakFollows(c *cursor) bool {
-	start := c.pos
-	found := newlines(c.span(isSpace, maxSpace)) > 1 || c.take("```")
-	c.pos = start
-	return found
 }

@@ -1,81 +1,70 @@
 package strip
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
+
+// pattern matches in any case, and only at the start of a text. Every repeat in a
+// pattern that reads a stream is bounded, and so is what a Filter holds.
+func pattern(expression string) *regexp.Regexp {
+	return regexp.MustCompile(`^(?is:` + expression + `)`)
+}
+
+// anyStart is an expression for each start of a word, from its first letter to all of it.
+func anyStart(word string) string {
+	return strings.Join(strings.Split(word, ""), "(?:") + strings.Repeat(")?", len(word)-1)
+}
 
 // cursor reads text that may stop in the middle of what it is looking for.
 type cursor struct {
 	text string
 	pos  int
 
-	// short records that a read reached the end, so more text could change its
-	// outcome.
+	// short records that a read came to the end, so more text could change its outcome.
 	short bool
-}
-
-// peek returns the next byte, or 0 at the end.
-func (c *cursor) peek() byte {
-	if c.pos == len(c.text) {
-		c.short = true
-		return 0
-	}
-	return c.text[c.pos]
-}
-
-// take moves past word, given in lower case, if it comes next in any case.
-func (c *cursor) take(word string) bool {
-	start := c.pos
-	if !c.follow(word) {
-		c.pos = start
-		return false
-	}
-	return true
-}
-
-// takeAny moves past whichever of the words comes next.
-func (c *cursor) takeAny(words []string) bool { return slices.ContainsFunc(words, c.take) }
-
-// follow is like take, but on a mismatch it stays at the byte that differs.
-func (c *cursor) follow(word string) bool {
-	for i := range len(word) {
-		if lower(c.peek()) != word[i] {
-			return false
-		}
-		c.pos++
-	}
-	return true
-}
-
-// span moves past at most limit bytes of a class, and returns them.
-func (c *cursor) span(class func(byte) bool, limit int) string {
-	start := c.pos
-	for c.pos-start < limit && class(c.peek()) {
-		c.pos++
-	}
-	return c.text[start:c.pos]
 }
 
 func (c *cursor) rest() string { return c.text[c.pos:] }
 
-func lower(b byte) byte {
-	if 'A' <= b && b <= 'Z' {
-		return b + 'a' - 'A'
+// take moves past the pattern, if it comes next. If one of its groups matches, it stops
+// after that, and the rest was only looked at.
+func (c *cursor) take(p *regexp.Regexp) bool {
+	unread := strings.NewReader(c.rest())
+	match := p.FindReaderSubmatchIndex(unread)
+	c.short = c.short || unread.Len() < utf8.UTFMax
+	if len(match) > 2 {
+		match = match[2:]
 	}
-	return b
+	if match != nil {
+		c.pos += slices.Max(match)
+	}
+	return match != nil
 }
 
-// No class holds 0, which is what peek returns at the end.
-
-func isSpace(b byte) bool    { return b == ' ' || b == '\n' || b == '\t' || b == '\r' }
-func isDigit(b byte) bool    { return '0' <= b && b <= '9' }
-func isLetter(b byte) bool   { return 'a' <= lower(b) && lower(b) <= 'z' }
-func isName(b byte) bool     { return isLetter(b) || isJoiner(b) }
-func isJoiner(b byte) bool   { return b == '_' || b == '-' }
-func isBacktick(b byte) bool { return b == '`' }
-func isInsideTag(b byte) bool {
-	return b >= ' ' && b <= '~' && b != '<' && b != '>'
+// sees is take, but does not move.
+func (c *cursor) sees(p *regexp.Regexp) bool {
+	defer func(start int) { c.pos = start }(c.pos)
+	return c.take(p)
 }
 
-func newlines(space string) int { return strings.Count(space, "\n") }
+const whiteSpace = " \n\t\r"
+
+// takeSpace moves past at most limit bytes of white space, and returns them.
+func (c *cursor) takeSpace(limit int) string {
+	text := c.rest()[:min(len(c.rest()), limit)]
+	space := text[:len(text)-len(strings.TrimLeft(text, whiteSpace))]
+	c.pos += len(space)
+	return space
+}
+
+// skipTo moves on by a byte at least, to the next of the stops or the end.
+func (c *cursor) skipTo(stops string) {
+	if n := strings.IndexAny(c.rest()[1:], stops); n >= 0 {
+		c.pos += 1 + n
+	} else {
+		c.pos = len(c.text)
+	}
+}

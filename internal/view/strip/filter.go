@@ -10,7 +10,7 @@ type Filter struct {
 	// Sent whether the model was sent that very tag.
 	Own, Sent func(tag string) bool
 
-	// forKey selects [readKeyTag].
+	// forKey selects keyTags.
 	forKey bool
 
 	// unread is input that cannot be judged until more arrives.
@@ -58,24 +58,25 @@ func (f *Filter) Flush() string {
 
 func (f *Filter) run(chunk string, last bool) string {
 	var out strings.Builder
-	c := cursor{text: f.unread + chunk}
-	inside := 0
-	for c.pos < len(c.text) {
-		start := c.pos
-		c.short = false
-		if !f.block.open {
-			if !f.readOutside(&c, &out, last) {
-				c.pos = start
-				break
-			}
-			inside = c.pos
+	c, inside := cursor{text: f.unread + chunk}, 0
+	for c.rest() != "" {
+		start, next, found, closed := c.pos, f.block, prose, false
+		if c.short = false; next.within != outside {
+			closed = next.read(&c)
+		} else if !isSpace(c.text[start]) {
+			found = f.judge(&c)
+		} else {
+			f.holdSpace(&c, &out)
 			continue
 		}
-		next := f.block
-		closed := next.read(&c)
 		if c.short && !last {
 			c.pos = start
 			break
+		}
+		if f.block.within == outside {
+			f.accept(found, c.text[start:c.pos], &out)
+			inside = c.pos
+			continue
 		}
 		f.block, f.unclosed = next, !closed
 		if f.doubted = append(f.doubted, c.text[start:c.pos]...); !next.doubtful {
@@ -92,86 +93,73 @@ func (f *Filter) run(chunk string, last bool) string {
 	return out.String()
 }
 
-// readOutside deals with one piece of text outside a block. If it needs more
-// text to judge, it changes nothing but c and returns false.
-func (f *Filter) readOutside(c *cursor, out *strings.Builder, last bool) bool {
-	start := c.pos
-	found := prose
-	switch next := c.peek(); {
-	case isSpace(next):
-		f.readSpace(c, out)
-		return true
-	case next == '`':
-		return f.readBackticks(c, out, last)
-	case next == '[' && f.forKey:
-		found = readKeyTag(c, f.here())
-	case !f.forKey && mayOpenTag(c.rest()):
-		found = f.readTag(c)
-	case next == '<':
-		found = readOpening(c, f.here(), f.unclosed)
-	default:
-		c.pos += 1 + plainLength(c.rest()[1:])
+var fenceStart, fenceEnd = pattern("`{3,16}[a-z]{0,16}"), pattern("`{3,16}")
+
+// judge moves past one piece of text outside a block.
+func (f *Filter) judge(c *cursor) verdict {
+	text := c.rest()
+	if !mayStartMarkup(text) {
+		c.pos += plainLength(text)
+		return prose
 	}
-	switch {
-	case c.short && !last:
-		return false
-	case found == prose:
-		f.show(out, c.text[start:c.pos])
-	default:
-		f.gap.cut()
-		f.block = block{open: found != markup, within: betweenElements, stray: found == strayElement}
+	switch at := f.shown.after(f.held()).settled(); {
+	case agree(text, "<prune"):
+		return readOpening(c, at)
+	case text[0] == '<' && !agree(text, "<msg:"):
+		return readStray(c, at, f.unclosed)
+	case text[0] != '`':
+		return f.readTag(c, at)
+	case f.fence != "" && f.gap.hadMarkup && c.take(fenceEnd):
+		return fenceClosing
+	case f.fence == "" && at.mayOpenFence() && c.take(fenceStart):
+		return fenceOpening
 	}
-	return true
+	c.pos++
+	return prose
 }
 
-// startsMarkup holds the backtick, and the first byte of each of the openers.
-var startsMarkup = [256]bool{'`': true, '[': true, '(': true, '{': true, '<': true, 0xe3: true, 0xef: true}
+// mayStop holds the first bytes of all that mayStartMarkup knows.
+var mayStop = [256]bool{'`': true, '[': true, '(': true, '{': true, '<': true, 0xe3: true, 0xef: true}
 
 // plainLength measures the text up to the last word before possible markup.
 func plainLength(text string) int {
-	end := 0
-	for end < len(text) && !startsMarkup[text[end]] {
+	end := 1
+	for end < len(text) && (!mayStop[text[end]] || !mayStartMarkup(text[end:])) {
 		end++
 	}
-	return len(strings.TrimRight(text[:end], " \n\t\r"))
+	return len(strings.TrimRight(text[:end], whiteSpace))
 }
 
-// readSpace holds white space, and lets it go each time that maxSpace is held.
-func (f *Filter) readSpace(c *cursor, out *strings.Builder) {
-	if len(f.gap.after) == maxSpace {
-		if f.gap.hadMarkup {
-			c.span(isSpace, len(c.text))
-			return
-		}
+// accept shows, holds or drops a piece that has been judged.
+func (f *Filter) accept(found verdict, piece string, out *strings.Builder) {
+	switch found {
+	case prose:
+		f.show(out, piece)
+		return
+	case fenceOpening:
+		f.lead, f.gap, f.fence = f.gap, gap{}, strings.Clone(piece)
+		return
+	case fenceClosing:
+		f.gap, f.lead, f.fence = f.lead, gap{}, ""
+	case blockOpening, strayElement:
+		f.block = block{within: betweenElements, stray: found == strayElement}
+	}
+	f.gap.cut()
+}
+
+// maxSpace is how many bytes of white space are held.
+const maxSpace = 128
+
+// holdSpace lets go of what is held each time that it is full, or after markup holds no more.
+func (f *Filter) holdSpace(c *cursor, out *strings.Builder) {
+	switch {
+	case len(f.gap.after) < maxSpace:
+		f.gap.after += strings.Clone(c.takeSpace(maxSpace - len(f.gap.after)))
+	case f.gap.hadMarkup:
+		c.takeSpace(len(c.text))
+	default:
 		f.show(out, "")
 	}
-	f.gap.after += strings.Clone(c.span(isSpace, maxSpace-len(f.gap.after)))
-}
-
-func (f *Filter) readBackticks(c *cursor, out *strings.Builder, last bool) bool {
-	start := c.pos
-	closes := f.fence != "" && f.gap.hadMarkup
-	if !closes && !f.here().mayOpenFence() {
-		c.pos++
-		f.show(out, "`")
-		return true
-	}
-	isFence := len(c.span(isBacktick, maxWord)) >= minFence
-	if isFence && !closes {
-		c.span(isLetter, maxWord)
-	}
-	switch {
-	case c.short && !last:
-		return false
-	case isFence && closes:
-		f.gap, f.lead, f.fence = f.lead, gap{}, ""
-		f.gap.cut()
-	case isFence && f.fence == "":
-		f.lead, f.gap, f.fence = f.gap, gap{}, strings.Clone(c.text[start:c.pos])
-	default:
-		f.show(out, c.text[start:c.pos])
-	}
-	return true
 }
 
 // held returns what is shown ahead of the next text.
@@ -181,9 +169,6 @@ func (f *Filter) held() string {
 	}
 	return f.lead.text(f.shown.started) + f.fence + f.gap.text(true)
 }
-
-// here returns the position that the next text would be shown at.
-func (f *Filter) here() place { return f.shown.after(f.held()) }
 
 func (f *Filter) show(out *strings.Builder, text string) {
 	held := f.held()

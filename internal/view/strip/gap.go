@@ -45,3 +45,5 @@ func splitIndent(space string) (breaks, indent string) {
 	i := strings.LastIndexByte(space, '\n') + 1
 	return space[:i], space[i:]
 }
+
+func newlines(space string) int { return strings.Count(space, "\n") }

@@ -5,42 +5,7 @@ import (
 	"strings"
 )
 
-const (
-	// A reply that stops after one of these stopped in the middle of markup.
-	tagStart   = "[msg:"
-	blockStart = "<prune_"
-
-	// ownSuggestion is ours even with no block around it.
-	ownSuggestion = `<suggestion id="msg:`
-
-	// These bound how far ahead a decision looks, and so what a Filter holds.
-	maxSpace = 128
-	maxWord  = 16
-	maxAttrs = 80
-	maxBare  = 640
-)
-
-// mayHoldMarkup is the quick test that spares most replies the full scan.
-func mayHoldMarkup(text string) bool {
-	return slices.ContainsFunc(openers, func(opener string) bool { return containsFold(text, opener+"msg:") }) ||
-		containsFold(text, "<prune") || containsFold(text, "</prune") || containsFold(text, ownSuggestion)
-}
-
-// containsFold needs a word that starts with punctuation.
-func containsFold(text, word string) bool {
-	for {
-		i := strings.IndexByte(text, word[0])
-		if i < 0 {
-			return false
-		}
-		if c := (cursor{text: text, pos: i}); c.follow(word) {
-			return true
-		}
-		text = text[i+1:]
-	}
-}
-
-// verdict is what the text that a reader has moved past turned out to be.
+// verdict is what a piece of text outside a block turned out to be.
 type verdict int
 
 const (
@@ -48,124 +13,96 @@ const (
 	markup
 	blockOpening
 	strayElement // of a block whose opening tag is missing or far behind
+	fenceOpening
+	fenceClosing
 )
 
-// nearMiss is the verdict on text that began like markup and went another way.
-// It keeps the byte that showed this: were that byte removed with later markup,
-// a second pass would judge differently.
-func nearMiss(c *cursor) verdict {
-	if c.short {
-		return markup
-	}
-	c.pos++
-	return prose
-}
+// All markup starts with one of these. A model may echo a tag in any brackets, the
+// wide ones of Chinese and Japanese too.
+var starts = []string{"[msg:", "(msg:", "{msg:", "<msg:", "【msg:", "［msg:", "（msg:", "<prune", "</prune", "<suggestion", "<context_summary>"}
 
-// takeName moves past the block's name, however its words are joined, singular
-// or plural.
-func takeName(c *cursor, bracket string) bool {
-	start := c.pos
-	if c.take(bracket) && c.take("prune") {
-		if c.span(isJoiner, 1); c.take("suggestion") {
-			c.take("s")
-			return true
-		}
-	}
-	c.pos = start
-	return false
-}
-
-// readStray judges a '<' that opens no block. unclosed says that one was left
-// open earlier in the reply. Elsewhere, and in code, these names may be the user's.
-func readStray(c *cursor, at place, unclosed bool) verdict {
-	start := c.pos
-	if !at.inCode() && at.fence == 0 {
-		switch {
-		case (unclosed || !at.midLine) && takeName(c, "</"):
-			if takeBracket(c) || !isName(c.peek()) {
-				return markup
+// mayHoldMarkup is the quick test that spares most replies the full scan.
+func mayHoldMarkup(text string) bool {
+	return slices.ContainsFunc(starts, func(start string) bool {
+		for rest, found := text, true; found; {
+			if _, rest, found = strings.Cut(rest, start[:1]); len(rest) >= len(start)-1 && agree(rest, start[1:]) {
+				return true
 			}
-			c.pos++
-			return prose
-		case c.take(ownSuggestion), unclosed && !at.midLine && (c.take("<suggestion ") || c.take("<context_summary>")):
-			c.pos = start
-			return strayElement
-		case c.take("<suggestion"):
-			c.follow(ownSuggestion[len("<suggestion"):])
-			c.pos = min(c.pos+1, len(c.text)) // as in nearMiss
-			return prose
 		}
+		return false
+	})
+}
+
+// mayStartMarkup reports whether text starts as markup or a fence does, as far as it goes.
+func mayStartMarkup(text string) bool {
+	return agree(text, "```") || slices.ContainsFunc(starts, func(start string) bool { return text[0] == start[0] && agree(text, start) })
+}
+
+func agree(a, b string) bool {
+	n := min(len(a), len(b))
+	return strings.EqualFold(a[:n], b[:n])
+}
+
+// The block's name may be singular, and its words joined in any way.
+const (
+	blockName  = `prune[_-]?suggestions?`
+	attributes = `(?:\s{1,16}[a-z_-]{1,16}=[ -;=?-~]{0,80}|\s{0,16})`
+	openingTag = `<` + blockName + attributes + `>`
+	lineBreak  = `[ \t\r]{0,127}\n`
+)
+
+// What follows the name tells a block from a mention of one.
+var (
+	blockStart    = pattern(`<` + blockName)
+	emptyBlock    = pattern(`<` + blockName + attributes + `/>`)
+	aboveElement  = pattern(`(` + openingTag + lineBreak + `\s{0,127})(?:<|$)`)
+	beforeElement = pattern(`(` + openingTag + `\s{0,128})(?:<|$)|(<` + blockName + `)\s{0,16}<`)
+	beforeText    = pattern(`(` + openingTag + lineBreak + `\s{0,127})|(` + openingTag + `)[a-z]|(<` + blockName + `)\s{0,15}\n`)
+	mention       = pattern(openingTag + `\s{0,128}`)
+	partOfOpening = pattern(`<` + blockName + `(?:\s{1,16}[a-z_-]{1,16}(?:=[ -;=?-~]{0,80})?|\s{0,16}/?)|<prune_(?:` + anyStart("suggestion") + `)?`)
+
+	closingTag    = pattern(`(</` + blockName + `\s{0,16}>)|(</` + blockName + `)(?:[^a-z_-]|$)`)
+	ownSuggestion = pattern(`<suggestion id="msg:`)
+	anyElement    = pattern(`<suggestion |<context_summary>`)
+	partOfStray   = pattern(`<suggestion(?:` + anyStart(` id="msg`) + `)?|</` + blockName)
+)
+
+// readOpening judges the text at "<prune".
+func readOpening(c *cursor, at place) verdict {
+	switch named := c.sees(blockStart); {
+	case named && !at.inCode() && c.take(emptyBlock):
+		return markup
+	// A stray backtick must not expose a block, and inline code has one line.
+	case named && (c.take(aboveElement) || !at.inCode() && c.take(beforeElement) || !at.midLine && c.take(beforeText)):
+		return blockOpening
+	case named && c.take(mention), !c.take(partOfOpening), at.inCode():
+		return nearMiss(c, prose)
+	}
+	return nearMiss(c, markup)
+}
+
+// readStray judges any other '<'. unclosed says that a block was left open earlier in
+// the reply. Elsewhere, and in code, these names may be the user's.
+func readStray(c *cursor, at place, unclosed bool) verdict {
+	switch {
+	case at.inCode() || at.fence > 0:
+	case (unclosed || !at.midLine) && c.take(closingTag):
+		return markup
+	case c.sees(ownSuggestion), unclosed && !at.midLine && c.sees(anyElement):
+		return strayElement
+	default:
+		c.take(partOfStray)
+	}
+	return nearMiss(c, prose)
+}
+
+// nearMiss judges text that began like markup and went no further: it is cutOff if the
+// reply stops there, and else prose. It keeps the byte that showed this: were that byte
+// removed with later markup, a second pass would judge differently.
+func nearMiss(c *cursor, cutOff verdict) verdict {
+	if c.rest() == "" {
+		return cutOff
 	}
 	c.pos++
 	return prose
-}
-
-// takeBracket moves past the '>' of a closing tag.
-func takeBracket(c *cursor) bool {
-	start := c.pos
-	if c.span(isSpace, maxWord); c.take(">") {
-		return true
-	}
-	c.pos = start
-	return false
-}
-
-// readOpening judges the text at a '<'. What follows the element's name tells a
-// block from a mention of one.
-func readOpening(c *cursor, at place, unclosed bool) verdict {
-	named := takeName(c, "<")
-	switch afterName := *c; {
-	case named:
-		if named = readTagEnd(c); !named && !at.inCode() && lacksBracket(afterName, at) {
-			c.pos = afterName.pos
-			return blockOpening
-		}
-	case c.take(blockStart):
-		c.follow("suggestions")
-	default:
-		return readStray(c, at, unclosed)
-	}
-	if at.inCode() && !named {
-		c.pos = min(c.pos+1, len(c.text))
-		return prose
-	}
-	if !named {
-		return nearMiss(c)
-	}
-	if c.text[c.pos-2] == '/' {
-		if at.inCode() {
-			return prose
-		}
-		return markup
-	}
-	space := c.span(isSpace, maxSpace)
-	next, ownLine := c.peek(), newlines(space) > 0
-	switch {
-	// A stray backtick must not expose a block, and inline code has one line.
-	case (next == '<' || c.short) && (ownLine || !at.inCode()):
-		return blockOpening
-	// An opening tag that starts a line may have bare text after it.
-	case !at.midLine && (ownLine || space == "" && isLetter(next)):
-		return blockOpening
-	}
-	c.pos = min(c.pos+1, len(c.text))
-	return prose
-}
-
-// lacksBracket reports whether the name before c is an opening tag with no '>'.
-func lacksBracket(c cursor, at place) bool {
-	ownLine := newlines(c.span(isSpace, maxWord)) > 0
-	return c.peek() == '<' || ownLine && !at.midLine
-}
-
-// readTagEnd moves past any attributes and the '>'.
-func readTagEnd(c *cursor) bool {
-	if c.span(isSpace, maxWord) != "" && c.span(isName, maxWord) != "" {
-		if !c.take("=") {
-			return false
-		}
-		c.span(isInsideTag, maxAttrs)
-	}
-	c.take("/")
-	return c.take(">")
 }

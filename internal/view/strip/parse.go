@@ -1,10 +1,12 @@
 package strip
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/winnow/winnow/contextmgr"
 )
@@ -17,7 +19,9 @@ var (
 	summaryEnd = regexp.MustCompile(`(?i)</context_summary\s*>`)
 	reference  = regexp.MustCompile(`(?i)^\[?(?:msg[:_ -]? ?|#)?(\d+)\]?` +
 		`(?:\s*(?:-|–|—|\.\.\.?|to|through)\s*\[?(?:msg[:_ -]? ?|#)?(\d+)\]?)?(?:[\s,;]+(?:and )?|$)`)
-	entities = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "&apos;", "'", "&#39;", "'")
+	// A quote ends a value only where the tag could go on, so that reason='the user's name' is read whole.
+	attribute = pattern(`[^<>=]*?([a-z_-]+)\s*=\s*(?:(".*?"|'.*?'|“.*?”),?\s*(?:/?>|<|$|[a-z_-]+\s*=)|(["'“].*|[^\s/>]*))`)
+	entities  = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "&apos;", "'", "&#39;", "'")
 )
 
 // parser gathers one proposal from the blocks of a reply.
@@ -32,129 +36,52 @@ type parser struct {
 
 // Propose returns what the complete blocks in reply suggest.
 func Propose(reply string, visible []contextmgr.Message) contextmgr.Proposal {
-	if !mayHoldMarkup(reply) {
-		return contextmgr.Proposal{}
-	}
-	p := newParser(visible)
-	f := Filter{onBlock: p.readBlock}
-	f.run(reply, true)
-	return p.proposal
-}
-
-func newParser(visible []contextmgr.Message) *parser {
-	p := &parser{position: map[contextmgr.ID]int{}}
+	p := parser{position: map[contextmgr.ID]int{}}
 	for _, m := range visible {
 		if m.ID > 0 {
 			p.visible = append(p.visible, m.ID)
 		}
 	}
 	slices.Sort(p.visible)
-	return p
+	Filter{onBlock: p.readBlock}.Text(reply)
+	return p.proposal
 }
 
 func (p *parser) readBlock(text string) {
 	summariesClose := true
-	for {
-		at := element.FindStringIndex(text)
-		if at == nil {
-			return
-		}
+	for at := element.FindStringIndex(text); at != nil; at = element.FindStringIndex(text) {
 		name := strings.ToLower(text[at[0]:at[1]])
-		text = text[at[1]:]
-		switch name {
+		switch text = text[at[1]:]; name {
 		case "<!--":
 			_, text, _ = strings.Cut(text, "-->")
 		case "<suggestion":
-			c := cursor{text: text}
-			p.readSuggestion(&c)
-			text = c.rest()
+			text = p.readSuggestion(text)
 		default:
-			var end []int
-			if summariesClose {
-				end = summaryEnd.FindStringIndex(text)
+			// A summary that is never closed ends at the next element.
+			end := element
+			if summariesClose = summariesClose && summaryEnd.MatchString(text); summariesClose {
+				end = summaryEnd
 			}
-			if end == nil {
-				summariesClose = false
-				end = []int{nextElement(text), nextElement(text)}
-			}
-			if summary := plain(text[:end[0]]); summary != "" {
-				p.proposal.Summary = summary
-			}
-			text = text[end[1]:]
+			summary := end.Split(text, 2)[0]
+			p.proposal.Summary, text = cmp.Or(plain(summary), p.proposal.Summary), text[len(summary):]
 		}
 	}
 }
 
-func nextElement(text string) int {
-	if at := element.FindStringIndex(text); at != nil {
-		return at[0]
-	}
-	return len(text)
-}
-
-// readSuggestion reads attributes up to the end of the tag. The model's own
+// readSuggestion reads attributes, and returns the text after them. The model's own
 // count of tokens is ignored.
-func (p *parser) readSuggestion(c *cursor) {
-	var ids string
-	var s contextmgr.Suggestion
-	for next := c.peek(); !c.short && next != '>' && next != '<'; next = c.peek() {
-		name := c.span(isName, len(c.text))
-		if name == "" {
-			c.pos++
-			continue
+func (p *parser) readSuggestion(text string) string {
+	given := map[string]string{}
+	for at := attribute.FindStringSubmatchIndex(text); at != nil; at = attribute.FindStringSubmatchIndex(text) {
+		start, end := max(at[4], at[6]), max(at[5], at[7])
+		value := text[start:end]
+		if _, quote := utf8.DecodeRuneInString(value); at[4] >= 0 {
+			value = value[quote : len(value)-quote]
 		}
-		if !takeEquals(c) {
-			continue
-		}
-		switch value := plain(readValue(c)); strings.ToLower(name) {
-		case "id", "ids":
-			ids = value
-		case "confidence":
-			s.Confidence = parseConfidence(value)
-		case "reason":
-			s.Reason = value
-		}
+		given[strings.ToLower(text[at[2]:at[3]])], text = plain(value), text[end:]
 	}
-	p.addAll(ids, s)
-}
-
-func takeEquals(c *cursor) bool {
-	c.span(isSpace, maxSpace)
-	if !c.take("=") {
-		return false
-	}
-	c.span(isSpace, maxSpace)
-	return true
-}
-
-// readValue reads a bare or quoted value. A quote ends it only where the tag
-// could go on, so that reason='the user's name' is read whole.
-func readValue(c *cursor) string {
-	for _, quotes := range [...][2]string{{`"`, `"`}, {"'", "'"}, {"“", "”"}} {
-		if !c.take(quotes[0]) {
-			continue
-		}
-		start := c.pos
-		for {
-			i := strings.Index(c.rest(), quotes[1])
-			if i < 0 {
-				c.pos = len(c.text)
-				return c.text[start:]
-			}
-			end := c.pos + i
-			c.pos = end + len(quotes[1])
-			if tagGoesOn(*c) {
-				return c.text[start:end]
-			}
-		}
-	}
-	return c.span(func(b byte) bool { return b > ' ' && b != '/' && b != '>' }, len(c.text))
-}
-
-func tagGoesOn(c cursor) bool {
-	c.take(",")
-	c.span(isSpace, maxSpace)
-	return c.take("/>") || c.take(">") || c.take("<") || c.short || c.span(isName, maxWord) != "" && takeEquals(&c)
+	p.addAll(cmp.Or(given["id"], given["ids"]), contextmgr.Suggestion{Confidence: parseConfidence(given["confidence"]), Reason: given["reason"]})
+	return text
 }
 
 func plain(text string) string {

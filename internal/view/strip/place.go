@@ -7,8 +7,8 @@ const minFence = 3
 type place struct {
 	started, midLine bool
 
-	// quoted says that a quotation mark comes just before, as in a string of code.
-	quoted bool
+	// last is the byte just before.
+	last byte
 
 	// run counts the backticks just read, and runMidLine is whether the line had
 	// text before them.
@@ -22,70 +22,54 @@ type place struct {
 	// spanWords counts the words since span opened. A fence has at most one,
 	// the language, on its first line.
 	spanWords int
-	inWord    bool
 }
 
 // after returns the position that text leads to.
 func (p place) after(text string) place {
 	for i := range len(text) {
 		b := text[i]
-		p.quoted = b == '"' || b == '\''
-		if b == '`' {
-			if p.run == 0 {
-				p.runMidLine = p.midLine
-			}
-			p.run++
-			p.started, p.midLine = true, true
-			continue
-		}
-		if p.run > 0 {
-			p.endRun()
+		if b != '`' && p.run > 0 {
+			p = p.settled()
 		}
 		switch {
 		case b == '\n':
-			if p.opensFence() {
+			if p.fence == 0 && p.span >= minFence && p.spanWords <= 1 {
 				p.fence = p.span
 			}
-			p.span, p.midLine, p.inWord = 0, false, false
-		case isSpace(b):
-			p.inWord = false
-		case !p.inWord:
-			p.spanWords++
-			p.started, p.midLine, p.inWord = true, true, true
+			p.span, p.midLine = 0, false
+		case b == '`':
+			p.runMidLine = p.run == 0 && p.midLine || p.run > 0 && p.runMidLine
+			p.run, p.started, p.midLine = p.run+1, true, true
+		case !isSpace(b):
+			if isSpace(p.last) || p.last == '`' && p.spanWords == 0 {
+				p.spanWords++
+			}
+			p.started, p.midLine = true, true
 		}
+		p.last = b
 	}
 	return p
 }
 
-func (p *place) endRun() {
+// settled returns the position as it is if no more backticks follow.
+func (p place) settled() place {
 	switch {
+	case p.run == 0:
 	case p.fence > 0 && p.run >= p.fence && !p.runMidLine:
 		p.fence, p.span = 0, 0
 	case p.span == 0:
-		p.span, p.spanWords, p.inWord = p.run, 0, false
+		p.span, p.spanWords = p.run, 0
 	case p.span == p.run:
 		p.span = 0
 	}
 	p.run = 0
+	return p
 }
-
-func (p place) opensFence() bool { return p.fence == 0 && p.span >= minFence && p.spanWords <= 1 }
 
 // inCode reports whether the position is inside inline code.
-func (p place) inCode() bool {
-	if p.run > 0 {
-		p.endRun()
-	}
-	return p.span > 0 && p.span < minFence
-}
-
-// inFence reports whether the position is inside a fenced code block.
-func (p place) inFence() bool {
-	if p.run > 0 {
-		p.endRun()
-	}
-	return p.fence > 0
-}
+func (p place) inCode() bool { return p.span > 0 && p.span < minFence }
 
 // mayOpenFence reports whether backticks here would start a code block.
-func (p place) mayOpenFence() bool { return p.run == 0 && p.span == 0 && p.fence == 0 }
+func (p place) mayOpenFence() bool { return p.last != '`' && p.span == 0 && p.fence == 0 }
+
+func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\t' || b == '\r' }
