@@ -31,34 +31,14 @@ func (s *Snapshot) FactIndex(options record.Options) *record.Index {
 	}
 	index := s.indexes.facts
 	unread := s.Entries[index.Len():]
-	index.AddAll(func(yield func(record.Message) bool) {
+	index.Add(func(yield func(message.Message) bool) {
 		for _, e := range unread {
-			s.Checkpoint()
-			if !yield(record.Message{ID: int(e.Msg.ID), Speaker: content.SpeakerOf(e.Message()), Texts: recordTexts(e.Message()), Attachments: content.AttachmentNames(e.Msg.Parts, index.Withhold)}) {
+			if s.Checkpoint(); !yield(e.Message()) {
 				return
 			}
 		}
 	})
 	return index
-}
-
-func recordTexts(m message.Message) []record.Text {
-	texts := make([]record.Text, 0, len(m.Parts))
-	for _, p := range m.Parts {
-		t := record.Text{Body: p.Text, CallID: p.CallID, Tool: p.Name, Failed: p.Failed}
-		switch {
-		case p.Kind == message.PartToolCall:
-			t.Author = record.Call
-		case p.Kind == message.PartToolResult || p.Kind == message.PartOpaque || m.Role == message.RoleTool:
-			t.Author = record.Tool
-		case m.Role == message.RoleAssistant:
-			t.Author = record.Agent
-		default:
-			t.Author = record.User
-		}
-		texts = append(texts, t)
-	}
-	return texts
 }
 
 // Words returns the index that searches go by.

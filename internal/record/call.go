@@ -17,49 +17,34 @@ import (
 type purpose int8
 
 const (
-	looks  purpose = iota // changes nothing, as far as can be told
-	runs                  // runs a command
-	writes                // changes files
-	acts                  // changes something else
-	plans                 // sets or updates the plan
+	looks    purpose = iota // changes nothing, as far as can be told
+	runs                    // runs a command
+	writes                  // changes files
+	acts                    // changes something else
+	plans                   // sets or updates the plan
+	attaches                // is no call, but a file that came with a message
 )
 
 // call is what can be told of a tool call from its name and its arguments.
 type call struct {
+	id      string
 	message int
 	purpose purpose
 	tool    string
-	args    rawjson.Value
-
+	// key is the same for a repeat of the call.
+	key [sha256.Size]byte
 	// label names it in the record, and files are those that it reads or writes.
 	label string
 	files []string
-
 	// command says that it is run by a shell, and search that it looks through files.
 	command, search bool
+	// planned is the arguments of a call that plans.
+	planned string
 }
 
-// source describes the call's result, or returns nil if that is source code or a
-// search of it, whose names the agent can look up again.
-func (c *call) source(message int) *source {
-	from := &source{name: c.label, message: message, call: c.digest(), repeatable: c.command || c.files != nil}
-	if len(c.files) == 1 {
-		from.name = c.files[0]
-	}
-	if c.purpose == writes || c.purpose == plans || c.search || c.files != nil && !dataFile.MatchString(from.name) {
-		return nil
-	}
-	return from
-}
+func digest(text string) [sha256.Size]byte { return sha256.Sum256([]byte(text)) }
 
-func (c *call) digest() digest { return sha256.Sum256([]byte(c.tool + c.args.Raw())) }
-
-var dataFile = regexp.MustCompile(`\.(?:[ct]sv|jsonl?|txt|log|xml|ya?ml|pdf|xlsx|docx|eml)$`)
-
-var patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
-
-// These cover the common agents. Keys are compared in lower case, without
-// underscores.
+// These cover the common agents. Keys are compared in lower case, without underscores.
 const (
 	pathKeys    = " path filepath filename file targetfile notebookpath absolutepath relativepath "
 	contentKeys = " content contents new newstring newtext newstr newsource filetext edits patch diff codeedit replacement "
@@ -70,7 +55,9 @@ const (
 	viewers = " cat sed nl head tail less bat rg grep ag ls tree find fd wc pwd which stat file echo sleep diff show log blame "
 )
 
-func among(words, word string) bool { return word != "" && strings.Contains(words, " "+word+" ") }
+func among(list string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(list, " "+word+" ") })
+}
 
 func argument(args rawjson.Value, keys string) rawjson.Value {
 	for key, v := range args.Members() {
@@ -81,66 +68,104 @@ func argument(args rawjson.Value, keys string) rawjson.Value {
 	return rawjson.Value{}
 }
 
-func (o Options) describe(t Text, message int) *call {
-	t = calledBy(t)
-	args, _ := rawjson.Parse(t.Body) // some tools take free text
-	c := &call{message: message, tool: t.Tool, args: args, label: label(t.Tool, t.Body)}
-	path, command := argument(args, pathKeys).Str(), commandOf(t.Tool, args)
-	changes := slices.Contains(o.Writes, t.Tool) || !command.Present() && namesAChange(t.Tool)
+var wordStart = regexp.MustCompile(`\p{Lu}`)
+
+// nameWords splits a tool's name, less the name of its server. There is always one.
+func nameWords(tool string) []string {
+	name := strings.ToLower(wordStart.ReplaceAllString(tool[strings.LastIndex(tool, "__")+1:], " $0"))
+	if words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }); len(words) > 0 {
+		return words
+	}
+	return []string{tool}
+}
+
+func (o Options) describe(tool, arguments string) *call {
+	tool, arguments = calledBy(tool, arguments)
+	args, words := rawjson.Of(arguments), nameWords(tool) // some tools take free text
+	path, command := argument(args, pathKeys).Str(), argument(args, commandKeys)
+	// Code is a command only for a tool that runs it, and not a booking's code.
+	if among(" run exec execute eval python code repl interpreter ", words...) {
+		command = argument(args, commandKeys+"code ")
+	}
+	reads := among(readVerbs, words[0])
+	saysChange := !reads && among(changeVerbs, words[0], words[len(words)-1])
+	changes := slices.Contains(o.Writes, tool) || saysChange && !command.Present()
+
+	c := &call{tool: tool, key: digest(tool + arguments), label: callLabel(tool, args, saysChange), command: command.Present()}
 	if path == "" {
-		c.files = patchedFiles(args, t.Body)
+		c.files = patchedFiles(args, arguments)
+		c.label = cmp.Or(commandLabel(textOf(command)), c.label)
 	}
 	switch {
-	case slices.Contains(o.Plans, t.Tool) || isPlanning(t.Tool, args):
-		if c.purpose = plans; !args.Present() {
-			c.args = rawjson.Of(rawjson.Quote(t.Body))
-		}
+	case slices.Contains(o.Plans, tool) || isPlanning(words, args, saysChange):
+		c.purpose, c.planned = plans, arguments
 	case c.files != nil:
 		c.purpose = writes
-	case path != "" && (changes || argument(args, contentKeys).Present() && !among(readVerbs, nameWords(t.Tool)[0])):
+	case path != "" && (changes || !reads && argument(args, contentKeys).Present()):
 		c.purpose, c.files = writes, []string{plain(path)}
 	case changes:
 		c.purpose = acts
-	case path != "" && (hasExtension(path) || among(" read view open cat ", nameWords(c.tool)[0])):
+	case path != "" && (hasExtension(path) || among(" read view open cat ", words[0])):
 		c.files = []string{plain(path)}
-	case path == "" && command.Present():
-		c.purpose, c.files = readCommand(commandText(command))
+	case path == "" && c.command:
+		c.purpose, c.files = readCommand(textOf(command))
 	}
-	c.command = command.Present()
+	if c.purpose == runs || c.purpose == plans {
+		c.key = digest(c.label)
+	}
 	c.search = c.purpose == looks && c.files == nil && (c.command || path != "" || args.Has("pattern"))
 	return c
 }
 
-// commandOf returns the argument that is run. Code is that only for a tool that runs
-// it, and not a booking's code.
-func commandOf(tool string, args rawjson.Value) rawjson.Value {
-	if slices.ContainsFunc(nameWords(tool), func(w string) bool { return among(" run exec execute eval python code repl interpreter ", w) }) {
-		return argument(args, commandKeys+"code ")
+// subject is the file that the call is about, if there is just one, and else its label.
+func (c *call) subject() string {
+	if len(c.files) == 1 {
+		return c.files[0]
 	}
-	return argument(args, commandKeys)
+	return c.label
 }
 
-func patchedFiles(args rawjson.Value, body string) (files []string) {
-	if !strings.Contains(body, "*** ") {
-		return nil
+var dataFile = regexp.MustCompile(`\.(?:[ct]sv|jsonl?|txt|log|xml|ya?ml|pdf|xlsx|docx|eml)$`)
+
+// givesData is false for source code and searches of it, whose names the agent can look up again.
+func (c *call) givesData() bool {
+	return c.purpose != writes && c.purpose != plans && !c.search && (c.files == nil || dataFile.MatchString(c.subject()))
+}
+
+// Files returns those that a call names, and whether it changes files.
+func (o Options) Files(tool, arguments string) (files []string, changes bool) {
+	c := o.describe(tool, arguments)
+	return c.files, c.purpose == writes
+}
+
+// About names a call briefly, and gives the files that it reads or writes.
+func (o Options) About(tool, arguments string) (name string, files []string) {
+	c := o.describe(tool, arguments)
+	if len(c.files) == 1 && !strings.HasPrefix(c.label, "`") {
+		return plain(tool) + "(" + c.files[0] + ")", c.files
 	}
-	if args.Present() {
-		body = commandText(args)
-	}
-	for _, match := range patchedFile.FindAllStringSubmatch(body, -1) {
-		files = append(files, plain(strings.TrimSpace(match[1])))
+	return c.label, c.files
+}
+
+var patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
+
+func patchedFiles(args rawjson.Value, arguments string) (files []string) {
+	if strings.Contains(arguments, "*** ") {
+		for _, match := range patchedFile.FindAllStringSubmatch(cmp.Or(textOf(args), arguments), -1) {
+			files = append(files, plain(strings.TrimSpace(match[1])))
+		}
 	}
 	return files
 }
 
-// commandText joins the strings of a command, which may be given as a list.
-func commandText(v rawjson.Value) string {
+// textOf joins the strings in a value, as those of a command that is given as a list.
+func textOf(v rawjson.Value) string {
 	var words []string
 	for _, member := range v.Members() {
-		words = append(words, commandText(member)+"\n")
+		words = append(words, textOf(member)+"\n")
 	}
 	for _, element := range v.Elements() {
-		words = append(words, commandText(element))
+		words = append(words, textOf(element))
 	}
 	return v.Str() + strings.Join(words, " ")
 }
@@ -152,87 +177,53 @@ var (
 	commandTail = regexp.MustCompile(`(?: 2>&1| \| (?:head|tail)(?: -n)?(?: -?\d+)?)+$`)
 )
 
-// readCommand tells a command that only shows something, and the file if it is one.
+// readCommand tells a command that only shows something, and the files that it shows.
 func readCommand(command string) (purpose, []string) {
 	words := strings.Fields(clip.Head(commandLead.ReplaceAllString(command, ""), 1000))
-	if len(words) == 0 || !among(viewers, words[0]) && (len(words) < 2 || !among(" diff show log blame ", words[1])) ||
-		slices.ContainsFunc(words, func(w string) bool { return w == "-i" && words[0] == "sed" || w == "&&" || w[0] == '>' }) {
+	if len(words) == 0 || !among(viewers, words[0]) && (len(words) < 2 || !among(" diff show log blame ", words[1])) {
 		return runs, nil
 	}
 	for i, word := range words[1:] {
-		if words[i] == "|" && !among(viewers+"sort uniq cut tr awk jq ", word) {
+		if word == "&&" || word[0] == '>' || word == "-i" && words[0] == "sed" || words[i] == "|" && !among(viewers+"sort uniq cut tr awk jq ", word) {
 			return runs, nil
 		}
 	}
 	return looks, slices.DeleteFunc(words, func(w string) bool { return strings.ContainsAny(w, "*'|$=\\") || !hasExtension(w) || plain(w) != w })
 }
 
-// nameWords splits a tool's name, less the name of its server.
-func nameWords(tool string) []string {
-	if i := strings.LastIndex(tool, "__"); i >= 0 {
-		tool = tool[i+2:]
-	}
-	var spaced strings.Builder
-	for _, r := range tool {
-		if unicode.IsUpper(r) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-	}
-	words := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
-	if len(words) == 0 {
-		return []string{""}
-	}
-	return words
-}
-
-func namesAChange(tool string) bool {
-	words := nameWords(tool)
-	return !among(readVerbs, words[0]) && (among(changeVerbs, words[0]) || among(changeVerbs, words[len(words)-1]))
-}
-
 // Lengths in bytes.
 const longestCommand, longestArgument, longestLabel = 100, 40, 60
 
-// label names a call briefly: by its command or its pattern, or else by the tool and the first
-// short arguments.
-func label(tool, arguments string) string {
-	args, _ := rawjson.Parse(arguments)
-	if command := strings.TrimSpace(commandText(commandOf(tool, args))); command != "" && !argument(args, pathKeys).Present() {
-		command = commandTail.ReplaceAllString(labelLead.ReplaceAllString(clip.Head(command, 4*longestCommand), ""), "")
-		return "`" + excerpt(strings.ReplaceAll(command, "`", "'"), longestCommand) + "`"
+func commandLabel(command string) string {
+	if command = clip.Head(strings.TrimSpace(command), 4*longestCommand); command == "" {
+		return ""
 	}
-	if pattern := args.Get("pattern").Str(); pattern != "" && !namesAChange(tool) {
-		return plain(excerpt(tool, longestLabel)) + "(" + plain(excerpt(pattern, longestLabel)) + ")"
+	command = commandTail.ReplaceAllString(labelLead.ReplaceAllString(command, ""), "")
+	return "`" + excerpt(strings.ReplaceAll(command, "`", "'"), longestCommand) + "`"
+}
+
+// callLabel names a call by its tool and its pattern, or else its first short arguments.
+func callLabel(tool string, args rawjson.Value, changes bool) string {
+	short := func(text string) string { return plain(excerpt(text, longestLabel)) }
+	if pattern := args.Get("pattern").Str(); pattern != "" && !changes {
+		return short(tool) + "(" + short(pattern) + ")"
 	}
 	var shown []string
 	room := longestLabel
 	for key, v := range args.Members() {
-		value := cmp.Or(v.Str(), v.Raw())
-		switch {
-		case v.Kind() == rawjson.Number && len(shown) == 0 && !strings.HasPrefix(key, "-"):
-			value = plain(key) + " " + value
-		case v.Kind() != rawjson.String || len(value) > longestArgument && len(shown) > 0 || v.Str() == "":
-			continue
-		default:
-			value = plain(excerpt(value, longestLabel))
+		value := short(v.Str())
+		if v.Kind() == rawjson.Number && shown == nil && !strings.HasPrefix(key, "-") {
+			value = plain(key) + " " + v.Raw()
 		}
-		if room -= len(value); room < 0 && len(shown) > 0 {
-			break
+		if value != "" && (shown == nil || len(value) <= min(room, longestArgument)) {
+			shown, room = append(shown, value), room-len(value)
 		}
-		shown = append(shown, value)
 	}
-	return plain(excerpt(tool, longestLabel)) + "(" + strings.Join(shown, ", ") + ")"
+	return short(tool) + "(" + strings.Join(shown, ", ") + ")"
 }
 
 // excerpt returns the start of text, on one line.
-func excerpt(text string, size int) string {
-	short := strings.Join(strings.Fields(clip.Head(text, size)), " ")
-	if len(text) > size {
-		return short + "…"
-	}
-	return short
-}
+func excerpt(text string, size int) string { return clip.OneLine(clip.Start(text, size)) }
 
 // plain quotes a name or a value that could be read as more than one.
 func plain(value string) string {
@@ -240,23 +231,4 @@ func plain(value string) string {
 		return strconv.Quote(value)
 	}
 	return value
-}
-
-// Files returns those that a call names, and whether it changes files.
-func (o Options) Files(tool, arguments string) (files []string, changes bool) {
-	c := o.describe(Text{Tool: tool, Body: arguments}, 0)
-	return c.files, c.purpose == writes
-}
-
-func isJSON(result string) bool {
-	return strings.HasPrefix(result, "{") || strings.HasPrefix(result, "[")
-}
-
-// About names a call briefly, and gives the files that it reads or writes.
-func (o Options) About(tool, arguments string) (name string, files []string) {
-	c := o.describe(Text{Tool: tool, Body: arguments}, 0)
-	if len(c.files) == 1 && !strings.HasPrefix(c.label, "`") {
-		return plain(tool) + "(" + c.files[0] + ")", c.files
-	}
-	return c.label, c.files
 }

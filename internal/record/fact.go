@@ -3,7 +3,6 @@ package record
 import (
 	"cmp"
 	"crypto/sha256"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -12,184 +11,118 @@ import (
 	"github.com/winnow/winnow/internal/view/gist"
 )
 
-// source is a text that facts came from: a result, a call's arguments or a speaker's words.
+// source is a text that facts came from: a result, or a speaker's words.
 type source struct {
 	name    string
 	message int
-	author  Author
-
+	author  author
 	// call tells apart calls whose short names are the same.
-	call digest
-
+	call [sha256.Size]byte
 	// repeatable says that the agent can have it again from a file or a command,
 	// or that it is about source code.
 	repeatable bool
-
 	// age is its place in the index, and size the number of its facts.
 	age, size int
 }
 
-// owner is what a value belongs to: the path to an object of JSON and the ID that
-// tells it from others of its list, or the heading of a line of text.
-type owner struct {
-	*source
-	object, row string
-}
-
-// kind says how hard a value is to do without.
-type kind int8
+// form is what a fact holds.
+type form int8
 
 const (
-	detail kind = iota // a word, a small number or an address
-	name
-	amount
-	code
-	key // an ID
+	fields    form = iota // of an object, or an element of a list of plain values
+	wholeLine             // a line of data, and so an item of its own
+	phrase                // some words of running text
 )
 
-var kindWeight = [...]float64{detail: 0.07, name: 0.3, amount: 0.5, code: 2, key: 6}
-
-// fact is a value in its place: a field of an object, or a phrase of running text.
+// fact is what the record shows, or leaves out, in one piece.
 type fact struct {
-	owner
-	field, phrase, value string
-	kind                 kind
-	order                int
-
-	// first marks the first field of an item that has no ID, which says what it is.
-	first bool
-
-	// whole says that the phrase is a whole line of data, and so an item of its own.
-	whole bool
+	*source
+	// object is the path to an object of JSON, or the heading of a line of text.
+	// row is the ID that tells it from others of its list.
+	object, row string
+	text        string
+	// codes are those of its values that cannot be guessed.
+	codes []string
+	form  form
+	worth float32 // as it was last ranked
 }
 
-// identity is the same for two facts if the later one outdates the earlier.
-type identity struct {
-	call                      digest
-	object, row, field, value string
-}
-
-type digest = [sha256.Size]byte
-
-// identity tells the values of a list apart, where listed says that f is one of them.
-func (f *fact) identity(listed bool) identity {
-	id := identity{f.call, f.object, f.row, f.field, ""}
-	if listed || f.field == "" {
-		id.value = f.phrase + f.value
+// place is the same for two facts of one call if the later outdates the earlier.
+func (f *fact) place() [3]string {
+	if firstField, _, _ := strings.Cut(f.text, ": "); f.form == fields {
+		return [3]string{f.object, f.row, firstField}
 	}
-	return id
+	return [3]string{f.object, f.row, f.text}
 }
 
 // collect takes in the facts of a text.
 func (x *Index) collect(text string, from *source) {
-	r := reader{source: from}
-	if from.author == Tool {
+	const fewLines = 3
+	if from.author == byTool {
 		text = gist.Unwrap(text)
 	}
 	// One fence may wrap data. Several are the samples of a report on source code.
-	if fences := strings.Count(text, "```"); fences > 2 && from.author != User {
+	if fences := strings.Count(text, "```"); fences > 2 && from.author != byUser {
 		from.repeatable = true
 	} else if inner, wrapped := strings.CutPrefix(text, "```"); wrapped && fences == 2 {
 		_, text, _ = strings.Cut(strings.Replace(inner, "```", "", 1), "\n")
 	}
-	for _, part := range ends(text) {
-		r.read(part, owner{source: from})
+	r := reader{source: from}
+	r.read(ends(text), "")
+	// More lines than a few from a command are a listing, as of dates and hashes.
+	if from.repeatable && len(r.found) > fewLines {
+		r.found = slices.DeleteFunc(r.found, func(f *fact) bool { return f.form != fields })
 	}
-	from.age, from.size = x.messages, len(r.found)
+	if from.size = len(r.found); from.size == 0 {
+		return
+	}
+	places := map[[3]string]bool{}
 	for _, f := range r.found {
-		if f.object == "" && strings.Contains(from.name, "("+f.value+")") {
-			continue // the call's name says it
-		}
-		earlier := x.facts[f.identity(false)]
-		x.read++
-		f.order, x.facts[f.identity(earlier != nil && earlier.source == from)] = x.read, f
-		if _, known := x.used[f.value]; !known {
-			x.used[f.value] = 0
-		}
+		places[f.place()] = true
 	}
+	x.facts = slices.DeleteFunc(x.facts, func(f *fact) bool { return f.call == from.call && places[f.place()] })
+	if x.facts = append(x.facts, r.found...); len(x.facts) > x.Capacity {
+		x.facts = only(x.facts, x.rank(x.facts)[:x.Capacity/2])
+	}
+}
+
+// only returns some of the facts, in the order of all.
+func only(all, some []*fact) []*fact {
+	kept := map[*fact]bool{}
+	for _, f := range some {
+		kept[f] = true
+	}
+	return slices.DeleteFunc(all, func(f *fact) bool { return !kept[f] })
 }
 
 // ends returns a text, or the two ends of a very long one. The cuts fall between words,
-// so that no part of a value passes for one, and copies let the rest be freed.
-func ends(text string) []string {
+// so that no part of a value passes for one.
+func ends(text string) string {
 	if len(text) <= longestText {
-		return []string{text}
+		return text
 	}
 	inWord := func(r rune) bool { return !unicode.IsSpace(r) && r != '"' && r != ',' }
-	return []string{
-		strings.TrimRightFunc(strings.Clone(text[:longestText/2]), inWord),
-		strings.TrimLeftFunc(strings.Clone(text[len(text)-longestText/2:]), inWord),
-	}
-}
-
-// noteUses marks the known values that the user or the agent has written.
-func (x *Index) noteUses(text string) {
-	for _, part := range ends(text) {
-		for _, token := range tokens(part) {
-			if _, known := x.used[token]; known && len(token) > 2 {
-				x.used[token] = x.messages
-			}
-		}
-	}
+	return strings.TrimRightFunc(text[:longestText/2], inWord) + "\n\n" + strings.TrimLeftFunc(text[len(text)-longestText/2:], inWord)
 }
 
 const (
-	// crowd is how many values a text can hold before each counts for less.
-	crowd = 30
-
-	// halfLife is how many messages it takes for a value to count half.
-	halfLife = 20
-
-	// useWeight is what a use by the user or the agent adds to a code.
-	useWeight = 10
-
-	// repeatWeight is left to a code that is in view, or that an earlier owner has too.
-	repeatWeight = 0.02
+	// crowd is how many facts a text can hold before each counts for less.
+	crowd = 10
+	// halfLife is how many messages it takes for a fact to count half.
+	halfLife = 200
+	// A fact with a code is worth so many without. Data says whose a code is better than the agent's words do.
+	codeWeight, retoldWeight = 4, 2
 )
 
-// worth weighs how likely a fact is to be wanted against the room that it takes.
-func (x *Index) worth(f *fact) float64 {
-	fresh := func(at int) float64 { return 1 / float64(x.messages-at+halfLife) }
-	interest := fresh(f.age) / math.Sqrt(math.Sqrt(1+float64(f.size)/crowd))
-	if used := x.used[f.value]; used > 0 && f.kind > name {
-		interest += useWeight * fresh(used)
-	} else if used = max(used, x.used[f.row]); used > 0 {
-		interest += fresh(used)
-	}
-	return interest * kindWeight[f.kind] / math.Sqrt(float64(8+max(len(f.field)/2+len(f.value), len(f.phrase))))
-}
-
-// rank sorts facts, the best first. It adds their codes to those that are known.
-func (x *Index) rank(facts []*fact, known map[string]bool) {
-	slices.SortFunc(facts, func(a, b *fact) int { return a.order - b.order })
-	type rated struct {
-		*fact
-		worth float64
-	}
-	all := make([]rated, len(facts))
-	for i, f := range facts {
-		if all[i] = (rated{f, x.worth(f)}); f.kind > name && known[f.value] {
-			all[i].worth *= repeatWeight
+// rank returns facts, the best first, by how likely each is to be wanted against the room that it takes.
+func (x *Index) rank(facts []*fact) []*fact {
+	for _, f := range facts {
+		size := float64(8+len(f.row)+len(f.text)) * math.Sqrt(1+float64(f.size)/crowd)
+		if f.worth = float32(1 / float64(x.messages-f.age+halfLife) / math.Sqrt(size)); f.author == byAgent {
+			f.worth *= retoldWeight
+		} else if f.codes != nil {
+			f.worth *= codeWeight
 		}
-		known[f.value] = known[f.value] || f.phrase == ""
 	}
-	slices.SortFunc(all, func(a, b rated) int { return cmp.Or(cmp.Compare(b.worth, a.worth), a.order-b.order) })
-	for i, r := range all {
-		facts[i] = r.fact
-	}
-}
-
-// forget keeps the better half of the facts.
-func (x *Index) forget() {
-	facts, used := slices.Collect(maps.Values(x.facts)), map[string]int{}
-	x.rank(facts, map[string]bool{})
-	kept := min(len(facts), x.Capacity/2)
-	for _, f := range facts[kept:] {
-		f.order = 0
-	}
-	for _, f := range facts[:kept] {
-		used[f.value] = x.used[f.value]
-	}
-	maps.DeleteFunc(x.facts, func(_ identity, f *fact) bool { return f.order == 0 })
-	x.used = used
+	return slices.SortedStableFunc(slices.Values(facts), func(a, b *fact) int { return cmp.Compare(b.worth, a.worth) })
 }

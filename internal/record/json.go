@@ -2,88 +2,103 @@ package record
 
 import (
 	"cmp"
-	"strconv"
+	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/winnow/winnow/internal/provider/rawjson"
 )
 
-// longestField is the most bytes in a field of words that is taken whole, and
-// longestPath in the path to one.
-const longestField, longestPath = 40, 160
+// longestField is the most bytes in a field of words that is taken whole, and longestPath
+// in the path to one. Fields after longestFact go into another fact.
+const longestField, longestPath, longestFact = 40, 160, 200
 
-// walk visits the scalars under v, which is the given field of an owner.
-func (r *reader) walk(v rawjson.Value, at owner, field string) {
-	if len(at.object)+len(field) > longestPath {
-		return
-	}
-	inner := owner{source: at.source, object: join(at.path(), field)}
-	switch v.Kind() {
-	case rawjson.Object:
-		if at.row == "" {
-			at, field = inner, ""
-		}
-		for key, member := range v.Members() {
-			if isCode(key) && plain(key) == key && member.Kind() == rawjson.Object {
-				r.walk(member, r.enterRow(inner, key), "")
-			} else {
-				r.walk(member, at, join(field, plain(key)))
-			}
-		}
-	case rawjson.Array:
-		key, rows := rowKey(v, field), inner
-		rows.object = strings.TrimSpace(rows.object + " by " + plain(key))
-		for i, element := range v.Elements() {
-			switch {
-			case key != "":
-				r.walk(element, r.enterRow(rows, scalar(element.Get(key))), "")
-			case element.Kind() == rawjson.Object || element.Kind() == rawjson.Array:
-				r.item(element, inner.element(i))
-			case field == "" || element.Kind() == rawjson.String || isCode(element.Raw()) && !isAmount(element.Raw()):
-				r.field(element, at, field) // a part of a series of figures would mislead
-			}
-		}
-	default:
-		r.field(v, at, field)
-	}
-}
-
-// item visits an element of a list that has no IDs.
-func (r *reader) item(v rawjson.Value, at owner) {
-	before := len(r.found)
-	if r.walk(v, at, ""); len(r.found) > before && r.found[before].owner == at {
-		r.found[before].first = true
-	}
-}
-
-func join(path, key string) string {
-	if path == "" || key == "" {
-		return path + key
-	}
-	return path + "." + key
-}
-
-func (o owner) path() string {
-	if o.row == "" {
-		return o.object
-	}
-	list, _, _ := strings.Cut(" "+o.object, " by ")
-	return strings.TrimSpace(list) + "[" + o.row + "]"
-}
-
-func (o owner) element(i int) owner {
-	return owner{source: o.source, object: o.path() + "[" + strconv.Itoa(i) + "]"}
-}
-
-// enterRow returns the owner for one of the objects of a list.
-func (r *reader) enterRow(list owner, id string) owner {
-	list.row = id
-	r.found = append(r.found, &fact{owner: list, value: id, kind: key})
-	return list
+func isContainer(v rawjson.Value) bool {
+	return v.Kind() == rawjson.Object || v.Kind() == rawjson.Array
 }
 
 func scalar(v rawjson.Value) string { return cmp.Or(v.Str(), strings.Trim(v.Raw(), `"`)) }
+
+func join(path, key string) string { return strings.Trim(path+"."+key, ".") }
+
+// walk finds the facts in the object or the list at a path.
+func (r *reader) walk(v rawjson.Value, path string) {
+	if len(path) > longestPath {
+		return
+	}
+	if v.Kind() == rawjson.Object {
+		r.object(v, path, path, "")
+		return
+	}
+	key := rowKey(v, path[strings.LastIndexByte(path, '.')+1:])
+	for i, element := range v.Elements() {
+		switch value := scalar(element); {
+		case key != "":
+			id := scalar(element.Get(key))
+			r.object(element, path+"["+id+"]", strings.TrimSpace(path+" by "+plain(key)), id)
+		case isContainer(element):
+			r.walk(element, fmt.Sprintf("%s[%d]", path, i))
+		case len(value) > longestField && !isCode(value):
+			r.read(value, path)
+		case value == "":
+		case path == "" || element.Str() != "" || isCode(value) && !isAmount(value): // a part of a series of figures would mislead
+			f := &fact{source: r.source, object: path, row: plain(value)}
+			if isKey(path, value) {
+				f.codes = []string{value}
+			}
+			r.found = append(r.found, f)
+		}
+	}
+}
+
+// object makes two facts of an object: its codes with its name and its state, and the rest. It is
+// shown as a row of its list if it has an ID. A nested one that has none is a single fact, since a
+// part of it would say little.
+func (r *reader) object(v rawjson.Value, path, shownAs, row string) {
+	var names, rest *fact
+	start := func(codes ...string) *fact {
+		r.found = append(r.found, &fact{source: r.source, object: shownAs, row: row, codes: codes})
+		return r.found[len(r.found)-1]
+	}
+	if row != "" {
+		names = start(row)
+	}
+	add := func(f *fact, field, value string) *fact {
+		if f == nil || len(f.text) > longestFact {
+			f = start()
+		}
+		if f.text = strings.TrimPrefix(f.text+"; "+field+": "+plain(value), "; "); isKey(field, value) {
+			f.codes = append(f.codes, value)
+		}
+		return f
+	}
+	var visit func(v rawjson.Value, prefix string)
+	visit = func(v rawjson.Value, prefix string) {
+		for key, member := range v.Members() {
+			field, value := join(prefix, plain(key)), scalar(member)
+			switch {
+			case len(field) > longestPath || value == "" || value == row || !member.Present():
+			case member.Kind() == rawjson.Object && isCode(key) && plain(key) == key:
+				r.object(member, join(path, prefix)+"["+key+"]", join(path, prefix), key)
+			case member.Kind() == rawjson.Object && row != "":
+				visit(member, field)
+			case isContainer(member):
+				r.walk(member, join(path, field))
+			case path == "" && strings.Contains(r.name, "("+value+")"): // the call's name says it
+			case !isKey(field, value) && (len(value) > longestField && !isAddress(value) || strings.ContainsAny(value, "\r\n")):
+				r.read(value, join(path, field))
+			case isKey(field, value), nameLabel.MatchString(field), row == "" && path != "":
+				names = add(names, field, value)
+			default:
+				rest = add(rest, field, value)
+			}
+		}
+	}
+	visit(v, "")
+}
+
+var nameLabel = regexp.MustCompile(`(?i)(?:name|title|subject|status|state)$`)
 
 // rowKey returns the field whose codes tell the objects of a list apart, if one does.
 // It prefers one named for the list, as item_id is for items, and then any ID.
@@ -91,47 +106,26 @@ func rowKey(list rawjson.Value, name string) (best string) {
 	const mostTried = 8
 	tried, bestRank := 0, 0
 	for key, first := range list.Index(0).Members() {
-		if tried == mostTried || !isCode(scalar(first)) {
-			continue
-		}
-		tried++
-		seen, distinct, rank := map[string]bool{}, true, 0
-		for _, row := range list.Elements() {
-			id := scalar(row.Get(key))
-			distinct, seen[id] = distinct && !seen[id] && isCode(id) && !isAmount(id) && plain(id) == id, true
-		}
+		rank := 0
 		if idLabel.MatchString(key) {
-			rank += 2
+			rank = 2
 		} else if strings.ContainsFunc(first.Str(), unicode.IsLetter) && !strings.Contains(first.Str(), ":") {
-			rank++ // a date or a count names no row
+			rank = 1 // a date or a count names no row
 		}
 		if rank > 0 && name != "" && strings.HasPrefix(key, strings.TrimSuffix(name, "s")) {
 			rank += 2
 		}
-		if distinct && rank > bestRank {
+		if rank <= bestRank || tried == mostTried || !isCode(scalar(first)) {
+			continue
+		}
+		seen, distinct := map[string]bool{}, true
+		for _, row := range list.Elements() {
+			id := scalar(row.Get(key))
+			distinct, seen[id] = distinct && !seen[id] && isCode(id) && !isAmount(id) && plain(id) == id, true
+		}
+		if tried++; distinct {
 			best, bestRank = key, rank
 		}
 	}
 	return best
-}
-
-func (r *reader) field(v rawjson.Value, at owner, field string) {
-	f := &fact{owner: at, field: field, value: scalar(v), kind: detail}
-	switch {
-	case f.value == "" || f.value == at.row || v.Raw() == "null":
-		return
-	case idLabel.MatchString(field) && len(f.value) <= longestCode:
-		f.kind = key
-	case isAmount(f.value):
-		f.kind = amount
-	case isCode(f.value) || isCapitals(f.value):
-		f.kind = code
-	case isAddress(f.value):
-	case len(f.value) > longestField || strings.ContainsAny(f.value, "\r\n"):
-		r.read(f.value, owner{source: at.source, object: join(at.path(), field)})
-		return
-	case unicode.IsUpper([]rune(f.value)[0]) || strings.Contains(f.value, ":"):
-		f.kind = name
-	}
-	r.found = append(r.found, f)
 }

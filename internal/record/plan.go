@@ -35,17 +35,13 @@ const (
 
 var itemNumber = regexp.MustCompile(`(?:#|"id": ?"?)(\w+)`)
 
-func isPlanning(tool string, args rawjson.Value) bool {
-	words := nameWords(tool)
-	says := func(some string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return among(some, w) })
-	}
-	if list := itemList(args); list.Present() {
-		return says(" todo todos plan task tasks checklist ") || argument(args, " todos plan ").Present()
+func isPlanning(name []string, args rawjson.Value, changes bool) bool {
+	if itemList(args).Present() {
+		return among(" todo todos plan task tasks checklist ", name...) || argument(args, " todos plan ").Present()
 	}
 	// Some agents keep a list one call at a time, and others as a Markdown checklist.
-	return says(" task todo ") && (says(" create add ") && args.Has("subject") || says(" update ") && argument(args, idKeys).Present()) ||
-		says(" todo todos ") && namesAChange(tool)
+	return among(" task todo ", name...) && (among(" create add ", name...) && args.Has("subject") || among(" update ", name...) && argument(args, idKeys).Present()) ||
+		among(" todo todos ", name...) && changes
 }
 
 // itemList returns the argument that is a list of things with a status.
@@ -73,47 +69,51 @@ func (p *plan) readItem(v rawjson.Value) item {
 
 // update takes in a call and its result.
 func (p *plan) update(c *call, result string) {
-	earlier := p.answer
+	args, earlier := rawjson.Of(c.planned), p.answer
 	p.answer = bothEnds(gist.Unwrap(result), answerStart, answerEnd)
-	one, list := p.readItem(c.args), itemList(c.args)
-	switch at := slices.IndexFunc(p.items, func(it item) bool { return it.id == one.id }); {
-	case c.args.Get("merge").Bool():
-		for _, v := range argument(c.args, " todos plan items tasks ").Elements() {
+	switch one, list := p.readItem(args), itemList(args); {
+	case args.Get("merge").Bool():
+		for _, v := range argument(args, " todos plan items tasks ").Elements() {
 			p.merge(p.readItem(v))
 		}
-		p.first = cmp.Or(p.first, c.message)
 	case list.Present():
 		p.items, p.first = nil, c.message
 		for _, v := range list.Elements() {
 			p.items = append(p.items, p.readItem(v))
 		}
-	case one.id != "" && at >= 0:
-		p.merge(item{one.id, c.args.Get("subject").Str(), one.status, p.answer})
-	case c.args.Has("subject") || one.text != "" && slices.ContainsFunc(nameWords(c.tool), func(w string) bool { return among(" add create ", w) }):
+	case p.find(one.id) >= 0:
+		p.merge(item{one.id, args.Get("subject").Str(), one.status, p.answer})
+	case args.Has("subject") || one.text != "" && among(" add create ", nameWords(c.tool)...):
 		if match := itemNumber.FindStringSubmatch(result); match != nil {
 			one.id = match[1]
 		}
-		p.items, p.first = append(p.items[max(0, len(p.items)-mostDeeds):], one), cmp.Or(p.first, c.message)
+		p.items = append(p.items[max(0, len(p.items)-mostDeeds):], one)
 	case one.id != "":
 		p.answer = earlier
 		return
 	default:
-		p.items, p.first = nil, c.message
-		if text := strings.TrimSpace(commandText(c.args)); text != "" {
-			p.items = []item{{text: text, status: "as written", answer: p.answer}}
+		text := c.planned
+		if args.Present() {
+			text = textOf(args)
+		}
+		if p.items, p.first = nil, c.message; strings.TrimSpace(text) != "" {
+			p.items = []item{{text: strings.TrimSpace(text), status: "as written", answer: p.answer}}
 		}
 	}
-	p.last = c.message
+	p.first, p.last = cmp.Or(p.first, c.message), c.message
+}
+
+func (p *plan) find(id string) int {
+	return slices.IndexFunc(p.items, func(it item) bool { return id != "" && it.id == id })
 }
 
 // merge changes what is given of an item, or adds it.
 func (p *plan) merge(given item) {
-	at := slices.IndexFunc(p.items, func(it item) bool { return it.id == given.id })
-	if at < 0 || given.id == "" {
+	if at := p.find(given.id); at < 0 {
 		p.items = append(p.items, given)
-		return
+	} else {
+		p.items[at] = item{given.id, cmp.Or(given.text, p.items[at].text), cmp.Or(given.status, p.items[at].status), given.answer}
 	}
-	p.items[at] = item{given.id, cmp.Or(given.text, p.items[at].text), cmp.Or(given.status, p.items[at].status), given.answer}
 }
 
 // lines gives every open item word for word, and then what is done.

@@ -1,7 +1,9 @@
 package record
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -16,11 +18,11 @@ type reader struct {
 }
 
 // read takes in JSON, running text, or lines of each.
-func (r *reader) read(text string, at owner) {
-	if root, _ := rawjson.Parse(text); root.Kind() == rawjson.Object || root.Kind() == rawjson.Array {
-		r.walk(root, at, "")
+func (r *reader) read(text, path string) {
+	if root := rawjson.Of(text); isContainer(root) {
+		r.walk(root, path)
 	} else {
-		r.prose(text, at)
+		r.prose(text, path)
 	}
 }
 
@@ -31,20 +33,20 @@ var sourceLine = regexp.MustCompile(`^\s*(?:\d+(?:→|\t\s|[:-]\s)|\S+\.[a-z]+[:
 const longestLine = 160
 
 // prose quotes the lines that hold a code, each under its heading.
-func (r *reader) prose(text string, at owner) {
+func (r *reader) prose(text, path string) {
 	var first string // of the lines that belong together
-	number := 0
+	number := -1
 	for line := range strings.Lines(text) {
 		number++
 		if start := strings.IndexAny(line, "{["); start >= 0 && start < longestField && len(line) < len(text)+start {
-			if root, _ := rawjson.Parse(line[start:]); root.Kind() == rawjson.Object || root.Index(0).Kind() == rawjson.Object {
-				r.item(root, at.element(number-1))
+			if root := rawjson.Of(line[start:]); root.Kind() == rawjson.Object || root.Index(0).Kind() == rawjson.Object {
+				r.walk(root, fmt.Sprintf("%s[%d]", path, number))
 				continue
 			}
 		}
-		under := at
-		if r.author == Tool && heads(first, line) {
-			under.object = join(at.object, "under "+quoted(excerpt(first, longestLine)))
+		under := path
+		if r.author == byTool && heads(first, line) {
+			under = join(path, "under "+quoted(excerpt(first, longestLine)))
 		} else {
 			first = clip.Head(line, 4*longestLine)
 		}
@@ -57,46 +59,49 @@ func (r *reader) prose(text string, at owner) {
 // heads reports whether line is a row of the table, or a part of the item, that
 // starts with first.
 func heads(first, line string) bool {
-	for _, separator := range []string{"|", "\t", ",", ";", "  "} {
-		columns := func(s string) (n int) {
-			for cell := range strings.SplitSeq(strings.TrimSpace(s), separator) {
-				if cell != "" {
-					n++
-				}
-			}
-			return n
+	sameColumns := func(separator string) bool {
+		cells := func(s string) int {
+			return len(slices.DeleteFunc(strings.Split(strings.TrimSpace(s), separator), func(cell string) bool { return cell == "" }))
 		}
-		if n := columns(first); n > 1 && !strings.ContainsAny(first, "0123456789.:") && (n == columns(line) || strings.Trim(line, "-+=| \n") == "" && len(line) > 2) {
-			return true
-		}
+		return cells(first) > 1 && (cells(first) == cells(line) || strings.Trim(line, "-+=| \n") == "" && len(line) > 2)
 	}
-	return strings.ContainsFunc(first, unicode.IsLetter) && span(line, unicode.IsSpace) > span(first, unicode.IsSpace)
+	return !strings.ContainsAny(first, "0123456789.:") && slices.ContainsFunc([]string{"|", "\t", ",", ";", "  "}, sameColumns) ||
+		strings.ContainsFunc(first, unicode.IsLetter) && span(line, unicode.IsSpace) > span(first, unicode.IsSpace)
 }
 
-func (r *reader) line(line string, at owner) {
+// line quotes a tool's short line whole, and of any other the words around each code.
+func (r *reader) line(line, under string) {
 	// In a program's output and the agent's words, capitals shout and addresses abound, so only codes count.
-	isData := !r.repeatable && r.author != Agent
+	isData := !r.repeatable && r.author != byAgent
 	shouts := strings.HasPrefix(line, "#") || strings.Contains(line, " ") && !strings.ContainsFunc(line, unicode.IsLower)
+	var last *fact
 	for start, token := range tokens(line) {
 		money := strings.HasSuffix(line[:start], "$") && unicode.IsDigit(rune(token[0]))
-		// Out of the agent's own table, an amount could be the price of anything.
-		if isCode(token) && (r.author != Agent || !isAmount(token)) || isData && (money || isCapitals(token) && !shouts) || isAddress(token) && (r.author == User || isData && strings.Contains(token, "://")) {
-			f := &fact{owner: at, value: token, kind: code, whole: r.author == Tool && len(line) <= longestLine}
-			if f.whole {
-				f.phrase = strings.Join(strings.Fields(strings.ReplaceAll(line, "\t", " | ")), " ")
-			} else {
-				f.phrase = phraseAround(line, start, start+len(token))
-			}
-			r.found = append(r.found, f)
+		// Out of the agent's own table, an amount could be the price of anything. After a colon, it is the seconds of a time.
+		strayAmount := isAmount(token) && (r.author == byAgent || endsInMinutes.MatchString(clip.Tail(line[:start], 4)))
+		if !(isCode(token) && !strayAmount || isData && (money || isCapitals(token) && !shouts) || isAddress(token) && (r.author == byUser || isData && strings.Contains(token, "://"))) {
+			continue
 		}
+		if last == nil || !strings.Contains(last.text, token) {
+			last = &fact{source: r.source, object: under, form: wholeLine}
+			if r.author == byTool && len(line) <= longestLine {
+				last.text = quoted(clip.OneLine(strings.ReplaceAll(line, "\t", " | ")))
+			} else {
+				last.text, last.form = quoted(phraseAround(line, start, start+len(token))), phrase
+			}
+			r.found = append(r.found, last)
+		}
+		last.codes = append(last.codes, token)
 	}
 }
+
+var endsInMinutes = regexp.MustCompile(`:\d\d:$`)
 
 // phraseAround returns the sentence that holds line[start:end], or the nearest words
 // of a long one. They say what the value is, and whose.
 func phraseAround(line string, start, end int) string {
 	const mostBefore, mostAfter = 60, 50
-	before, after := line[len(clip.Head(line, max(0, start-mostBefore))):start], clip.Head(line[end:], mostAfter)
+	before, after := clip.Tail(line[:start], mostBefore), clip.Head(line[end:], mostAfter)
 	if i := max(strings.LastIndex(before, ". "), strings.LastIndex(before, "? "), strings.LastIndex(before, "! ")); i >= 0 {
 		before = before[i+2:]
 	} else if len(before) < start {
@@ -107,7 +112,7 @@ func phraseAround(line string, start, end int) string {
 	} else if end+len(after) < len(line) {
 		after = after[:max(0, strings.LastIndexByte(after, ' '))] + "…"
 	}
-	return strings.Join(strings.Fields(before+line[start:end]+after), " ")
+	return clip.OneLine(before + line[start:end] + after)
 }
 
 func quoted(text string) string { return `"` + strings.ReplaceAll(text, `"`, "'") + `"` }

@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
@@ -17,27 +17,43 @@ func quarter(s string) int { return (len(s) + 3) / 4 }
 
 func always(int) bool { return true }
 
-// indexOf gives each text a message, numbered from 1.
-func indexOf(o Options, texts ...Text) *Index {
-	o.Capacity = 4000
-	x := NewIndex(o)
-	for i, t := range texts {
-		x.Add(Message{ID: i + 1, Speaker: "user", Texts: []Text{t}})
+// add numbers the messages on from those that x has.
+func add(x *Index, messages ...message.Message) {
+	messages = slices.Clone(messages)
+	for i := range messages {
+		messages[i].ID = message.ID(x.Len() + i + 1)
 	}
+	x.Add(slices.Values(messages))
+}
+
+func indexOf(o Options, messages ...message.Message) *Index {
+	o.Capacity = 1000
+	x := NewIndex(o)
+	add(x, messages...)
 	return x
 }
 
-func write(shown string, room int, texts ...Text) string {
-	return indexOf(Options{}, texts...).Write(View{shown, always, always, quarter}, room)
+func write(shown string, room int, messages ...message.Message) string {
+	return indexOf(Options{}, messages...).Write(View{shown, always, always, quarter}, room)
 }
 
-func asks(tool, arguments string) Text {
-	return Text{Author: Call, Body: arguments, CallID: "c", Tool: tool}
+func asks(tool, arguments string) message.Message {
+	return message.Message{Role: message.RoleAssistant, Parts: []message.Part{{Kind: message.PartToolCall, Text: arguments, CallID: "c", Name: tool}}}
 }
-func result(body string) Text { return Text{Author: Tool, Body: body, CallID: "c"} }
+
+func result(body string) message.Message {
+	return message.Message{Role: message.RoleTool, Parts: []message.Part{{Kind: message.PartToolResult, Text: body, CallID: "c"}}}
+}
+
+func user(text string) message.Message { return message.WithText(message.RoleUser, text) }
+
+func together(a, b message.Message) message.Message {
+	a.Parts = slices.Concat(a.Parts, b.Parts)
+	return a
+}
 
 func TestTheRecordOfSomeWork(t *testing.T) {
-	edit := func(path string) Text { return asks("edit", `{"path":"`+path+`","old":"a","new":"b"}`) }
+	edit := func(path string) message.Message { return asks("edit", `{"path":"`+path+`","old":"a","new":"b"}`) }
 	test := asks("shell", `{"command":["bash","-lc","cd /srv && go test ./billing"]}`)
 	assert.Equal(t, `Plan, as of msg:001, which the tool answered with "ok":
 - [pending] Fix the "half even" rounding
@@ -112,7 +128,7 @@ func TestAReportOnSourceCodeGivesItsFilesAndNoSamples(t *testing.T) {
 func TestProseGivesItsValuesInTheirOwnWords(t *testing.T) {
 	assert.Equal(t, markup.ValuesTitle+`
 - user (msg:001) said: "My wife's order is #A-55120", "See https://example.com/a?b=1"`,
-		write("", 1000, Text{Author: User, Body: "A Deep Dive. My wife's order is #A-55120. See https://example.com/a?b=1\nand sha256，吗"}))
+		write("", 1000, user("A Deep Dive. My wife's order is #A-55120. See https://example.com/a?b=1\nand sha256，吗")))
 }
 
 func TestDataOfAnyShapeKeepsItsOwners(t *testing.T) {
@@ -159,7 +175,7 @@ func TestTheRecordSaysWhenOlderStepsFollowIt(t *testing.T) {
 }
 
 func TestMoreRoomIsNotFilled(t *testing.T) {
-	var texts []Text
+	var texts []message.Message
 	for i := range 200 {
 		texts = append(texts, asks("read", fmt.Sprintf(`{"path":"src/f%d.go"}`, i)), result("func f() {}"),
 			asks("sh", fmt.Sprintf(`{"cmd":"make t%d"}`, i)), result(fmt.Sprintf("built 9f86d0%d", i)))
@@ -183,7 +199,7 @@ func TestCredentialsAreNeverCopied(t *testing.T) {
 }
 
 func TestACodeInViewIsLeftOutButNotForBeingPartOfALongerOne(t *testing.T) {
-	got := write("AB-12345 CD-6789", 1000, Text{Author: User, Body: "Take AB-1234\nLeave CD-6789"})
+	got := write("AB-12345 CD-6789", 1000, user("Take AB-1234\nLeave CD-6789"))
 	assert.True(t, strings.HasSuffix(got, `said: "Take AB-1234"`), got)
 }
 
@@ -192,7 +208,7 @@ func TestWhatTheAgentUsedOutranksADump(t *testing.T) {
 	for i := range 500 {
 		fmt.Fprintf(&dump, "job_%04d\n", i)
 	}
-	got := write("", 50, asks("list", "{}"), result(dump.String()), Text{Author: Agent, Body: "It is job_0250."})
+	got := write("", 50, asks("list", "{}"), result(dump.String()), message.WithText(message.RoleAssistant, "It is job_0250."))
 	assert.Contains(t, got, "job_0250")
 	assert.LessOrEqual(t, quarter(got), 50)
 }
@@ -200,31 +216,31 @@ func TestWhatTheAgentUsedOutranksADump(t *testing.T) {
 func TestTheIndexIsBounded(t *testing.T) {
 	x := indexOf(Options{})
 	for m := range 2000 {
-		x.Add(Message{ID: 2*m + 1, Texts: []Text{asks("run", fmt.Sprintf(`{"cmd":"job %d"}`, m))}})
-		x.Add(Message{ID: 2*m + 2, Texts: []Text{result(fmt.Sprintf("id_%d_11 id_%[1]d_12 id_%[1]d_13", m))}})
+		add(x, asks("get", fmt.Sprintf(`{"job":%d}`, m)), result(fmt.Sprintf("id_%d_11\nid_%[1]d_12\nid_%[1]d_13", m)))
 	}
 	assert.LessOrEqual(t, len(x.facts), x.Capacity)
 	assert.LessOrEqual(t, len(x.deeds), 2*mostDeeds)
-	assert.LessOrEqual(t, len(x.used), x.Capacity)
-	assert.Contains(t, x.used, "id_1999_13")
+	assert.Contains(t, x.Write(View{"", always, always, quarter}, 1000), "id_1999_13")
 }
 
 func TestCallsThatShareAnIDAreAnsweredInOrder(t *testing.T) {
-	x := indexOf(Options{}, asks("unanswered", "{}"))
-	x.Add(Message{ID: 2, Texts: []Text{asks("weather", `{"city":"Tokyo"}`), asks("weather", `{"city":"New York"}`)}})
-	x.Add(Message{ID: 3, Texts: []Text{result(`{"temp":22}`), result(`{"temp":14}`)}})
+	x := indexOf(Options{}, asks("unanswered", "{}"),
+		together(asks("weather", `{"city":"Tokyo"}`), asks("weather", `{"city":"New York"}`)), together(result(`{"temp":22}`), result(`{"temp":14}`)))
 	assert.Contains(t, x.Write(View{"", always, always, quarter}, 1000), "- weather(Tokyo) (msg:003): temp: 22\n- weather(New York) (msg:003): temp: 14")
 }
 
-func TestIDsOutrankOtherCodesAndCodesOutrankPrices(t *testing.T) {
-	var order []string
-	x := indexOf(Options{}, result(`{"price":129.95,"valid":"2031-04-05","partId":"740012398812"}`))
-	facts := slices.Collect(maps.Values(x.facts))
-	x.rank(facts, map[string]bool{})
-	for _, f := range facts {
-		order = append(order, f.value)
+func TestCodesAndNamesOutrankPrices(t *testing.T) {
+	got := write("", 42, asks("get", "{}"), result(`{"price":129.95,"tax":25.99,"name":"Lamp","valid":"2031-04-05","partId":"740012398812"}`))
+	assert.Equal(t, markup.ValuesTitle+"\n- get() (msg:002): name: Lamp; valid: 2031-04-05; partId: 740012398812", got)
+}
+
+func TestAnItemWithNoIDIsShownWholeOrNotAtAll(t *testing.T) {
+	x := indexOf(Options{}, asks("get", "{}"), result(`{"hourly":[{"time":"06:00","temp":4,"wind":3},{"time":"07:00","temp":5,"wind":2}]}`))
+	for room := range 60 {
+		got := x.Write(View{"", always, always, quarter}, room)
+		assert.Equal(t, strings.Count(got, "time"), strings.Count(got, "wind"), got)
 	}
-	assert.Equal(t, []string{"740012398812", "2031-04-05", "129.95"}, order)
+	assert.Contains(t, x.Write(View{"", always, always, quarter}, 60), "hourly[1]: {time: 07:00; temp: 5; wind: 2}")
 }
 
 // Whatever the texts hold, each line is a title, an item, or an item's indented rest.
@@ -232,7 +248,7 @@ func FuzzWrite(f *testing.F) {
 	f.Add("todo\nwrite", `{"a":[{"id":"AB1234","n":-1.5e3}],"k_99999":{"x":"line\nbreak"},"cmd":"cat a.go"}`, "see a/b.go-3-x, $40 and C:\\x")
 	f.Add("edit", `{"path":"a.go","edits":[{"old":"a","new":"b"}]}`, "*** Update File: a.go\n@@\n a\n-b\n+c\n")
 	f.Fuzz(func(t *testing.T, tool, arguments, body string) {
-		for line := range strings.Lines(write("", 500, asks(tool, arguments), result(body), result(arguments), Text{Author: User, Body: body})) {
+		for line := range strings.Lines(write("", 500, asks(tool, arguments), result(body), result(arguments), user(body))) {
 			require.Regexp(t, `^(- |    |Plan, |Changes asked|Calls whose|Last run|Read or|Look-ups|Some values)`, line)
 		}
 	})
@@ -250,7 +266,7 @@ func TestARefusalKeepsWhatTheUserSaid(t *testing.T) {
 }
 
 func TestOutcomesAreNotMistaken(t *testing.T) {
-	for want, texts := range map[string][]Text{
+	for want, texts := range map[string][]message.Message{
 		"oldest first:\n- write on testdata/invalid.json (msg:002)": {asks("write", `{"path":"testdata/invalid.json","content":"{"}`), result("Wrote testdata/invalid.json")},
 		"- #1 [pending] Fix invalid dates":                          {asks("TaskCreate", `{"subject":"Fix invalid dates"}`), result("Task #1 created: Fix invalid dates")},
 		`refund_order(W1) (msg:002): "{"status":"failed"`:           {asks("refund_order", `{"id":"W1"}`), result(`{"status":"failed","reason":"card declined"}`)},
@@ -293,4 +309,17 @@ func TestAPlanCallThatWasMadeAgainIsNoLongerAFailure(t *testing.T) {
 	plan := asks("update_plan", `{"plan":[{"step":"Ship","status":"pending"}]}`)
 	assert.Contains(t, write("", 1000, plan, result("Error: busy")), "busy")
 	assert.NotContains(t, write("", 1000, plan, result("Error: busy"), plan, result("ok")), "busy")
+}
+
+func TestAWideObjectIsShownInPart(t *testing.T) {
+	var fields []string
+	for i := range 500 {
+		fields = append(fields, fmt.Sprintf(`"slot%d":"BK-%05[1]d"`, i))
+	}
+	assert.Contains(t, write("", 200, asks("get", "{}"), result("{"+strings.Join(fields, ",")+"}")), ": BK-00")
+}
+
+func TestAnErrorDoesNotOutdateWhatTheSameCallGaveBefore(t *testing.T) {
+	get := asks("get", "{}")
+	assert.Contains(t, write("", 1000, get, result(`{"balance":10.5}`), get, result(`{"ok":false,"code":503}`)), "balance: 10.5")
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -9,22 +10,19 @@ import (
 )
 
 var (
-	scriptCall  = regexp.MustCompile(`\bawait tools\.(\w+)\(`)
+	scriptCall  = regexp.MustCompile(`(?s)\bawait tools\.(\w+)\((.*)`)
 	stringOrKey = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+\s*:`)
 )
 
 // calledBy returns the call that a script makes: some agents have one tool, which runs
 // JavaScript that calls the others. Anything but one call with a literal argument
 // is returned as it is.
-func calledBy(t Text) Text {
-	if isJSON(t.Body) || strings.Count(t.Body, "await tools.") != 1 {
-		return t
+func calledBy(tool, script string) (name, arguments string) {
+	if strings.Count(script, "await tools.") != 1 || json.Valid([]byte(script)) || !scriptCall.MatchString(script) {
+		return tool, script
 	}
-	at := scriptCall.FindStringSubmatchIndex(t.Body)
-	if at == nil {
-		return t
-	}
-	rest := stringOrKey.ReplaceAllStringFunc(t.Body[at[1]:], func(token string) string {
+	match := scriptCall.FindStringSubmatch(script)
+	rest := stringOrKey.ReplaceAllStringFunc(match[2], func(token string) string {
 		if token[0] == '"' {
 			return token
 		}
@@ -33,11 +31,7 @@ func calledBy(t Text) Text {
 	var literal json.RawMessage
 	decoder := json.NewDecoder(strings.NewReader(rest))
 	if decoder.Decode(&literal) != nil || !strings.HasPrefix(strings.TrimSpace(rest[decoder.InputOffset():]), ")") {
-		return t
+		return tool, script
 	}
-	t.Tool, t.Body = t.Body[at[2]:at[3]], string(literal)
-	if literal[0] == '"' {
-		t.Body = rawjson.Of(t.Body).Str()
-	}
-	return t
+	return match[1], cmp.Or(rawjson.Of(string(literal)).Str(), string(literal))
 }

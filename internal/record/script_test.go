@@ -23,13 +23,15 @@ func TestOtherScriptsAreNotGuessedAt(t *testing.T) {
 		`await tools.run({cmd: name});`,
 		`{"path":"a.js","content":"await tools.run(1)"}`,
 	} {
-		assert.Equal(t, asks("exec", script), calledBy(asks("exec", script)))
+		tool, arguments := calledBy("exec", script)
+		assert.Equal(t, []string{"exec", script}, []string{tool, arguments})
 	}
 }
 
 func FuzzCalledBy(f *testing.F) {
 	f.Add(`await tools.run({cmd: "ls \"a\""})`)
 	f.Fuzz(func(t *testing.T, script string) {
-		assert.Contains(t, "exec "+script, calledBy(asks("exec", script)).Tool)
+		tool, _ := calledBy("exec", script)
+		assert.Contains(t, "exec "+script, tool)
 	})
 }

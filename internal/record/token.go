@@ -96,3 +96,8 @@ func isAmount(value string) bool {
 
 // idLabel ends like order_id, orderId or "order ID".
 var idLabel = regexp.MustCompile(`(?:(?:^|[^a-z])id|Id|ID)s?$`)
+
+// isKey reports whether a field of data cannot be guessed, and may be wanted for a call. A time of day seldom is.
+func isKey(field, value string) bool {
+	return idLabel.MatchString(field) && len(value) <= longestCode || isCapitals(value) || isCode(value) && !isAmount(value) && !strings.Contains(value, ":")
+}

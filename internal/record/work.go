@@ -1,110 +1,82 @@
 package record
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/gist"
 	"github.com/winnow/winnow/internal/view/markup"
 )
 
-// work is what the agent's calls have come to.
-type work struct {
-	plan  plan
-	deeds map[string]*deed
-
-	// lastChange is the latest answer to a call that writes a file.
-	lastChange int
-}
-
-// deed is one file that was to be changed, or one call that may have been repeated.
+// deed is the latest attempt at a call, or at changing or reading one file. That it has not
+// failed by its form does not mean that it worked: tools refuse in any words.
 type deed struct {
-	purpose purpose
-	name    string
-
-	// file says that name is a file's, and search that it looked through files.
-	file, search bool
-
-	times int
-
-	// The latest attempt: who made it, how it went and what it said. That it has not
-	// failed by its form does not mean that it worked: tools refuse in any words.
-	tool   string
+	*call
+	name   string // its call's label, or the file
+	times  int
 	answer int
 	failed bool
-	said   string // its telling lines, once they have been wanted
 	output string
-	named  []string // the files in its output, likewise
-}
 
-var search = regexp.MustCompile("^`(?:cd \\S+ && )?(?:rg|grep|ag|diff|which) ")
+	// These are taken from the output once they are wanted.
+	said  string
+	named []string
+}
 
 // mostDeeds is more than a record has room for.
 const mostDeeds = 400
 
+var search = regexp.MustCompile("^`(?:cd \\S+ && )?(?:rg|grep|ag|diff|which) ")
+
 // note takes in the result of a call.
-func (w *work) note(c *call, result Text, message int) {
-	failed := result.Failed || gist.Failed(result.Body)
-	names := []string{c.label}
-	switch {
-	case c.purpose == plans && !failed:
-		w.plan.update(c, result.Body)
-		delete(w.deeds, c.label)
+func (x *Index) note(c *call, result message.Part, id int) {
+	// A search that finds nothing exits with 1.
+	failed := (result.Failed || gist.Failed(result.Text)) && (c.purpose != looks || !search.MatchString(c.label))
+	if c.purpose == plans && !failed {
+		x.plan.update(c, result.Text)
+		x.deeds = slices.DeleteFunc(x.deeds, func(d *deed) bool { return d.key == c.key })
 		return
-	case c.purpose == writes:
-		if names = c.files; !failed {
-			w.lastChange = message
-		}
-	case c.purpose == looks:
-		// A search that finds nothing exits with 1.
-		if failed = failed && !search.MatchString(c.label); !failed && c.files != nil {
-			names = c.files
-		}
+	}
+	if c.purpose == writes && !failed {
+		x.lastChange = id
+	}
+	if c.purpose == runs {
+		// What a command printed is stale once it has run again.
+		x.facts = slices.DeleteFunc(x.facts, func(f *fact) bool { return f.call == c.key })
+	}
+	names := c.files
+	if names == nil || failed && c.purpose != writes {
+		names = []string{c.label}
 	}
 	for _, name := range names {
-		// Labels are short, so calls that differ may share one.
-		key := name
-		if c.purpose == looks {
-			key = "\n" + name
-		}
-		if c.purpose == looks && len(c.files) == 1 {
-			key = "\n" + c.files[0]
-		}
-		if c.purpose == acts {
-			key = c.tool + c.args.Raw()
-		}
-		d := w.deeds[key]
-		if d == nil {
-			d = &deed{purpose: c.purpose, file: c.files != nil, search: c.search}
-			w.deeds[key] = d
-		}
-		d.name, d.tool, d.answer, d.failed, d.output = name, c.tool, message, failed, result.Body
-		d.said, d.named = "", nil
-		d.times++
-	}
-	if len(w.deeds) > 2*mostDeeds {
-		oldest := w.newest()[mostDeeds].answer
-		maps.DeleteFunc(w.deeds, func(_ string, d *deed) bool {
-			return d.answer <= oldest && (d.purpose != writes || len(w.deeds) > mostDeeds*3/2)
-		})
+		x.keep(&deed{call: c, name: name, times: 1, answer: id, failed: failed, output: result.Text})
 	}
 }
 
-// newest returns the deeds, the latest first.
-func (w *work) newest() []*deed {
-	return slices.SortedFunc(maps.Values(w.deeds), func(a, b *deed) int {
-		return cmp.Or(b.answer-a.answer, strings.Compare(b.name, a.name), strings.Compare(a.output, b.output), b.times-a.times)
-	})
+// keep puts a deed in place of the one that it repeats. If there are too many, an old one
+// goes that changed nothing, or else the oldest.
+func (x *Index) keep(d *deed) {
+	i := slices.IndexFunc(x.deeds, d.repeats)
+	if i >= 0 {
+		d.times += x.deeds[i].times
+	} else if len(x.deeds) == 2*mostDeeds {
+		i = max(0, slices.IndexFunc(x.deeds[:mostDeeds], func(old *deed) bool { return old.purpose <= runs }))
+	}
+	if i >= 0 {
+		x.deeds = slices.Delete(x.deeds, i, i+1)
+	}
+	x.deeds = append(x.deeds, d)
 }
 
-// A line of the record quotes tellingBytes of a result. An answer to a change gets fewer,
-// from its start and its end, as there may be many.
-const tellingBytes, answerStart, answerEnd = 200, 100, 40
+// repeats goes by a change's arguments too, since labels are short and calls that differ may share one.
+func (d *deed) repeats(old *deed) bool {
+	sameFile := len(d.files) == 1 && len(old.files) == 1 && d.files[0] == old.files[0]
+	return d.purpose == old.purpose && (sameFile || d.name == old.name && (d.purpose < acts || d.key == old.key))
+}
 
 func (d *deed) changes() bool { return d.purpose == writes || d.purpose == acts }
 
@@ -128,31 +100,28 @@ func (d *deed) line(lastChange int) string {
 	return fmt.Sprintf("- %s (%s)%s: %s", name, where, outcome, d.said)
 }
 
+// A line of the record quotes tellingBytes of a result. An answer to a change gets fewer,
+// from its start and its end, as there may be many.
+const tellingBytes, answerStart, answerEnd = 200, 100, 40
+
 func (d *deed) quote() string {
 	switch words := strings.TrimSpace(gist.Unwrap(d.output)); {
 	case d.failed && len(words) < 5*tellingBytes && strings.Count(words, "\n") < 2:
 		return bothEnds(words, tellingBytes/2, tellingBytes)
 	case d.purpose != runs && !d.failed:
 		// A long path would crowd out what is said of it.
-		return bothEnds(strings.ReplaceAll(words, d.name, shortPath(d.name)), answerStart, answerEnd)
+		return bothEnds(strings.ReplaceAll(words, d.name, longFolder.ReplaceAllString(d.name, "…$1")), answerStart, answerEnd)
 	}
 	return `"` + strings.Join(gist.Lines(d.output, tellingBytes), " | ") + `"`
 }
 
-// shortPath keeps a file's name and folder.
-func shortPath(file string) string {
-	if parts := strings.Split(file, "/"); len(parts) > 2 && !strings.HasPrefix(file, `"`) {
-		return "…/" + strings.Join(parts[len(parts)-2:], "/")
-	}
-	return file
-}
+var longFolder = regexp.MustCompile(`^[^"]+(/[^/]+/[^/]+)$`)
 
 // bothEnds quotes an answer on one line. A refusal may end with what the user wants instead.
 func bothEnds(answer string, start, end int) string {
-	words := strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimSpace(answer), "\n", " | ")), " ")
-	head := clip.Head(words, start)
-	if skipped := clip.Head(words, max(0, len(words)-end)); len(skipped) > len(head) {
-		words = head + "…" + words[len(skipped):]
+	words := clip.OneLine(strings.ReplaceAll(strings.TrimSpace(answer), "\n", " | "))
+	if len(words) > start+end {
+		words = clip.Head(words, start) + "…" + clip.Tail(words, end)
 	}
 	return `"` + words + `"`
 }

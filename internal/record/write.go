@@ -12,7 +12,6 @@ import (
 type View struct {
 	// Text is all that the view shows, and need not be said again.
 	Text string
-
 	// Hidden reports whether a message is out of the view, and Cut whether it is
 	// that or shortened.
 	Hidden, Cut func(message int) bool
@@ -20,33 +19,13 @@ type View struct {
 	Count func(text string) int
 }
 
-// limit is the most that a list may take: a share of the room, and so many tokens
-// however much room there is.
-type limit struct {
-	share  float64
-	tokens int
-}
-
-var (
-	doneLimit     = limit{0.05, 100}
-	failuresLimit = limit{0.2, 400}
-	missesLimit   = limit{0.05, 60} // a look that failed, as at a file that is not there
-	changesLimit  = limit{0.4, 600}
-	runsLimit     = limit{0.15, 200}
-	looksLimit    = limit{1, 650}
-)
-
-func (l limit) of(room int) int { return min(l.tokens, int(l.share*float64(room))) }
-
 // writer fills a record, in order of worth, until its room is used.
 type writer struct {
 	View
-	room  int
-	lines []string
-
-	// listed holds the values and the looks so far, so that nothing is named twice.
-	listed string
-
+	*Index
+	room int
+	// written holds the lists that are done, and listed the lines of the deeds, so that nothing is named twice.
+	written, listed string
 	// latest is the last hidden message that the lists cover.
 	latest int
 }
@@ -57,91 +36,95 @@ func (x *Index) PlanTokens(v View) int {
 	if len(open) == 0 || !v.Cut(x.plan.first) {
 		return 0
 	}
-	w := writer{View: v}
-	return w.cost(append(open, markup.PlanTitle(x.plan.last, x.plan.answer))...)
+	return v.cost(append(open, markup.PlanTitle(x.plan.last, x.plan.answer))...)
 }
 
 // Write returns a record of about room tokens at most.
 func (x *Index) Write(v View, room int) string {
-	w := &writer{View: v, room: room}
-	if open, done := x.plan.lines(); len(x.plan.items) > 0 && v.Cut(x.plan.first) {
-		items := slices.Concat(open, done)
-		title := markup.PlanTitle(x.plan.last, x.plan.answer)
-		lines, left := w.fitting(title, len(items), w.cost(open...)+doneLimit.of(room), func(i int) string { return items[i] })
-		if left > 0 && len(lines) > 0 {
-			lines = append(lines, fmt.Sprintf("- and %d more", left))
-		}
-		w.add(title, lines)
-	}
-	w.listAttachments(x.attachments, room)
-	deeds := x.newest()
+	w := &writer{View: v, Index: x, room: room}
+	// A list may take a share of the room, and so many tokens however much room there is.
+	most := func(share float64, tokens int) int { return min(tokens, int(share*float64(room))) }
 	line := func(d *deed) string { return d.line(x.lastChange) }
-	list := func(title string, most limit, wanted func(*deed) bool) {
-		w.list(title, slices.DeleteFunc(slices.Clone(deeds), func(d *deed) bool { return !wanted(d) }), most.of(room), line)
-	}
-	list(markup.FailuresTitle, failuresLimit, func(d *deed) bool { return d.failed && d.purpose > runs && v.Cut(d.answer) })
-	list(markup.ChangesTitle, changesLimit, func(d *deed) bool { return d.changes() && !d.failed && v.Hidden(d.answer) })
-	list(markup.RunsTitle, runsLimit, func(d *deed) bool { return d.purpose == runs && v.Hidden(d.answer) })
-	list(markup.MissesTitle, missesLimit, func(d *deed) bool { return d.failed && d.purpose == looks && v.Cut(d.answer) })
 
-	w.Text += "\n" + strings.Join(w.lines, "\n")
-	values := formatValues(x.chooseValues(w.View, w.room-w.cost(markup.ValuesTitle)))
-	w.add(markup.ValuesTitle, values)
-	w.listed, line = strings.Join(values, "\n"), w.lookLine
-	list(markup.LooksTitle, looksLimit, func(d *deed) bool {
-		return d.purpose == looks && !d.failed && v.Cut(d.answer)
-	})
+	w.listPlan(most(0.05, 100))
+	// An attachment that was cut has its own stub.
+	w.list(markup.AttachmentsTitle, most(0.2, 300), func(d *deed) string { return "- " + markup.Name(d.answer) + " " + d.name },
+		func(d *deed) bool { return d.purpose == attaches && v.Hidden(d.answer) })
+	w.list(markup.FailuresTitle, most(0.2, 400), line, func(d *deed) bool { return d.failed && d.purpose > runs && v.Cut(d.answer) })
+	w.list(markup.ChangesTitle, most(0.4, 600), line, func(d *deed) bool { return d.changes() && !d.failed && v.Hidden(d.answer) })
+	w.list(markup.RunsTitle, most(0.15, 200), line, func(d *deed) bool { return d.purpose == runs && v.Hidden(d.answer) })
+	w.list(markup.MissesTitle, most(0.05, 60), line, func(d *deed) bool { return d.purpose == looks && d.failed && v.Cut(d.answer) })
+	w.add(markup.ValuesTitle, formatValues(w.chooseValues()))
+	w.list(markup.LooksTitle, most(1, 650), w.lookLine, func(d *deed) bool { return d.purpose == looks && !d.failed && v.Cut(d.answer) })
 
 	older := func(d *deed) bool { return d.answer < w.latest && !v.Hidden(d.answer) }
-	if note := markup.OlderStepsNote; slices.ContainsFunc(deeds, older) && w.cost(note) <= w.room {
-		w.lines = append(w.lines, note)
+	if slices.ContainsFunc(x.deeds, older) && v.cost(markup.OlderStepsNote) <= w.room {
+		w.written += markup.OlderStepsNote
 	}
-	return x.withoutKnownSecrets(strings.Join(w.lines, "\n"))
+	return x.withoutKnownSecrets(strings.TrimSuffix(w.written, "\n"))
 }
 
-func (w *writer) cost(lines ...string) (tokens int) {
+func (v View) cost(lines ...string) (tokens int) {
 	for _, line := range lines {
-		tokens += w.Count(line + "\n")
+		tokens += v.Count(line + "\n")
 	}
 	return tokens
 }
 
-// list adds the newest deeds that fit, in the order that they happened.
-func (w *writer) list(title string, deeds []*deed, most int, line func(*deed) string) {
-	lines, left := w.fitting(title, len(deeds), most, func(i int) string { return line(deeds[i]) })
-	if len(lines) == 0 {
-		return
-	}
-	if left > 0 {
-		lines = append(lines, "- earlier ones are not listed")
-	}
-	slices.Reverse(lines)
-	w.add(title, lines)
-	if i := slices.IndexFunc(deeds, func(d *deed) bool { return w.Hidden(d.answer) }); i >= 0 {
-		w.latest = max(w.latest, deeds[i].answer)
-	}
+// says reports whether the view or the record has the text already.
+func (w *writer) says(text string) bool {
+	return strings.Contains(w.listed, text) || strings.Contains(w.written, text) || strings.Contains(w.Text, text)
 }
 
-// fitting returns the first of n lines that fit in most tokens, and one whatever it
-// takes if the record has room. It passes over those that are empty.
-func (w *writer) fitting(title string, n, most int, line func(int) string) (lines []string, left int) {
-	used, room := 0, w.room-w.cost(title)
-	for i := range n {
-		next := line(i)
+// listPlan adds every open item that the record has room for, and forDone tokens of the others.
+func (w *writer) listPlan(forDone int) {
+	if len(w.plan.items) == 0 || !w.Cut(w.plan.first) {
+		return
+	}
+	open, done := w.plan.lines()
+	title, lines := markup.PlanTitle(w.plan.last, w.plan.answer), slices.Concat(open, done)
+	room := min(w.room-w.cost(title), max(w.cost(open...)+forDone, w.cost(lines[0])))
+	for i, line := range lines {
+		if room -= w.cost(line); room < 0 && i == 0 {
+			return
+		} else if room < 0 {
+			lines = append(lines[:i], fmt.Sprintf("- and %d more", len(lines)-i))
+			break
+		}
+	}
+	w.add(title, lines)
+}
+
+// list adds the newest of the wanted deeds that fit in most tokens, and one whatever it takes
+// if the record has room. It passes over those whose line is empty.
+func (w *writer) list(title string, most int, line func(*deed) string, wanted func(*deed) bool) {
+	var lines []string
+	used := 0
+	for _, d := range slices.Backward(w.deeds) {
+		if !wanted(d) {
+			continue
+		}
+		next := line(d)
 		if next == "" {
 			continue
 		}
-		if used += w.cost(next); used > room || used > most && len(lines) > 0 {
-			return lines, n - i
+		if used += w.cost(next); used > w.room-w.cost(title) || used > most && lines != nil {
+			if lines != nil {
+				lines = append(lines, "- earlier ones are not listed")
+			}
+			break
 		}
-		lines = append(lines, next)
+		if lines, w.listed = append(lines, next), w.listed+next; w.Hidden(d.answer) {
+			w.latest = max(w.latest, d.answer)
+		}
 	}
-	return lines, 0
+	slices.Reverse(lines)
+	w.add(title, lines)
 }
 
 func (w *writer) add(title string, lines []string) {
-	if len(lines) == 0 {
-		return
+	if len(lines) > 0 {
+		w.written += title + "\n" + strings.Join(lines, "\n") + "\n"
+		w.room -= w.cost(title) + w.cost(lines...)
 	}
-	w.lines, w.room = append(append(w.lines, title), lines...), w.room-w.cost(title)-w.cost(lines...)
 }

@@ -39,7 +39,7 @@ func (p *Renderer) Facts() *record.Index { return p.FactIndex(p.RecordOptions())
 func (p *Renderer) RecordOptions() record.Options {
 	return record.Options{
 		// That is more than the view and the record can hold together.
-		Capacity: min(max(p.Budget.Stated/3, 600), 40_000),
+		Capacity: min(max(p.Budget.Stated/16, 400), 10_000),
 		Writes:   p.Cfg.ToolRoles.Writes, Plans: p.Cfg.ToolRoles.Plans, Redact: p.Cfg.Redact,
 	}
 }

@@ -50,3 +50,14 @@ func Tail(s string, n int) string {
 	}
 	return s
 }
+
+// Start is Head, with an ellipsis if anything was cut.
+func Start(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	return Head(s, max(0, n)) + "…"
+}
+
+// OneLine returns the words of s with single spaces between them.
+func OneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
