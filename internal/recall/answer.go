@@ -46,15 +46,19 @@ func Answer(p *render.Renderer, trigger int, call Call, retrieved []message.ID) 
 	if e == nil {
 		return fmt.Sprintf("There is no message %q.", markup.Quote(clip.Text(call.name, 40, markup.Ellipsis)))
 	}
-	parts, size := a.sources(e), 0
+	parts, size := a.redacted(a.sources(e)), 0
 	for _, s := range parts {
 		size += p.Counter.Count(s.text)
 	}
 	// An offset counts the matching rows, if there are any, and else bytes.
-	if query == "" || call.offset == 0 && size <= a.allowance/2 || call.offset != 0 && a.searchRows(e, query).tables == nil {
+	tables, others := a.takeTables(parts, query)
+	switch {
+	case query == "", call.offset == 0 && size <= a.allowance/2, call.offset > 0 && len(tables) == 0:
 		return a.page(parts, call.offset)
+	case call.offset > 0:
+		others = nil // The first page had them.
 	}
-	return a.quoteMatches(parts, query, "", call.offset)
+	return a.quoteMatches(tables, others, query, "", call.offset)
 }
 
 // search leaves out what is in view, unless the answer may bring on an edit that hides it.
@@ -63,8 +67,9 @@ func (a answerer) search(query string, retrieved []int) string {
 	if a.Size().Total+a.allowance <= a.trigger {
 		shown = a.ShownText(&a.Layout)
 	}
-	found := a.matches(query, retrieved, shown == "")
-	answer := a.quoteMatches(found, query, shown, 0)
+	found := a.redacted(a.matches(query, retrieved, shown == ""))
+	tables, others := a.takeTables(found, query)
+	answer := a.quoteMatches(tables, others, query, shown, 0)
 	if i := slices.IndexFunc(found, func(s source) bool { return HidesMedia(s.in) && markup.Quotes(answer, int(s.in.Msg.ID)) }); i >= 0 {
 		answer += markup.AskForAttachment(int(found[i].in.Msg.ID))
 	}
@@ -76,8 +81,7 @@ func (a answerer) search(query string, retrieved []int) string {
 // calls and results, and only if the view is crowded.
 func (a answerer) matches(query string, retrieved []int, crowded bool) (found []source) {
 	hits, messages, seen := a.Words().Search(query), 0, map[*message.Part]bool{}
-	slices.SortFunc(hits, func(g, h search.Hit) int { return cmp.Or(cmp.Compare(h.Own, g.Own), h.Document-g.Document) })
-	hits = slices.DeleteFunc(hits, func(h search.Hit) bool { return h.Own == 0 })
+	slices.SortFunc(hits, func(g, h search.Hit) int { return cmp.Or(cmp.Compare(h.Own, g.Own), h.Document-g.Document) }) // Of equals, the first read comes first.
 	for _, hit := range search.Merge(hits, retrieved) {
 		if messages == mostHits {
 			break
@@ -108,30 +112,21 @@ func (a answerer) matches(query string, retrieved []int, crowded bool) (found []
 }
 
 // quoteMatches gives the best passages and rows, in the order in which they were written.
-func (a answerer) quoteMatches(matches []source, query, shown string, offset int) string {
-	searches, matches := a.takeRows(matches, query)
-	if offset != 0 {
-		matches = nil // The first page had them.
-	}
-	texts := make([]search.Source, len(matches))
-	for i, s := range matches {
-		texts[i] = search.Source{Text: a.recallable(s.text), Subject: s.subject, Weight: s.weight, Retrieved: s.retrieved}
+func (a answerer) quoteMatches(tables []table, others []source, query, shown string, offset int) string {
+	texts := make([]search.Source, len(others))
+	for i, s := range others {
+		texts[i] = search.Source{Text: s.text, Subject: s.subject, Weight: s.weight, Retrieved: s.retrieved}
 	}
 	return a.fitted(a.allowance, func(room int) string {
 		var quoted []source
-		for i, words := range a.Words().Passages(texts, query, shown, room/min(2, 1+len(searches)), a.Counter.Count) {
-			if s := matches[i]; words != "" {
+		for i, words := range a.Words().Passages(texts, query, shown, room/min(2, 1+len(tables)), a.Counter.Count) {
+			if s := others[i]; words != "" {
 				s.text = words
 				quoted, room = append(quoted, s), room-a.Counter.Count(words)
 			}
 		}
-		nextPages := ""
-		for i, found := range searches {
-			if i == 0 || room > smallestAnswer {
-				some, used, more := a.quoteRows(found, offset, max(smallestAnswer, room/min(2, len(searches)-i)))
-				quoted, room, nextPages = append(quoted, some...), room-used, nextPages+more
-			}
-		}
+		rows, nextPages := a.quoteRows(tables, query, offset, max(smallestAnswer, room))
+		quoted = append(quoted, rows...)
 		if quoted == nil {
 			return noMatch
 		}
@@ -161,15 +156,14 @@ func (a answerer) withResults(quoted []source) []source {
 // page returns as much of a message, from offset on, as an answer has room for.
 func (a answerer) page(parts []source, offset int) string {
 	length := 0
-	for i, s := range parts {
-		parts[i].text = a.recallable(s.text)
-		length += len(parts[i].text)
+	for _, s := range parts {
+		length += len(s.text)
 	}
 	return a.fitted(a.allowance*render.MostBytesPerToken, func(room int) string {
 		var quotes strings.Builder
 		end := 0
 		for _, s := range parts {
-			skipped := len(clip.Head(s.text, max(0, max(0, offset)-end)))
+			skipped := len(clip.Head(s.text, max(0, offset-end)))
 			words := clip.Head(s.text[skipped:], room)
 			if end, room = end+skipped+len(words), room-len(words); words != "" {
 				quotes.WriteString(a.quote(s, words))

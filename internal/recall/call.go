@@ -30,7 +30,7 @@ func Parse(arguments string) Call {
 	if err := json.Unmarshal([]byte(arguments), &given); err != nil {
 		return Call{mistake: "The arguments must be a JSON object with a query or an id: " + err.Error()}
 	}
-	call := Call{name: strings.Trim(string(given.ID), `"[] `), Query: strings.TrimSpace(given.Query), offset: given.Offset}
+	call := Call{name: strings.Trim(string(given.ID), `"[] `), Query: strings.TrimSpace(given.Query), offset: max(0, given.Offset)}
 	if call.name == "" || call.name == "null" {
 		call.name, call.Query = markup.CutName(call.Query)
 	}

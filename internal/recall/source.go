@@ -119,6 +119,13 @@ func (a answerer) quote(s source, words string) string {
 	return markup.QuoteMessage(int(s.in.Msg.ID), label, words)
 }
 
+func (a answerer) redacted(sources []source) []source {
+	for i, s := range sources {
+		sources[i].text = a.recallable(s.text)
+	}
+	return sources
+}
+
 // recallable is a text less what the caller redacts.
 func (p answerer) recallable(text string) string {
 	if p.Cfg.Redact != nil {

@@ -1,7 +1,10 @@
 package search
 
 import (
+	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/winnow/winnow/internal/view/clip"
 )
@@ -12,35 +15,37 @@ func Excerpt(text, query string, size int) string {
 	if len(text) <= size {
 		return text
 	}
-	type match struct{ term, at int }
-	var matches []match
-	wanted := queryTerms(query)
+	wanted, start, best := queryTerms(query), 0, 0
+	recent := map[string]int{} // where each term last stood, if that was near
 	terms(text, func(term string, at int) {
-		if i := slices.Index(wanted, term); i >= 0 {
-			matches = append(matches, match{i, at})
-		}
-	})
-	start, best := 0, 0
-	inWindow := map[int]int{}
-	for first, last := 0, 0; last < len(matches); last++ {
-		inWindow[matches[last].term]++
-		for ; matches[last].at-matches[first].at > size/2; first++ {
-			inWindow[matches[first].term]--
-			if inWindow[matches[first].term] == 0 {
-				delete(inWindow, matches[first].term)
+		if slices.Contains(wanted, term) {
+			recent[term] = at
+			if maps.DeleteFunc(recent, func(_ string, last int) bool { return at-last > size/2 }); len(recent) > best {
+				start, best = slices.Min(slices.Collect(maps.Values(recent))), len(recent)
 			}
 		}
-		if len(inWindow) > best {
-			start, best = matches[first].at, len(inWindow)
+	})
+	if start = len(clip.Head(text, max(0, min(start-size/4, len(text)-size)))); start > 0 {
+		return "…" + clip.Start(text[start:], size)
+	}
+	return clip.Start(text, size)
+}
+
+// A sentence ends at a stop with no letter after it, so that v1.2 is within one.
+var sentence = regexp.MustCompile(`(?:[^.!?\n。！？؟]|[.!?]+[^\s"').!?])*(?:[.!?]+|[\n。！？؟]|$)`)
+
+// Questions returns the sentences of text that ask something.
+func Questions(text string) string {
+	var asked strings.Builder
+	for line := range strings.Lines(text) {
+		if !strings.ContainsAny(line, "?？؟") {
+			continue
+		}
+		for _, s := range sentence.FindAllString(line, -1) {
+			if strings.TrimRight(s, "?？؟") != s {
+				asked.WriteString(s)
+			}
 		}
 	}
-	start = len(clip.Head(text, max(0, min(start-size/4, len(text)-size))))
-	excerpt := clip.Head(text[start:], size)
-	if start+len(excerpt) < len(text) {
-		excerpt += "…"
-	}
-	if start > 0 {
-		excerpt = "…" + excerpt
-	}
-	return excerpt
+	return asked.String()
 }

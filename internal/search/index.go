@@ -85,9 +85,20 @@ func (x *Index) Add(text string) {
 	x.lengths, x.total = append(x.lengths, length), x.total+int(length)
 }
 
-// Search returns the documents that match, and their neighbours, best first. A word
-// of the query also finds the words that start with it.
-func (x *Index) Search(query string) []Hit { return x.search(x.expand(query), x.Len()) }
+// Search returns the documents that match, best first. A word of the query also finds
+// the words that start with it.
+func (x *Index) Search(query string) []Hit {
+	own := x.score(x.expand(query))
+	return ranked(own, own)
+}
+
+func ranked(scores, own map[int]float64) (hits []Hit) {
+	for document, score := range scores {
+		hits = append(hits, Hit{document, score, own[document]})
+	}
+	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), b.Document-a.Document) })
+	return hits
+}
 
 // weigh returns the query's terms that the index holds, each with its rarity.
 func (x *Index) weigh(query string) map[string]float64 {
@@ -117,24 +128,28 @@ func (x *Index) expand(query string) map[string]float64 {
 	return weights
 }
 
-// Related is Search for a query taken from the last document. It leaves out that
-// document and those that match only faintly. Coverage is about the share of the
-// query, by rarity, that the best document holds.
+// Related is Search for a query taken from the last document. It adds the neighbours of a
+// match, and leaves out that document and those that match only faintly. Coverage is about
+// the share of the query, by rarity, that the best document holds.
 func (x *Index) Related(query string) (hits []Hit, coverage float64) {
-	weights := x.weigh(query)
-	hits = x.search(weights, x.Len()-1)
-	if len(hits) == 0 {
-		return nil, 0
-	}
-	whole := 0.0
-	for _, term := range slices.Sorted(maps.Keys(weights)) {
+	weights, whole := x.weigh(query), 0.0
+	for _, term := range queryTerms(query) {
 		whole += weights[term]
 	}
-	for _, h := range hits {
-		coverage = max(coverage, h.Own/whole)
+	own, scores := x.score(weights), map[int]float64{}
+	delete(own, x.Len()-1)
+	for _, matched := range slices.Sorted(maps.Keys(own)) {
+		coverage = max(coverage, own[matched]/whole)
+		// An answer often shares no word with the question that it follows, so a
+		// match lends to the two documents before it and the two after.
+		for i, share := range [...]float64{0.2, 0.3, 1, 0.5, 0.3} {
+			if document := matched - 2 + i; document >= 0 && document < x.Len()-1 {
+				scores[document] += share * own[matched]
+			}
+		}
 	}
-	best := hits[0].Score
-	return slices.DeleteFunc(hits, func(h Hit) bool { return h.Score < faint*best }), coverage
+	hits = ranked(scores, own)
+	return slices.DeleteFunc(hits, func(h Hit) bool { return h.Score < faint*hits[0].Score }), coverage
 }
 
 // mostTerms bounds the work for a query that is a whole pasted file.
@@ -154,37 +169,15 @@ func (x *Index) rarity(matches float64) float64 {
 	return math.Log(1 + (float64(x.Len())-matches+0.5)/(matches+0.5))
 }
 
-func (x *Index) search(weights map[string]float64, documents int) []Hit {
-	own := map[int]float64{}
-	average := float64(x.total) / float64(max(1, x.Len()))
+// score returns the BM25 score of each document that holds any of the terms.
+func (x *Index) score(weights map[string]float64) map[int]float64 {
+	scores, average := map[int]float64{}, float64(x.total)/float64(max(1, x.Len()))
 	// Sums of floats depend on their order.
 	for _, term := range slices.Sorted(maps.Keys(weights)) {
-		rarity := weights[term]
 		x.postings[term].each(func(document, occurrences int) {
-			if document < documents {
-				count, length := float64(occurrences), float64(x.lengths[document])/average
-				own[document] += rarity * count * (saturation + 1) / (count + saturation*(1-lengthBonus+lengthBonus*length))
-			}
+			count, length := float64(occurrences), float64(x.lengths[document])/average
+			scores[document] += weights[term] * count * (saturation + 1) / (count + saturation*(1-lengthBonus+lengthBonus*length))
 		})
 	}
-	// An answer often shares no word with the question that it follows, so a
-	// match lends to the two documents before it and the two after.
-	lend := []float64{0.2, 0.3, 1, 0.5, 0.3}
-	seen := map[int]bool{}
-	var hits []Hit
-	for matched := range own {
-		for document := max(0, matched-2); document <= min(documents-1, matched+2); document++ {
-			if seen[document] {
-				continue
-			}
-			seen[document] = true
-			hit := Hit{Document: document, Own: own[document]}
-			for i, weight := range lend {
-				hit.Score += weight * own[document+2-i]
-			}
-			hits = append(hits, hit)
-		}
-	}
-	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), b.Document-a.Document) })
-	return hits
+	return scores
 }

@@ -38,7 +38,7 @@ func TestSearchFindsWordsIdentifiersAndUnspacedScripts(t *testing.T) {
 }
 
 func TestAnAnswerRanksWithItsQuestion(t *testing.T) {
-	hits := indexOf("Morning.", "Hello.", "Nice day.", "Where did you park the van?", "Behind the bakery.", "Fine.", "Bye.").Search("van parked")
+	hits, _ := indexOf("Morning.", "Hello.", "Nice day.", "Where did you park the van?", "Behind the bakery.", "Fine.", "Bye.").Related("van parked")
 	assert.Equal(t, []int{3, 4}, []int{hits[0].Document, hits[1].Document})
 	assert.Zero(t, hits[1].Own)
 }

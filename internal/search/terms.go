@@ -9,6 +9,12 @@ import (
 // longestTerm keeps encoded blobs out of the index.
 const longestTerm = 64
 
+// Terms returns the terms that a text is searched by, in order.
+func Terms(text string) (found []string) {
+	terms(text, func(term string, _ int) { found = append(found, term) })
+	return found
+}
+
 // terms yields the search terms of text and where each starts: words stemmed,
 // identifiers whole and in their pieces, and scripts without spaces in pairs of
 // characters.

@@ -3,14 +3,11 @@
 package gist
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/winnow/winnow/internal/provider/rawjson"
 	"github.com/winnow/winnow/internal/view/clip"
-	"github.com/winnow/winnow/internal/view/markup"
 )
 
 const (
@@ -58,7 +55,7 @@ func Lines(output string, size int) []string {
 			break
 		}
 		if !slices.ContainsFunc(chosen, func(other line) bool { return other.text == l.text }) {
-			l.text = shorten(l.text, size)
+			l.text = clip.Start(l.text, size)
 			chosen, size = append(chosen, l), size-len(l.text)-1
 		}
 	}
@@ -81,10 +78,10 @@ func rank(output string) []line {
 			}
 			suspects++
 		}
-		text = shorten(strings.TrimSpace(text), longestLine)
+		text = clip.Start(strings.TrimSpace(text), longestLine)
 		// A numbered line is of a file that was read, whose errors are not events.
 		number := lineNumber.FindString(text)
-		l := line{strings.Join(strings.Fields(text[len(number):]), " "), at, plain}
+		l := line{clip.OneLine(text[len(number):]), at, plain}
 		switch {
 		case l.text == "":
 			continue
@@ -108,67 +105,4 @@ func rank(output string) []line {
 
 func mayBeFault(line string) bool {
 	return slices.ContainsFunc([]string{"FAIL", "rror", "panic", "fatal", "_test.", "E   "}, func(hint string) bool { return strings.Contains(line, hint) })
-}
-
-func shorten(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return clip.Head(text, max(0, size)) + markup.Ellipsis(0)
-}
-
-// envelope is the JSON in which many agents return what a program printed.
-type envelope struct {
-	Output, Stdout, Stderr, Content, Result, Error json.RawMessage
-
-	Status          json.RawMessage
-	Success, OK     *bool
-	IsError         bool `json:"isError"`
-	ExitCode        int  `json:"exit_code"`
-	ExitCodeOneWord int  `json:"exitCode"`
-	ReturnCode      int  `json:"returncode"`
-	Metadata        struct {
-		ExitCode int `json:"exit_code"`
-	}
-}
-
-func open(output string) (e envelope, isObject bool) {
-	if !strings.HasPrefix(strings.TrimSpace(output), "{") || !json.Valid([]byte(output)) {
-		return e, false
-	}
-	_ = json.Unmarshal([]byte(output), &e) // a field of another type is not of an envelope
-	return e, true
-}
-
-// Others write some lines about the run before it, of which one may be worth keeping.
-var (
-	reportHeader = regexp.MustCompile(`^(?:(?:[A-Z][\w ]+:|Process ) ?.*\n){1,6}Output:(?:\n|$)`)
-	envelopeKey  = regexp.MustCompile(`^(?i:output|stdout|stderr|content|result|error|metadata|success|ok|is_?error|interrupted|truncated|is_?image)$`)
-	reportStatus = regexp.MustCompile(`(?:^|\n)(?:Process running.*|(?:Process exited with code|Exit code:) -?[1-9].*)\n`)
-)
-
-// Unwrap returns what a program printed, if the output is an envelope around
-// that, and else the output.
-func Unwrap(output string) string {
-	if header := reportHeader.FindString(clip.Head(output, 4*longestLine)); header != "" {
-		return strings.TrimPrefix(reportStatus.FindString(header), "\n") + output[len(header):]
-	}
-	e, _ := open(output)
-	var printed strings.Builder
-	for _, field := range []json.RawMessage{e.Error, e.Output, e.Stdout, e.Stderr, e.Content, e.Result} {
-		var text string
-		if json.Unmarshal(field, &text) == nil && text != "" {
-			printed.WriteString(text + "\n")
-		}
-	}
-	if printed.Len() == 0 {
-		return output
-	}
-	// Data that merely has a field of such a name is no envelope.
-	for key, v := range rawjson.Of(output).Members() {
-		if v.Kind() != rawjson.Number && !envelopeKey.MatchString(key) {
-			return output
-		}
-	}
-	return printed.String()
 }

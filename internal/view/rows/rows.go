@@ -35,6 +35,14 @@ func Of(text string) Table {
 	return t
 }
 
+// Line returns a row on one line, after its path if there are several lists.
+func (t Table) Line(row int) string {
+	if t.Lists > 1 {
+		return t.Rows[row].Path + " " + t.Rows[row].Compact()
+	}
+	return t.Rows[row].Compact()
+}
+
 // take returns text without its rows.
 func (t *Table) take(text, path string) string {
 	if len(text) < shortestList {
