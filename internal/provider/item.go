@@ -36,10 +36,21 @@ func (t Item) Follows(before Item) bool {
 // IsNote reports whether the Conversation wrote the item, as it does a summary.
 func (t Item) IsNote() bool { return t.Message.ID == 0 && t.Message.Native == "" }
 
-func MoveBack(items []Item, from, to int) {
-	moved := items[from]
-	copy(items[to+1:], items[to:from])
-	items[to] = moved
+// MoveBack moves an element to an earlier place.
+func MoveBack[T any](list []T, from, to int) {
+	moved := list[from]
+	copy(list[to+1:], list[to:from])
+	list[to] = moved
+}
+
+// SortByCall gives results the order of a reply's calls, for the models that pair them by it.
+func SortByCall[T any](results []T, reply *contextmgr.Message, answers func(result T, call contextmgr.Part) bool) {
+	for _, p := range reply.Parts {
+		if at := slices.IndexFunc(results, func(result T) bool { return p.Kind == contextmgr.PartToolCall && answers(result, p) }); at >= 0 {
+			MoveBack(results, at, 0)
+			results = results[1:]
+		}
+	}
 }
 
 // Draft is JSON that is yet to be written: raw, or else item with its patch.

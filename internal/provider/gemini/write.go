@@ -55,32 +55,25 @@ func (d API) ComposeSystem(text string) string {
 
 func (API) Arrange(e *provider.Encoder) {
 	e.JoinUserItems(func(before, t *provider.Item) bool { return before.Results == t.Results }, e.AsBlocks)
-	orderResponses(e.Items)
+	orderResponses(e)
 }
 
 // orderResponses puts a result of ours in its place among the client's, since
 // responses are paired with calls by their order.
-func orderResponses(items []provider.Item) {
-	for i := 1; i < len(items); i++ {
-		t := &items[i]
+func orderResponses(e *provider.Encoder) {
+	for i := 1; i < len(e.Items); i++ {
+		t := &e.Items[i]
 		if !t.Results || t.Message.Native != "" {
 			continue
 		}
 		item := t.Parse()
 		parts := slices.Collect(rawjson.OneOrMany(item.Get("parts")))
-		var ordered []string
-		for _, call := range items[i-1].Message.Parts {
-			at := slices.IndexFunc(parts, func(part rawjson.Value) bool { return field(part, "functionResponse", "name").Str() == call.Name })
-			if call.Kind == contextmgr.PartToolCall && at >= 0 {
-				ordered, parts = append(ordered, parts[at].Raw()), slices.Delete(parts, at, at+1)
-			}
-		}
-		for _, part := range parts {
-			ordered = append(ordered, part.Raw())
-		}
+		provider.SortByCall(parts, e.Items[i-1].Message, func(part rawjson.Value, call contextmgr.Part) bool {
+			return field(part, "functionResponse", "name").Str() == call.Name
+		})
 		var patch rawjson.Patch
-		patch.Set(item, "parts", rawjson.NewArray(ordered))
-		t.Draft = provider.Draft{Raw: patch.Apply(item)}
+		patch.Set(item, "parts", e.AsBlocks(parts))
+		t.Draft = provider.Draft{Value: item, Patch: patch}
 	}
 }
 

@@ -156,6 +156,7 @@ func eachSetting(t *testing.T, test func(t *testing.T, s *server, c *chat)) {
 	for i, numCtx := range []int{0, 4096, 32_768} { // The last is more than the model has.
 		for j, bytesPerToken := range []int{1, 4, 6} {
 			t.Run(fmt.Sprint(numCtx, bytesPerToken), func(t *testing.T) {
+				t.Parallel()
 				s := &server{window: 4096, bytesPerToken: bytesPerToken}
 				test(t, s, newChat(t, s, numCtx, (i+j)%2 == 0))
 			})

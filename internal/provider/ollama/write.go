@@ -75,20 +75,12 @@ func orderResults(items []provider.Item) {
 		if items[i-1].Role() != contextmgr.RoleAssistant || !items[i].Results || items[i].Message.Native != "" {
 			continue
 		}
-		ours, at, clients := items[i].Message, i, i
-		for clients < len(items) && items[clients].Message == ours {
-			clients++
+		ours, end := items[i].Message, i
+		for end < len(items) && items[end].Results {
+			end++
 		}
-		for _, call := range items[i-1].Message.Parts {
-			if call.Kind != contextmgr.PartToolCall || at == clients {
-				continue
-			}
-			if slices.ContainsFunc(ours.Parts, func(p contextmgr.Part) bool { return p.CallID == call.CallID }) {
-				at++
-			} else if clients < len(items) && items[clients].Role() == contextmgr.RoleTool {
-				provider.MoveBack(items, clients, at)
-				at, clients = at+1, clients+1
-			}
-		}
+		provider.SortByCall(items[i:end], items[i-1].Message, func(t provider.Item, call contextmgr.Part) bool {
+			return (t.Message == ours) == slices.ContainsFunc(ours.Parts, func(p contextmgr.Part) bool { return p.CallID == call.CallID })
+		})
 	}
 }

@@ -89,12 +89,13 @@ func (r *translator) Translate(e provider.Event) {
 	case "response.created", "response.queued", "response.in_progress":
 		r.Open(r.cleanSnapshot(e))
 	case "response.output_item.added":
-		r.begin(e, item.Get("type").Str() == "message")
-		r.Answered = r.Answered || item.Get("type").Str() != "message" && item.Get("type").Str() != "reasoning"
+		added := item.Get("type").Str()
+		r.announce(e, added == "message")
+		r.Answered = r.Answered || added != "message" && added != "reasoning"
 	case "response.content_part.added":
 		r.Flush()
 		r.partMark = r.Begin(e)
-		r.begin(e, e.Data.Get("part", "type").Str() == "output_text")
+		r.announce(e, e.Data.Get("part", "type").Str() == "output_text")
 	case "response.output_text.delta":
 		r.addText(e)
 	case "response.output_text.annotation.added":
@@ -135,8 +136,8 @@ func (r *translator) cleanSnapshot(e provider.Event) provider.Event {
 	return e.Patched(&patch)
 }
 
-// begin starts an item or a part. One for text waits, since it may hold nothing but markup.
-func (r *translator) begin(e provider.Event, forText bool) {
+// announce sends on the start of an item or a part. One for text waits, since it may hold nothing but markup.
+func (r *translator) announce(e provider.Event, forText bool) {
 	if !forText {
 		r.Show(e)
 		return
