@@ -4,6 +4,7 @@ package store
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -31,22 +33,26 @@ func TestMain(m *testing.M) {
 	if os.Getenv(writerEnv) == "" {
 		os.Exit(m.Run())
 	}
-	if err := runWriter(os.Args[1], os.Args[2], os.Args[3]); err != nil {
+	if err := runWriter(os.Args[1], os.Args[2], os.Args[3], os.Args[4]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
+var padding = bytes.Repeat([]byte("x"), 3<<18)
+
 // written is the batch that a writer puts at seq. Most span many pages, so that
 // a kill can land inside one.
 func written(seq int64) contextmgr.Batch {
-	batch := numbered(seq, int(seq%4)<<18)
+	batch := numbered(seq, 0)
+	batch.Data = slices.Concat(batch.Data, padding[:seq%4<<18])
 	batch.Snapshot = seq%7 == 0
 	return batch
 }
 
-// runWriter appends up to a Seq, and prints each one that was acknowledged.
-func runWriter(dir, lastSeq, fileLimit string) error {
+// runWriter appends from one Seq to another, and prints each that was acknowledged.
+func runWriter(dir, firstSeq, lastSeq, fileLimit string) error {
+	first, _ := strconv.ParseInt(firstSeq, 10, 64)
 	last, _ := strconv.ParseInt(lastSeq, 10, 64)
 	if limit, _ := strconv.ParseUint(fileLimit, 10, 64); limit > 0 {
 		if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: limit, Max: limit}); err != nil {
@@ -57,7 +63,7 @@ func runWriter(dir, lastSeq, fileLimit string) error {
 	if err != nil {
 		return err
 	}
-	for seq := int64(1); seq <= last; {
+	for seq := first; seq <= last; {
 		switch err := s.Append(context.Background(), testKey, written(seq)); {
 		case err == nil:
 			fmt.Println(seq)
@@ -75,12 +81,12 @@ func runWriter(dir, lastSeq, fileLimit string) error {
 	return nil
 }
 
-func writer(t *testing.T, dir string, lastSeq, fileLimit int) *exec.Cmd {
+func writer(t *testing.T, dir string, firstSeq, lastSeq, fileLimit int) *exec.Cmd {
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
-	cmd := exec.CommandContext(t.Context(), self, dir, strconv.Itoa(lastSeq), strconv.Itoa(fileLimit))
-	cmd.Env = append(os.Environ(), writerEnv+"=1")
+	cmd := exec.CommandContext(t.Context(), self, dir, strconv.Itoa(firstSeq), strconv.Itoa(lastSeq), strconv.Itoa(fileLimit))
+	cmd.Env = append(os.Environ(), writerEnv+"=1", "GOGC=off") // Its life is too short to need a collection.
 	return cmd
 }
 
@@ -105,8 +111,9 @@ func TestAKilledWriterLosesNothingAcknowledged(t *testing.T) {
 	}
 	dir, random, torn := t.TempDir(), rand.New(rand.NewPCG(1, 2)), 0
 	path := filepath.Join(dir, keyID(testKey)+logSuffix)
+	var end int64
 	for range kills {
-		cmd := writer(t, dir, 1<<30, 0)
+		cmd := writer(t, dir, int(end)+1, 1<<30, 0)
 		cmd.Stderr = os.Stderr
 		pipe, err := cmd.StdoutPipe()
 		require.NoError(t, err)
@@ -125,12 +132,26 @@ func TestAKilledWriterLosesNothingAcknowledged(t *testing.T) {
 		acknowledged := strings.Fields(first + string(rest))
 		last, err := strconv.ParseInt(acknowledged[len(acknowledged)-1], 10, 64)
 		require.NoError(t, err)
-		require.Contains(t, []int64{last, last + 1}, requireWritten(t, dir))
-		if _, err := os.Stat(path + tempSuffix); err == nil || !strings.HasSuffix(string(readFile(t, path)), "\n") {
+		end = requireWritten(t, dir)
+		require.Contains(t, []int64{last, last + 1}, end)
+		require.ErrorIs(t, openFiles(t, dir).Append(t.Context(), testKey, numbered(end, 0)), contextmgr.ErrConflict)
+		if _, err := os.Stat(path + tempSuffix); err == nil || lastByte(t, path) != '\n' {
 			torn++
 		}
 	}
 	t.Logf("%d of %d kills left half a batch or an unfinished snapshot", torn, kills)
+}
+
+func lastByte(t *testing.T, path string) byte {
+	t.Helper()
+	file, err := os.Open(path)
+	require.NoError(t, err)
+	defer file.Close()
+	_, err = file.Seek(-1, io.SeekEnd)
+	require.NoError(t, err)
+	last, err := bufio.NewReader(file).ReadByte()
+	require.NoError(t, err)
+	return last
 }
 
 // awaitWrite returns as soon as a write is seen to begin.
@@ -154,7 +175,7 @@ func TestTwoProcessesNeverWinTheSameSeq(t *testing.T) {
 	var out [2]strings.Builder
 	var cmds []*exec.Cmd
 	for i := range out {
-		cmd := writer(t, dir, last, 0)
+		cmd := writer(t, dir, 1, last, 0)
 		cmd.Stdout, cmd.Stderr = &out[i], os.Stderr
 		require.NoError(t, cmd.Start())
 		cmds = append(cmds, cmd)
@@ -181,16 +202,16 @@ func TestAWriteThatRunsOutOfRoomChangesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			path := filepath.Join(dir, keyID(testKey)+logSuffix)
-			require.NoError(t, writer(t, dir, tc.before, 0).Run())
+			require.NoError(t, writer(t, dir, 1, tc.before, 0).Run())
 			before := readFile(t, path)
 
-			out, err := writer(t, dir, 10, tc.limit).CombinedOutput()
+			out, err := writer(t, dir, 1, 10, tc.limit).CombinedOutput()
 			require.Error(t, err)
 			assert.Contains(t, string(out), "file too large")
 			assert.True(t, assert.ObjectsAreEqual(before, readFile(t, path)))
 			assert.NoFileExists(t, path+tempSuffix)
 
-			require.NoError(t, writer(t, dir, 10, 0).Run())
+			require.NoError(t, writer(t, dir, 1, 10, 0).Run())
 			assert.EqualValues(t, 10, requireWritten(t, dir))
 		})
 	}
