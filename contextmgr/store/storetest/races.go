@@ -16,7 +16,18 @@ const (
 	rounds = 20
 )
 
-// race starts the racers together, half of them on each handle. It returns those that met no conflict.
+// errLost is how a racer says that its Append met a conflict. No other method may meet one.
+var errLost = errors.New("another writer won")
+
+func (c *checker) tryAppend(s contextmgr.Store, key string, b contextmgr.Batch) error {
+	err := s.Append(c.ctx, key, b)
+	if errors.Is(err, contextmgr.ErrConflict) {
+		return errLost
+	}
+	return err
+}
+
+// race starts the racers together, half of them on each handle. It returns those that did not lose.
 func (c *checker) race(run func(racer int, s contextmgr.Store) error) (winners []int) {
 	var errs [racers]error
 	start := make(chan struct{})
@@ -30,7 +41,7 @@ func (c *checker) race(run func(racer int, s contextmgr.Store) error) (winners [
 	close(start)
 	running.Wait()
 	for racer, err := range errs {
-		if !errors.Is(err, contextmgr.ErrConflict) {
+		if !errors.Is(err, errLost) {
 			c.fail(err)
 			winners = append(winners, racer)
 		}
@@ -46,7 +57,7 @@ func checkRacingWriters(c *checker) {
 			b.Snapshot = seq%4 == 0 && racer < racers/2
 			return b
 		}
-		winners := c.race(func(racer int, s contextmgr.Store) error { return s.Append(c.ctx, "contested", offer(racer)) })
+		winners := c.race(func(racer int, s contextmgr.Store) error { return c.tryAppend(s, "contested", offer(racer)) })
 		c.require(len(winners) == 1, "%d of %d writers were told that they wrote Seq %d, want 1", len(winners), racers, seq)
 		for _, winner := range winners {
 			c.wantAdded("contested", offer(winner))
@@ -72,9 +83,9 @@ func checkRacingErasure(c *checker) {
 			case racer == 0 && round%3 == 2:
 				err = s.Delete(c.ctx, "churned")
 			default:
-				err = s.Append(c.ctx, "churned", next)
+				err = c.tryAppend(s, "churned", next)
 			}
-			if err != nil && !errors.Is(err, contextmgr.ErrConflict) {
+			if err != nil && !errors.Is(err, errLost) {
 				return err
 			}
 		}
@@ -98,7 +109,7 @@ func checkRacingSetAside(c *checker, s contextmgr.AsideStore) {
 		c.append("damaged", batch(1, "bad"))
 		winners := c.race(func(_ int, writer contextmgr.Store) error {
 			err := s.SetAside(c.ctx, "damaged", func(log []contextmgr.Batch) bool { return len(log) > 0 && log[0].Origin == origin })
-			return cmp.Or(err, writer.Append(c.ctx, "damaged", reborn(1)))
+			return cmp.Or(err, c.tryAppend(writer, "damaged", reborn(1)))
 		})
 		c.require(len(winners) == 1, "the key started afresh %d times, want once", len(winners))
 		c.want("damaged", reborn(1))
@@ -119,7 +130,7 @@ func checkRacingExpiry(c *checker, s contextmgr.ExpiringStore) {
 		time.Sleep(tick)
 		winners := c.race(func(racer int, writer contextmgr.Store) error {
 			if racer == 0 {
-				return writer.Append(c.ctx, "expiring", batch(2, "two"))
+				return c.tryAppend(writer, "expiring", batch(2, "two"))
 			}
 			_, err := s.Expire(c.ctx, first.Add(tick/2), func(string) bool { return false })
 			return err

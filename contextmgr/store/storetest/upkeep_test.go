@@ -2,6 +2,7 @@ package storetest_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -51,4 +52,54 @@ func TestFaultsInTheOptionalMethodsAreFound(t *testing.T) {
 func TestAStoreNeedsNoOptionalMethod(t *testing.T) {
 	plain := struct{ contextmgr.Store }{&memstore.Store{}}
 	require.NoError(t, storetest.TestStore(t.Context(), func() (contextmgr.Store, error) { return plain, nil }))
+}
+
+// overcautious reports a conflict from a method that may have none, if it meets another call of it.
+type overcautious struct {
+	memstore.Store
+	method string
+	calls  atomic.Int32
+}
+
+func (s *overcautious) after(method string, err error) error {
+	if method != s.method {
+		return err
+	}
+	defer s.calls.Add(-1)
+	met := s.calls.Add(1) > 1
+	time.Sleep(time.Microsecond)
+	if met {
+		return contextmgr.ErrConflict
+	}
+	return err
+}
+
+func (s *overcautious) Load(ctx context.Context, key string, from int64) ([]contextmgr.Batch, error) {
+	log, err := s.Store.Load(ctx, key, from)
+	return log, s.after("Load", err)
+}
+
+func (s *overcautious) SetAside(ctx context.Context, key string, damaged func([]contextmgr.Batch) bool) error {
+	return s.after("SetAside", s.Store.SetAside(ctx, key, damaged))
+}
+
+func (s *overcautious) Expire(ctx context.Context, cutoff time.Time, inUse func(string) bool) ([]string, error) {
+	keys, err := s.Store.Expire(ctx, cutoff, inUse)
+	return keys, s.after("Expire", err)
+}
+
+func TestOnlyAppendMayReportAConflict(t *testing.T) {
+	for method, check := range map[string]string{
+		"Load": "racing snapshots and deletes", "SetAside": "racing to set aside", "Expire": "expiry racing a write",
+	} {
+		t.Run(method, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				time.Sleep(time.Millisecond) // A whole second would pass for a coarse clock.
+				s := &overcautious{method: method}
+				err := storetest.TestStore(t.Context(), func() (contextmgr.Store, error) { return s, nil })
+				require.ErrorIs(t, err, contextmgr.ErrConflict)
+				require.ErrorContains(t, err, check)
+			})
+		})
+	}
 }
