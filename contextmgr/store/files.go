@@ -193,8 +193,10 @@ func (s *Files) locked(ctx context.Context, id string, fn func(path string) erro
 	lock := flock.New(filepath.Join(s.dir, lockDir, fmt.Sprintf("%02d", n)), flock.SetPermissions(privateFile))
 	defer lock.Close()
 	_, err := lock.TryLockContext(ctx, time.Millisecond)
-	if errors.Is(err, fs.ErrNotExist) && makeDir(filepath.Dir(lock.Path())) == nil { // Someone has emptied the store's folder.
-		_, err = lock.TryLockContext(ctx, time.Millisecond)
+	if errors.Is(err, fs.ErrNotExist) { // Someone has emptied the store's folder.
+		if err = makeDir(filepath.Dir(lock.Path())); err == nil {
+			_, err = lock.TryLockContext(ctx, time.Millisecond)
+		}
 	}
 	if err == nil {
 		err = fn(path)

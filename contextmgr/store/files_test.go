@@ -162,3 +162,14 @@ func TestWaitingForALockEndsWithTheContext(t *testing.T) {
 	}))
 	requireLog(t, s, log)
 }
+
+func TestAFolderThatCannotBeMadeAgainSaysWhy(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "store")
+	s := openFiles(t, dir)
+	require.NoError(t, os.RemoveAll(dir))
+	if err := os.Symlink("unmounted", dir); err != nil {
+		t.Skip("skipped: ", err)
+	}
+	_, err := s.Load(t.Context(), testKey, 1)
+	require.ErrorIs(t, err, fs.ErrExist)
+}

@@ -114,13 +114,14 @@ func readHeader(file io.Reader) (h header, err error) {
 		}
 		text += line
 	}
-	var version int
 	var sum, name string
-	_, _ = fmt.Sscanf(text, "winnow-log %d\n%s %d %d\n%s %d %d %s", &version, &sum, &h.mark.offset, &h.mark.seq, &sum, &h.origin, &h.first.seq, &name)
+	_, _ = fmt.Sscanf(text, magic+"%s %d %d\n%s %d %d %s", &sum, &h.mark.offset, &h.mark.seq, &sum, &h.origin, &h.first.seq, &name)
 	h.key, _ = url.PathUnescape(name)
 	h.first.offset = int64(len(text))
-	switch {
-	case version > 1:
+	// A version must end its line, or a lost newline would pass for a newer format.
+	var version int
+	switch _, unread := fmt.Sscanf(text, "winnow-log %d\n", &version); {
+	case unread == nil && version > 1:
 		return h, fmt.Errorf("%w: the file has format version %d and this release reads up to 1: upgrade Winnow", contextmgr.ErrNewerFormat, version)
 	case strings.HasSuffix(text, "\r\n"):
 		return h, damage("its line endings were changed to CRLF")

@@ -78,6 +78,7 @@ func TestDamageIsReportedAndLeftAsItIs(t *testing.T) {
 		"a doubled line": {lines(func(l [][]byte) [][]byte { return slices.Insert(l, 4, l[4]) }), "batch 3"},
 		"swapped lines":  {lines(func(l [][]byte) [][]byte { l[4], l[5] = l[5], l[4]; return l }), "batch 2"},
 		"CRLF":           {func(c []byte) []byte { return bytes.ReplaceAll(c, []byte("\n"), []byte("\r\n")) }, "CRLF"},
+		"a lost newline": {func(c []byte) []byte { c[len(magic)-1] = '0'; return c }, "does not start with"},
 		"edited":         {func(c []byte) []byte { return bytes.Replace(c, []byte("batch 4"), []byte("botch 4"), 1) }, "batch 4"},
 	} {
 		t.Run(name, func(t *testing.T) {
