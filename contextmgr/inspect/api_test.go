@@ -94,9 +94,11 @@ func TestMediaIsDescribedAndNotSent(t *testing.T) {
 	conv, api := weather(t, &Inspector{})
 	_, err := conv.Add(contextmgr.Message{Role: contextmgr.RoleUser, Native: "pixels", Parts: []contextmgr.Part{
 		{Kind: contextmgr.PartMedia, Media: &contextmgr.Media{Type: "image/png", Width: 8, Height: 6, Ref: "pixels"}},
+		{Kind: contextmgr.PartMedia, Media: &contextmgr.Media{Type: "audio/ogg; codecs=opus"}},
 	}})
 	require.NoError(t, err)
 	assert.Contains(t, api.raw("view"), `{"kind":"media","text":"image/png, 8×6"}`)
+	assert.Contains(t, api.raw("view"), `"audio/ogg; codecs=opus"`)
 	assert.NotContains(t, api.raw("view"), "pixels")
 }
 

@@ -62,7 +62,11 @@ func erase(r request) (any, error) {
 	return nil, err
 }
 
-func undo(_ request, conv *contextmgr.Conversation, chosen struct{ Edit *int }) error {
+type chosenEdit struct {
+	Edit *int `json:"edit"`
+}
+
+func undo(_ request, conv *contextmgr.Conversation, chosen chosenEdit) error {
 	if chosen.Edit == nil {
 		return refuse(http.StatusBadRequest, "edit must be the number of an edit")
 	}

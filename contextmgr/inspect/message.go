@@ -65,7 +65,10 @@ func withoutFiller(text string) string {
 }
 
 func describeMedia(m contextmgr.Media) string {
-	facts := strings.Fields(m.Type)
+	var facts []string
+	if m.Type != "" {
+		facts = append(facts, m.Type)
+	}
 	if m.Width > 0 && m.Height > 0 {
 		facts = append(facts, fmt.Sprintf("%d×%d", m.Width, m.Height))
 	}

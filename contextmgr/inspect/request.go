@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,8 +88,11 @@ func reading(read func(request, *contextmgr.Conversation) (any, error)) endpoint
 func changing[Body any](change func(request, *contextmgr.Conversation, Body) error) endpoint {
 	return func(r request) (any, error) {
 		var body Body
+		if err := r.decode(&body); err != nil {
+			return nil, err
+		}
 		// Update alone would create a conversation for an unknown key.
-		if err := cmp.Or(r.decode(&body), r.source.Read(r.ctx, r.key, func(*contextmgr.Conversation) error { return nil })); err != nil {
+		if err := r.source.Read(r.ctx, r.key, func(*contextmgr.Conversation) error { return nil }); err != nil {
 			return nil, err
 		}
 		return nil, r.source.Update(r.ctx, r.key, func(conv *contextmgr.Conversation) error { return change(r, conv, body) })

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"context"
 	"encoding/json"
 	"io/fs"
 	"net/http"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/winnow/winnow/contextmgr"
 )
 
 func TestEveryChangeIsGuarded(t *testing.T) {
@@ -70,6 +73,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"POST approve", `{"ids":[4]} {}`, 400, "goes on"},
 		{"POST approve", `{"ids":[` + strings.Repeat("4,", maxBody), 413, "at most"},
 		{"POST approve", `{"ids":[2]}`, 409, "msg:002"},
+		{"POST undo", `{"edit":"last"}`, 400, "edit cannot take"},
 		{"POST restore", `{"ids":[99]}`, 404, "no message 99"},
 		{"POST settings", `{"budget":0}`, 400, "budget must be at least"},
 		{"POST settings", `{"thresholds":{"user":0}}`, 400, "above 0"},
@@ -80,6 +84,26 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		assert.Regexp(t, `^\{"error":".*`+tc.cause, response.Body.String())
 	}
 	assert.Equal(t, before, inner(conv).Revision())
+}
+
+// unreachable is a source that fails the test if it is read.
+type unreachable struct {
+	source
+	t *testing.T
+}
+
+func (s unreachable) Read(context.Context, string, func(*contextmgr.Conversation) error) error {
+	s.t.Error("the conversation was loaded")
+	return nil
+}
+
+func TestAMalformedChangeLoadsNothing(t *testing.T) {
+	api := client{t, (&Inspector{AllowChanges: true}).handler(&server{source: unreachable{t: t}})}
+	for name, route := range routes {
+		if route.post != nil {
+			assert.Equal(t, http.StatusBadRequest, api.call(http.MethodPost, "/api/"+name, "{").Code, name)
+		}
+	}
 }
 
 func TestThePageFindsItsAssetsUnderAnyPrefix(t *testing.T) {
