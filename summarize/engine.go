@@ -133,8 +133,12 @@ func (e *engine) ask(ctx context.Context, prompt string) (string, error) {
 	defer cancel()
 	response, err := e.Client.Complete(ctx, Request{System: e.Prompt, Prompt: prompt, MaxTokens: e.MaxTokens})
 	if err == nil {
-		response.InputTokens = cmp.Or(response.InputTokens, e.tok.Count(e.Prompt)+e.tok.Count(prompt))
-		response.OutputTokens = cmp.Or(response.OutputTokens, e.tok.Count(response.Text))
+		if response.InputTokens == 0 {
+			response.InputTokens = e.tok.Count(e.Prompt) + e.tok.Count(prompt)
+		}
+		if response.OutputTokens == 0 {
+			response.OutputTokens = e.tok.Count(response.Text)
+		}
 		// A client that reads a stream may return what it had when time ran out.
 		err = ctx.Err()
 	}

@@ -227,6 +227,16 @@ func TestUnreportedUsageIsCounted(t *testing.T) {
 	assert.Equal(t, contextmgr.Summary{Text: "See (msg:002).", Steps: 1, InputTokens: sent, OutputTokens: 14}, summary)
 }
 
+func TestReportedUsageIsNotCountedAgain(t *testing.T) {
+	client, span := &recorder{}, userSteps("a")
+	span.Tokenizer = contextmgr.TokenizerFunc(func(text string) int {
+		assert.Empty(t, client.requests, "counted %q after the call", text)
+		return len(text)
+	})
+	_, err := (&summarize.OldestHalf{Client: client}).Compress(t.Context(), span)
+	require.NoError(t, err)
+}
+
 func TestOverlongPartialSummaryStops(t *testing.T) {
 	client := &recorder{padding: strings.Repeat("x", 3000)}
 	_, err := (&summarize.OldestHalf{Client: client}).Compress(t.Context(), userSteps(strings.Repeat("word ", 2000)))
