@@ -137,9 +137,11 @@ func TestBuildIndexRefusesWhatItCannotCountExactly(t *testing.T) {
 		allBytes = append(allBytes, 1, byte(b))
 	}
 	for vocabulary, want := range map[string]string{
-		"\x01a":                            "byte 0x00 is not a token that ranks among the first",
-		string(allBytes) + "\x03abc":       `merging the bytes of token "abc" does not make it`,
-		string(allBytes) + "\x03abc\x02ab": `token "abc" ranks before a token that it is made from`,
+		"\x01a": "byte 0x00 is not a token that ranks among the first",
+		strings.Repeat("\x00", noToken) + "\x01a": "rank 262143 is over the limit of 262142",
+		strings.Repeat("\x00", offsetMask+1):      "the vocabulary has 16777216 bytes, over the limit of 16777215",
+		string(allBytes) + "\x03abc":              `merging the bytes of token "abc" does not make it`,
+		string(allBytes) + "\x03abc\x02ab":        `token "abc" ranks before a token that it is made from`,
 	} {
 		_, err := BuildIndex(vocabulary)
 		assert.EqualError(t, err, want)

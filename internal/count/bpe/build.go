@@ -10,8 +10,14 @@ import (
 // BuildIndex returns the tables that count with a vocabulary, which is in the
 // form that [Ranked] reads. It fails if counting with them would not be exact.
 func BuildIndex(vocabulary string) ([]byte, error) {
+	if len(vocabulary) > offsetMask {
+		return nil, fmt.Errorf("the vocabulary has %d bytes, over the limit of %d", len(vocabulary), offsetMask)
+	}
 	known := ranks{}
 	for rank, token := range Ranked(vocabulary) {
+		if rank >= noToken {
+			return nil, fmt.Errorf("rank %d is over the limit of %d", rank, noToken-1)
+		}
 		known[token] = uint32(rank)
 	}
 	byteRanks, bytePairRanks := make([]uint32, 1<<8), make([]uint32, 1<<16)
