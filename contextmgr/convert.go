@@ -1,6 +1,7 @@
 package contextmgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -23,7 +24,7 @@ func (cfg Config) forEngine() config.Config {
 		HoldSummaries: cfg.HoldSummaries, BackgroundSummaries: cfg.BackgroundSummaries, NoMasking: cfg.NoMasking, UnmaskedTools: cfg.UnmaskedTools, NoRecord: cfg.NoRecord,
 		ToolRoles: config.ToolRoles(cfg.ToolRoles), Redact: cfg.Redact, AutoRecall: cfg.AutoRecall, ClipRequest: cfg.ClipRequest, Pin: cfg.Pin,
 	}
-	own.Mistake = cfg.checkParts()
+	own.Mistake = cmp.Or(checkPart("Tokenizer", cfg.Tokenizer), checkPart("Pruner", cfg.Pruner), checkPart("Compressor", cfg.Compressor))
 	if cfg.Pruner != nil {
 		own.Pruner = enginePruner{cfg.Pruner}
 	}

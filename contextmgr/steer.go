@@ -9,10 +9,10 @@ import (
 
 // Pin keeps a message in the view, whole, from now on. If it is hidden or
 // shortened, it is restored.
-func (c *Conversation) Pin(id ID) error { return c.engine().Pin(id) }
+func (c *Conversation) Pin(id ID) error { return c.engine().SetPinned(id, true) }
 
 // Unpin lets a message be hidden again.
-func (c *Conversation) Unpin(id ID) error { return c.engine().Unpin(id) }
+func (c *Conversation) Unpin(id ID) error { return c.engine().SetPinned(id, false) }
 
 // Restore puts hidden or shortened messages back in the view, whole, each with
 // the rest of its step. The next view holds them, unless a new message takes their
@@ -53,10 +53,10 @@ func (c *Conversation) Pending() []Suggestion {
 
 // Approve accepts the pending suggestions for these messages. They take effect
 // at the next Fit.
-func (c *Conversation) Approve(messages ...ID) error { return c.engine().Approve(messages...) }
+func (c *Conversation) Approve(messages ...ID) error { return c.engine().Decide(messages, true) }
 
 // Reject discards the pending suggestions for these messages.
-func (c *Conversation) Reject(messages ...ID) error { return c.engine().Reject(messages...) }
+func (c *Conversation) Reject(messages ...ID) error { return c.engine().Decide(messages, false) }
 
 // Settings returns the settings in force.
 func (c *Conversation) Settings() Settings {

@@ -28,10 +28,7 @@ func (g Aligner) lacksOnlyReply(a Alignment) bool {
 }
 
 // beyond returns the entries that the history lacks.
-func (g Aligner) beyond(a Alignment) []*history.Entry {
-	kept, _ := history.Position(g.Entries, a.Last+1)
-	return g.Entries[kept:]
-}
+func (g Aligner) beyond(a Alignment) []*history.Entry { return history.After(g.Entries, a.Last) }
 
 // Alignment is how far a history follows the log. It only grows by appending, so
 // a copy keeps an earlier state.

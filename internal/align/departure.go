@@ -41,7 +41,7 @@ type Departure struct {
 
 // Departure describes where a history parts from the log.
 func (g Aligner) Departure(a Alignment, system, body []message.Message) Departure {
-	d := Departure{Shared: len(system) + a.Shared, Exact: len(system) + a.exact, Erased: g.LastErasure().Number > 0}
+	d := Departure{Shared: len(system) + a.Shared, Exact: len(system) + a.exact, Erased: g.Status.LastErasure().Number > 0}
 	d.OtherPrompt, d.Last, d.Beyond, d.OnlyReply = g.OtherPrompt, a.Last, len(g.beyond(a)), g.lacksOnlyReply(a)
 	lost := g.WithoutLatestReply(g.beyond(a))
 	if d.Loses = len(lost) > 0; !d.Loses {

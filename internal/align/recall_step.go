@@ -49,7 +49,7 @@ func (g Aligner) isCopy(m message.Message, e *history.Entry) bool {
 	if m.Role != message.RoleAssistant {
 		return false
 	}
-	joined := g.JoinedReply(e, e.Index)
+	joined := g.JoinedReply(e)
 	if refersTo(m, joined) {
 		return true
 	}

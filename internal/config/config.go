@@ -52,14 +52,17 @@ type ToolRoles struct {
 }
 
 type Thresholds struct {
-	User, Assistant, Tool float64
+	User      float64 `json:"user_threshold,omitempty"`
+	Assistant float64 `json:"assistant_threshold,omitempty"`
+	Tool      float64 `json:"tool_threshold,omitempty"`
 }
 
+// Settings are stored with a conversation, so their tags are part of its format.
 type Settings struct {
-	Budget         int
-	PausePruning   bool
-	ManualApproval bool
-	Thresholds     Thresholds
+	Budget         int  `json:"budget"`
+	PausePruning   bool `json:"pause_pruning,omitempty"`
+	ManualApproval bool `json:"manual_approval,omitempty"`
+	Thresholds
 }
 
 // The trigger leaves a little time for a summary before the budget forces a drop. The
@@ -91,7 +94,7 @@ func (s Settings) Validate() error {
 	if s.Budget <= 0 {
 		return fmt.Errorf("contextmgr: Budget must be positive, got %d", s.Budget)
 	}
-	for _, t := range []float64{s.Thresholds.User, s.Thresholds.Assistant, s.Thresholds.Tool} {
+	for _, t := range []float64{s.User, s.Assistant, s.Tool} {
 		if !(0 <= t && t <= maxThreshold) {
 			return fmt.Errorf("contextmgr: a threshold runs from 0 to 1, or a little over for never; got %v", t)
 		}

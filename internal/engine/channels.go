@@ -12,6 +12,7 @@ import (
 
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/history"
+	"github.com/winnow/winnow/internal/render"
 )
 
 // Channels is documented in package contextmgr.
@@ -122,6 +123,22 @@ func (s *Channels) Read(ctx context.Context, key string, look func(*Conversation
 	return look(conv)
 }
 
+// countAsBefore gives a conversation that has come from the Store, and has had no
+// request since, the tokenizer of its last one. Its sizes would change otherwise.
+func (s *Channels) countAsBefore(c *Conversation) {
+	noRequest := func(*history.Log) bool { return c.counter == c.ownCounter }
+	last := c.Transport()
+	if last.Model == "" || s.TokenizerOf == nil || !read(c, noRequest) {
+		return
+	}
+	counter := render.NewCounter(s.TokenizerOf(last, c.cfg.Tokenizer))
+	c.locked(func() {
+		if noRequest(&c.log) {
+			c.counter = counter
+		}
+	})
+}
+
 // InUse reports whether an Update of the key might have to wait.
 func (s *Channels) InUse(key string) bool {
 	s.live.mu.Lock()
@@ -180,7 +197,7 @@ func (s *Channels) Close(ctx context.Context) (err error) {
 		}
 	}
 	for ch, conv := range s.live.conversations() {
-		if s.store != nil && (storable{conv}).ahead() {
+		if s.store != nil && read(conv, (*history.Log).HasUnstored) {
 			err = errors.Join(err, s.Flush(ctx, ch.key))
 		}
 	}

@@ -19,8 +19,8 @@ func (s *Channels) Erase(ctx context.Context, key string, messages ...message.ID
 	}()
 	var source history.Outline
 	if err := s.Read(ctx, key, func(conv *Conversation) (err error) {
-		source = storable{conv}.outline()
-		messages, err = storable{conv}.currentIDs(messages)
+		source = read(conv, (*history.Log).Outline)
+		conv.locked(func() { messages, err = conv.log.CurrentIDs(messages) })
 		return err
 	}); err != nil || len(messages) == 0 {
 		return err
@@ -33,7 +33,7 @@ func (s *Channels) Erase(ctx context.Context, key string, messages ...message.ID
 		}
 		_, failure := s.EraseFound(ctx, branch, func(conv *Conversation) []message.ID {
 			// Conversations with no name share a trunk with all others of their account.
-			if o := (storable{conv}).outline(); strings.Contains(trunk, "/") || o.MayOpenLike(source) {
+			if o := read(conv, (*history.Log).Outline); strings.Contains(trunk, "/") || o.MayOpenLike(source) {
 				return o.CopiesOf(source, messages)
 			}
 			return nil
@@ -74,7 +74,7 @@ func (s *Channels) Erased(key string) bool {
 func (s *Channels) Continues(ctx context.Context, key, earlier string) (continues bool, err error) {
 	err = s.Read(ctx, earlier, func(old *Conversation) error {
 		return s.Read(ctx, key, func(conv *Conversation) error {
-			continues = storable{conv}.dialogue().Continues(storable{old}.dialogue())
+			continues = read(conv, (*history.Log).Dialogue).Continues(read(old, (*history.Log).Dialogue))
 			return nil
 		})
 	})
@@ -82,10 +82,7 @@ func (s *Channels) Continues(ctx context.Context, key, earlier string) (continue
 }
 
 func (s *Channels) Clear(ctx context.Context, key string) error {
-	return s.UpdateIfKnown(ctx, key, func(c *Conversation) error {
-		storable{c}.clear()
-		return nil
-	})
+	return s.UpdateIfKnown(ctx, key, (*Conversation).clear)
 }
 
 func (s *Channels) Delete(ctx context.Context, key string) error {

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/winnow/winnow/internal/history"
 )
 
 // channel is one key of [Channels].
@@ -80,7 +82,7 @@ func (l *liveSet) enter(key string) *channel {
 func (l *liveSet) leave(ch *channel) {
 	bytes := 0
 	if conv := ch.conv.Load(); conv != nil {
-		bytes = storable{conv}.bytes()
+		bytes = read(conv, func(l *history.Log) int { return l.Bytes })
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -141,7 +143,7 @@ func (l *liveSet) endSummary(conv *Conversation) {
 	if conv == nil {
 		return
 	}
-	if done := conv.abandonSummary(); done != nil {
+	if done := conv.CancelSummary(); done != nil {
 		l.ending.Store(done, nil)
 		go func() {
 			<-done

@@ -31,14 +31,17 @@ func (l *storedLog) add(batch Batch) {
 }
 
 // replay applies the batches that follow those known. Its error is [ErrDamaged]
-// or [ErrNewerFormat].
+// or [ErrNewerFormat], and leaves the conversation unfit for use.
 func (l *storedLog) replay(conv *Conversation, batches []Batch) error {
 	for i, batch := range batches {
 		var err error
 		if next := l.seq + 1; batch.Seq != next && (!batch.Snapshot || next > 1) {
 			err = fmt.Errorf("contextmgr: the Store left out batch %d", next)
 		} else {
-			err = storable{conv}.replay(batch.Data)
+			conv.locked(func() {
+				err = conv.log.Replay(batch.Data)
+				conv.log.StartJournal(false)
+			})
 		}
 		if err != nil {
 			return fmt.Errorf("%w: batch %d: %w", faultOf(batches[i:]...), batch.Seq, err)
@@ -48,11 +51,12 @@ func (l *storedLog) replay(conv *Conversation, batches []Batch) error {
 	return nil
 }
 
-// wasteful reports whether the log is mostly old system prompts, rewound replies
+// wasteful reports whether the stored log is mostly old system prompts, rewound replies
 // and statuses. Waiting for it to double keeps the cost of each turn constant on
 // average.
-func (l *storedLog) wasteful(needed int) bool {
-	const waste = 4
+func (l *storedLog) wasteful(log *history.Log) bool {
+	const waste, recordOverhead = 4, 150
+	needed := log.Bytes + recordOverhead*(len(log.Entries)+len(log.Edits)+len(log.Turns))
 	return l.bytes > max(smallLog, 2*l.base, waste*needed)
 }
 
@@ -99,7 +103,7 @@ func (s *Channels) changeAndStore(ctx context.Context, ch *channel, conv *Conver
 	defer func() {
 		err = ch.state.hold(context.WithoutCancel(ctx), func() error {
 			if ch.checkedOut = false; returned && !ch.onTrial {
-				return s.write(ctx, ch, storable{conv})
+				return s.write(ctx, ch, conv)
 			}
 			if !returned && s.store != nil {
 				s.discard(ch)
@@ -113,9 +117,21 @@ func (s *Channels) changeAndStore(ctx context.Context, ch *channel, conv *Conver
 	return changeErr, nil
 }
 
+// newConversation returns an empty one, which keeps a journal if there is a Store.
+func (s *Channels) newConversation(key string) (*Conversation, error) {
+	c, err := New(s.config(key))
+	if err != nil {
+		return nil, err
+	}
+	if c.channel = key; s.store != nil {
+		c.log.StartJournal(true)
+	}
+	return c, nil
+}
+
 // start gives the channel an empty conversation.
 func (s *Channels) start(ch *channel) error {
-	conv, err := newStorable(s.config(ch.key), ch.key, s.store != nil)
+	conv, err := s.newConversation(ch.key)
 	ch.conv.Store(conv)
 	return err
 }
@@ -143,7 +159,7 @@ func (s *Channels) catchUp(ctx context.Context, ch *channel) error {
 	switch {
 	case continues && len(batches) == 1, len(batches) == 0 && ch.isNew():
 		return nil
-	case continues && !(storable{conv}).ahead():
+	case continues && !read(conv, (*history.Log).HasUnstored):
 		batches = batches[1:]
 	case conv != nil && (len(batches) == 0 || !batches[0].Snapshot):
 		s.discard(ch)
@@ -164,13 +180,13 @@ func (s *Channels) catchUp(ctx context.Context, ch *channel) error {
 }
 
 func (s *Channels) noteErasures(key string, conv *Conversation) {
-	if (storable{conv}).hasErasures() {
+	if read(conv, func(l *history.Log) bool { return len(l.Erasures) > 0 }) {
 		s.erased.Store(key, true)
 	}
 }
 
 // write stores what has changed. If it cannot, memory forgets the changes too.
-func (s *Channels) write(caller context.Context, ch *channel, conv storable) error {
+func (s *Channels) write(caller context.Context, ch *channel, conv *Conversation) error {
 	if ch.written.Store(new(time.Now())); s.store == nil {
 		return nil
 	}
@@ -186,27 +202,34 @@ func (s *Channels) write(caller context.Context, ch *channel, conv storable) err
 			s.discard(ch)
 		}
 	}()
-	batch, err := conv.unsaved(ch.stored.seq > 0, ch.stored.wasteful)
-	if err == nil && batch.Data != nil {
-		err = s.append(ctx, ch, batch)
-	}
-	if err != nil {
-		return fmt.Errorf("contextmgr: storing %.80q: %w", ch.key, err)
-	}
-	if stored = true; batch.Snapshot && len(batch.Data) > smallLog {
-		// Every catchUp reads the last batch, so let that be a small one. It changes nothing.
-		if batch, err := conv.emptyBatch(); err == nil {
-			_ = s.append(ctx, ch, batch)
+	var batch Batch
+	var changes []history.Change
+	conv.locked(func() {
+		l := &conv.log
+		batch.Erases = l.Journal.Rewrite && (ch.stored.seq > 0 || len(l.Erasures) > 0)
+		changes, batch.Snapshot = l.TakeJournal(ch.stored.wasteful(l))
+	})
+	if changes != nil {
+		if err := s.append(ctx, ch, batch, changes); err != nil {
+			return fmt.Errorf("contextmgr: storing %.80q: %w", ch.key, err)
 		}
+	}
+	if stored = true; batch.Snapshot && ch.stored.base > smallLog {
+		// Every catchUp reads the last batch, so let that be a small one. It changes nothing.
+		_ = s.append(ctx, ch, Batch{}, []history.Change{read(conv, (*history.Log).StatusChange)})
 	}
 	return nil
 }
 
-func (s *Channels) append(ctx context.Context, ch *channel, batch Batch) error {
+// append stores changes as the next batch, with the marks of the one given.
+func (s *Channels) append(ctx context.Context, ch *channel, batch Batch, changes []history.Change) (err error) {
+	if batch.Data, err = history.Encode(changes); err != nil {
+		return err
+	}
 	if batch.Seq, batch.Origin = ch.stored.seq+1, ch.stored.origin; batch.Seq == 1 {
 		batch.Origin = rand.Int64()
 	}
-	err := storeFault(ctx, s.store.Append(ctx, ch.key, batch))
+	err = storeFault(ctx, s.store.Append(ctx, ch.key, batch))
 	if s.writesFail.Store(errors.Is(err, ErrUnavailable)); err == nil {
 		ch.stored.add(batch)
 	}

@@ -46,7 +46,7 @@ func (s *Channels) SetAside(ctx context.Context, key string) error {
 		var replayErr error
 		if err := store.SetAside(ctx, key, func(batches []Batch) bool {
 			var trial *Conversation
-			if trial, replayErr = newStorable(s.config(key), key, true); replayErr == nil {
+			if trial, replayErr = s.newConversation(key); replayErr == nil {
 				replayErr = new(storedLog).replay(trial, batches)
 			}
 			return errors.Is(replayErr, ErrDamaged)

@@ -4,6 +4,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -67,37 +68,27 @@ func (c *Conversation) Add(messages ...message.Message) (message.ID, error) {
 	if err := content.ValidateAll(messages); err != nil {
 		return 0, err
 	}
-	messages = c.admit(messages)
+	admitted := make([]message.Message, len(messages))
+	for i, m := range messages {
+		admitted[i] = c.admit(m)
+	}
 	c.mu.Lock()
 	defer c.unlock()
 	var id message.ID
 	scale := c.renderer().ScaleForNew()
-	for _, m := range messages {
+	for _, m := range admitted {
 		e := history.NewEntry(m, scale)
-		c.insertAfter(c.log.PlaceFor(m), func() { id = c.append(e) })
+		c.log.InsertAfter(c.log.PlaceFor(m), func() { id = c.append(e) })
 	}
 	return id, nil
 }
 
-func (c *Conversation) Calibrate(view render.Stamp, inputTokens int) {
-	c.mu.Lock()
-	defer c.unlock()
-	if view.Counted > 0 && inputTokens > 0 && view.Fingerprint == c.log.Status.Fingerprint {
-		c.log.Update(func(s *history.Status) { s.Calibration = s.Calibration.Observe(view.Counted, inputTokens) })
+// admit returns a copy that is fit for the log. It calls back, so no lock may be held.
+func (c *Conversation) admit(m message.Message) message.Message {
+	if !m.Pinned && c.cfg.Pin != nil {
+		m.Pinned = c.cfg.Pin(content.Clone(m))
 	}
-}
-
-// admit returns copies that are fit for the log. It calls back, so no lock may
-// be held.
-func (c *Conversation) admit(messages []message.Message) []message.Message {
-	admitted := make([]message.Message, len(messages))
-	for i, m := range messages {
-		admitted[i] = content.Detach(m)
-		if !m.Pinned && c.cfg.Pin != nil {
-			admitted[i].Pinned = c.cfg.Pin(content.Clone(m))
-		}
-	}
-	return admitted
+	return content.Detach(m)
 }
 
 // append gives an entry its ID and adds it, unless it answers an erased call.
@@ -108,8 +99,9 @@ func (c *Conversation) append(e *history.Entry) message.ID {
 		c.log.EraseOnArrival(m)
 		return m.ID
 	}
-	if c.markRecallStep(e); m.Role == message.RoleAssistant {
-		c.meterReply()
+	c.log.MarkRecallStep(e, func(reply message.Message) message.Message { return c.aligner().Strip(reply) })
+	if m.Role == message.RoleAssistant && c.log.Status.Meter.Open != nil {
+		c.updateMeter(func(m *cost.Meter) { m.Answered = true })
 	}
 	e.Size, e.AfterGap = c.counter.Entry(e), !content.AnswersCall(m) && !e.Blank && c.log.EndsInErasure()
 	if content.Instructs(m) && len(c.log.Entries) == 0 {
@@ -137,10 +129,21 @@ func (c *Conversation) emit(events ...config.Event) {
 
 // attempt runs change, and takes back its changes and events unless it says keep.
 func (c *Conversation) attempt(change func() (keep bool)) {
-	events, counter, prices := c.events, c.counter, c.prices
-	if !c.log.Attempt(change) {
+	events, counter, prices, kept := c.events, c.counter, c.prices, false
+	c.log.Begin()
+	defer func() { c.log.End(kept) }()
+	if kept = change(); !kept {
 		c.events, c.counter, c.prices = events, counter, prices
 	}
+}
+
+// try is attempt for long work, which is taken back if it fails or ctx ends first.
+func (c *Conversation) try(ctx context.Context, work func() error) (err error) {
+	c.attempt(func() bool {
+		err = c.log.UnlessCancelled(ctx, work)
+		return err == nil
+	})
+	return err
 }
 
 // locked runs f under the lock, which a panic in the caller's Tokenizer or
@@ -149,6 +152,13 @@ func (c *Conversation) locked(f func()) {
 	c.mu.Lock()
 	defer c.unlock()
 	f()
+}
+
+// read returns what f finds under the lock, which must share nothing that can change.
+func read[T any](c *Conversation, f func(*history.Log) T) T {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return f(&c.log)
 }
 
 // unlock releases the lock and then reports what happened under it.

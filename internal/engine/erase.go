@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/json"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,18 +26,31 @@ func (c *Conversation) Erase(messages ...message.ID) error {
 	if len(chosen) == 0 {
 		return nil
 	}
-	erased := slices.Sorted(maps.Keys(c.log.ErasedWith(chosen)))
+	erased := c.log.ErasedWith(chosen...)
 	c.job.outdate()
 	c.touch()
 	for _, e := range c.log.Entries {
 		if m := withoutStrippedText(e.Message(), c.cfg.Pruner); m.Native != e.Msg.Native {
-			c.log.Commit(history.Change{Renew: &m})
+			c.log.Renew(m)
 		}
 	}
-	c.log.Commit(history.Change{Erase: erased})
+	c.log.Erase(erased)
 	c.log.PrefixChanged()
 	c.log.NoteErasure()
 	c.emit(config.Event{Kind: config.EventErased, Messages: erased, Detail: "asked for"})
+	return nil
+}
+
+// clear erases all but the system prompt, the settings and the labels.
+func (c *Conversation) clear() error {
+	c.CancelSummary()
+	c.mu.Lock()
+	defer c.unlock()
+	c.rewind(0, false)
+	c.log.SetProposals(nil)
+	c.log.SetErasures(nil)
+	c.log.Expire(nil)
+	c.log.NoteErasure()
 	return nil
 }
 
@@ -64,11 +76,4 @@ func withoutStrippedText(m message.Message, pruner config.Pruner) message.Messag
 		return string(requoted)
 	})
 	return m
-}
-
-type LastErasure = history.LastErasure
-
-func (c *Conversation) LastErasure() (last LastErasure) {
-	c.locked(func() { last = c.log.LastErasure() })
-	return last
 }

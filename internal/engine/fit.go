@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/winnow/winnow/internal/config"
@@ -11,50 +12,47 @@ import (
 	"github.com/winnow/winnow/internal/render"
 )
 
-func (c *Conversation) Fit(ctx context.Context) (render.View, error) { return c.fit(ctx, nil) }
+func (c *Conversation) Fit(ctx context.Context) (render.View, error) { return c.fit(ctx, fitState{}) }
 
 // fitState is what one Fit knows beyond the log.
 type fitState struct {
-	cold, charged, noEdit, tried bool
-	failure                      error // of the summary that it tried
-	retrieved                    plan.Retrieved
+	sync                  *historySync // nil if there is no history
+	cold, charged, noEdit bool         // as in the History
+
+	tried     bool
+	failure   error // of the summary that it tried
+	retrieved plan.Retrieved
 }
 
+// errOvertaken says that the log changed between locks, as a callback may make it.
+var errOvertaken = errors.New("the log no longer agrees with the history")
+
 // fit plans and commits under the lock, and has summaries written outside it.
-func (c *Conversation) fit(ctx context.Context, sync *historySync) (render.View, error) {
-	state := fitState{cold: sync != nil && sync.Cold, charged: sync != nil && sync.Charged, noEdit: sync != nil && sync.NoEdit}
+func (c *Conversation) fit(ctx context.Context, state fitState) (render.View, error) {
 	for ctx.Err() == nil {
-		if err := cmp.Or(sync.run(ctx), ctx.Err()); err != nil {
+		if err := cmp.Or(state.sync.run(ctx), ctx.Err()); err != nil {
 			return render.View{}, err
 		}
-		if c.retrieveForRequest(ctx, sync, &state.retrieved) {
-			sync.expire()
-			continue
-		}
-		var view render.View
-		var job *summaryJob
-		var err error
-		overtaken := false
-		c.locked(func() {
-			// Callbacks run between locks, and may change the log meanwhile.
-			if overtaken = !sync.stillAgrees(); !overtaken {
-				if view, job, err = c.fitOnce(ctx, state); err == nil && job == nil {
-					view = sync.handOver(view)
-				}
+		if !c.retrieveForRequest(ctx, &state) {
+			view, job, err := c.fitOnce(ctx, state)
+			if job != nil {
+				state.tried, state.failure = true, job.run(c)
+			} else if !errors.Is(err, errOvertaken) {
+				return view, err
 			}
-		})
-		if job != nil {
-			state.tried, state.failure = true, job.run(c)
-			sync.expire()
-		} else if !overtaken {
-			return view, err
 		}
+		state.sync.expire()
 	}
 	return render.View{}, ctx.Err()
 }
 
 // fitOnce returns a view, or else a job to run before trying again.
 func (c *Conversation) fitOnce(ctx context.Context, state fitState) (render.View, *summaryJob, error) {
+	c.mu.Lock()
+	defer c.unlock()
+	if !state.sync.stillAgrees() {
+		return render.View{}, nil, errOvertaken
+	}
 	p, err := c.plan(ctx, state)
 	if err != nil {
 		return render.View{}, nil, err
@@ -71,21 +69,18 @@ func (c *Conversation) fitOnce(ctx context.Context, state fitState) (render.View
 		}
 		go func() { _ = job.run(c) }()
 	}
-	return c.commit(p, state), nil, nil
+	return state.sync.handOver(c.commit(p, state)), nil, nil
 }
 
 // plan leaves the log as it was if there is no view that fits, or ctx ends first.
 func (c *Conversation) plan(ctx context.Context, state fitState) (p plan.Result, err error) {
-	c.attempt(func() bool {
-		err = c.log.UnlessCancelled(ctx, func() (err error) {
-			c.restore(c.planner().MustShow(), "the newest messages are never hidden")
-			planner := c.planner()
-			planner.Summaries.Tried, planner.Summaries.Failure, planner.Cold = state.tried, state.failure, state.cold
-			planner.Retrieved = state.retrieved
-			p, err = planner.Plan()
-			return err
-		})
-		return err == nil
+	err = c.try(ctx, func() (err error) {
+		c.restore(c.planner().MustShow(), "the newest messages are never hidden")
+		planner := c.planner()
+		planner.Summaries.Tried, planner.Summaries.Failure, planner.Cold = state.tried, state.failure, state.cold
+		planner.Retrieved = state.retrieved
+		p, err = planner.Plan()
+		return err
 	})
 	return p, err
 }
@@ -136,7 +131,7 @@ func (c *Conversation) commit(p plan.Result, state fitState) render.View {
 	}
 	if erased := c.planner().OverRetention(); len(erased) > 0 {
 		c.touch() // The edits may go with their messages.
-		c.log.Erase(erased)
+		c.log.Expire(erased)
 		c.emit(config.Event{Kind: config.EventErased, Messages: erased, Detail: fmt.Sprintf("over %d hidden messages", c.cfg.MaxHidden)})
 	}
 	return view

@@ -64,6 +64,9 @@ type History struct {
 // ErrElsewhere says that the history belongs to another conversation.
 var ErrElsewhere = errors.New("the history belongs to another conversation")
 
+// ErrEditDue answers a History that is to be fitted only if that takes no edit.
+var ErrEditDue = errors.New("an edit is due")
+
 func (c *Conversation) FitHistory(ctx context.Context, h History) (render.View, error) {
 	if h.ToolTokens < 0 || h.Limit < 0 {
 		return render.View{}, errors.New("contextmgr: ToolTokens and Limit cannot be negative")
@@ -76,7 +79,7 @@ func (c *Conversation) FitHistory(ctx context.Context, h History) (render.View, 
 		s.counter = render.NewCounter(h.Tokenizer)
 	}
 	c.locked(func() { c.currency = h.Currency })
-	return c.fit(ctx, s)
+	return c.fit(ctx, fitState{sync: s, cold: h.Cold, charged: h.Charged, noEdit: h.NoEdit})
 }
 
 // Compare says where a history parts from the log, and changes nothing.
@@ -86,9 +89,8 @@ func (c *Conversation) Compare(h History) (d align.Departure) {
 }
 
 // Holds reports whether the log still holds just the history that it made a view of.
-func (c *Conversation) Holds(view render.View) (holds bool) {
-	c.locked(func() { holds = c.log.MessageRevision == view.MessageRevision })
-	return holds
+func (c *Conversation) Holds(view render.View) bool {
+	return read(c, func(l *history.Log) bool { return l.MessageRevision == view.MessageRevision })
 }
 
 // align needs the lock.

@@ -21,6 +21,14 @@ func (c *Conversation) Charge(r cost.Request, replies []cost.Bill, answered bool
 	return s
 }
 
+func (c *Conversation) Calibrate(view render.Stamp, inputTokens int) {
+	c.mu.Lock()
+	defer c.unlock()
+	if view.Counted > 0 && inputTokens > 0 && view.Fingerprint == c.log.Status.Fingerprint {
+		c.log.Update(func(s *history.Status) { s.Calibration = s.Calibration.Observe(view.Counted, inputTokens) })
+	}
+}
+
 func (c *Conversation) Billed(view render.Stamp, used cost.Tokens) {
 	c.Calibrate(view, used.Input)
 	c.locked(func() {
@@ -56,11 +64,4 @@ func (c *Conversation) meterView(view render.View, kept int, charged bool) {
 			}
 		}
 	})
-}
-
-// meterReply notes that the open request did not fail.
-func (c *Conversation) meterReply() {
-	if c.log.Status.Meter.Open != nil {
-		c.updateMeter(func(m *cost.Meter) { m.Answered = true })
-	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/history"
-	"github.com/winnow/winnow/internal/plan"
 )
 
 // mostRetrieved is how much of a Retriever's order is used.
@@ -50,23 +49,23 @@ func (c *Conversation) retrieve(ctx context.Context, query string, candidates []
 
 // retrieveForRequest asks the Retriever, once in a Fit, about a request that is to get
 // quotes. It reports whether it did. No lock may be held.
-func (c *Conversation) retrieveForRequest(ctx context.Context, sync *historySync, retrieved *plan.Retrieved) bool {
-	if c.cfg.Retrieve == nil || retrieved.Request != 0 {
+func (c *Conversation) retrieveForRequest(ctx context.Context, state *fitState) bool {
+	if c.cfg.Retrieve == nil || state.retrieved.Request != 0 {
 		return false
 	}
 	var query string
 	var candidates []message.Message
 	c.locked(func() {
-		if !sync.stillAgrees() {
+		if !state.sync.stillAgrees() {
 			return
 		}
 		if request, editDue := c.planner().QuotedRequest(); request != nil && !request.Blank {
-			retrieved.Request, query = request.Msg.ID, request.Message().Text()
+			state.retrieved.Request, query = request.Msg.ID, request.Message().Text()
 			candidates = c.candidates(func(e *history.Entry) bool {
 				return e.Archived() || editDue && e != request && !e.Pinned && !e.Msg.Instructs()
 			})
 		}
 	})
-	retrieved.Order = c.retrieve(ctx, query, candidates)
+	state.retrieved.Order = c.retrieve(ctx, query, candidates)
 	return len(candidates) > 0
 }

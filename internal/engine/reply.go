@@ -40,7 +40,7 @@ func (c *Conversation) addReply(reply message.Message, view render.View, ownTool
 	if err := content.ValidateAll([]message.Message{reply}); err != nil {
 		return message.Message{}, err
 	}
-	shown := c.admit([]message.Message{c.stripReply(reply)})[0]
+	shown := c.admit(c.stripReply(reply))
 	added, answered, outdated, lost := rawReply{msg: reply}, view.NewestID(), false, false
 	c.locked(func() {
 		if lost = answered != 0 && !c.log.HasPlaceAfter(answered, view.Newest); lost {
@@ -52,7 +52,7 @@ func (c *Conversation) addReply(reply message.Message, view render.View, ownTool
 		}
 		added.after = c.log.PlaceOfReply(answered)
 		if !shown.Empty() {
-			c.insertAfter(added.after, func() {
+			c.log.InsertAfter(added.after, func() {
 				e := history.NewEntry(shown, c.renderer().ScaleForNew())
 				e.SetMarks(history.RecallMarks{OwnTool: history.Text(ownTool)})
 				added.id = c.append(e)
@@ -73,15 +73,6 @@ func (c *Conversation) addReply(reply message.Message, view render.View, ownTool
 // stripReply runs the Pruner without the lock.
 func (c *Conversation) stripReply(reply message.Message) message.Message {
 	inLog := align.LogCleaner(&c.cfg, &c.log.Snapshot).Own
-	return align.Cleaner{Cfg: &c.cfg, Own: func(tag string) (own bool) {
-		c.locked(func() { own = inLog(tag) })
-		return own
-	}}.Strip(reply)
-}
-
-// insertAfter has what add appends come directly after a message.
-func (c *Conversation) insertAfter(last message.ID, add func()) {
-	later := c.log.Lift(last)
-	add()
-	c.log.PutBack(later)
+	own := func(tag string) bool { return read(c, func(*history.Log) bool { return inLog(tag) }) }
+	return align.Cleaner{Cfg: &c.cfg, Own: own}.Strip(reply)
 }

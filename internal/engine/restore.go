@@ -8,11 +8,7 @@ import (
 	"github.com/winnow/winnow/internal/history"
 )
 
-func (c *Conversation) Pin(id message.ID) error { return c.setPinned(id, true) }
-
-func (c *Conversation) Unpin(id message.ID) error { return c.setPinned(id, false) }
-
-func (c *Conversation) setPinned(id message.ID, pinned bool) error {
+func (c *Conversation) SetPinned(id message.ID, pinned bool) error {
 	c.mu.Lock()
 	defer c.unlock()
 	e := c.log.Resolve(id)

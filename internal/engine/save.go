@@ -11,10 +11,7 @@ import (
 )
 
 func (c *Conversation) Save() ([]byte, error) {
-	c.mu.Lock()
-	changes := c.log.Changes()
-	c.mu.Unlock()
-	return history.Encode(changes)
+	return history.Encode(read(c, (*history.Log).Changes))
 }
 
 func Load(cfg config.Config, saved []byte) (*Conversation, error) {
@@ -41,7 +38,7 @@ func (c *Conversation) Rewind(last message.ID) error {
 // rewind gives up an unused summary that may have read a user's message that goes.
 // Closing says that those only closed a request.
 func (c *Conversation) rewind(last message.ID, closing bool) {
-	if c.log.FirstSpokenAfter(last) != 0 {
+	if c.log.SpokenBetween(last, c.log.Tail()) {
 		if ready := c.log.Ready; ready != nil && (!closing || !ready.SkipsClosing) {
 			c.log.SetReady(nil)
 		}
@@ -66,7 +63,7 @@ func (c *Conversation) Fork(last message.ID) (*Conversation, error) {
 	if err := fork.log.Load(c.log.Changes()); err != nil {
 		return nil, err
 	}
-	if fork.log.FirstSpokenAfter(last) != 0 {
+	if c.log.SpokenBetween(last, c.log.Tail()) {
 		fork.log.SetReady(nil)
 	}
 	if fork.log.Rewind(last) != nil {
@@ -74,4 +71,18 @@ func (c *Conversation) Fork(last message.ID) (*Conversation, error) {
 		fork.log.Update(func(s *history.Status) { s.LastID, s.Meter = fork.log.HighestID(), cost.Meter{} })
 	}
 	return fork, nil
+}
+
+// Adopt gives a Conversation that has had no message the log of another.
+func (c *Conversation) Adopt(source *Conversation) error {
+	changes := read(source, (*history.Log).Changes)
+	c.mu.Lock()
+	defer c.unlock()
+	if c.log.Status.LastID != 0 {
+		return nil
+	}
+	err := c.log.Load(changes)
+	c.updateMeter(func(m *cost.Meter) { *m = cost.Meter{Trend: m.Trend} }) // The source keeps its savings.
+	c.log.RewriteStore()
+	return err
 }

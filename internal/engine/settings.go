@@ -1,11 +1,16 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/history"
 )
 
 func (c *Conversation) Settings() config.Settings { return c.Status().InForce(&c.cfg) }
+
+// ReplyTokens is what the Config keeps free for the reply.
+func (c *Conversation) ReplyTokens() int { return c.cfg.ReplyTokens }
 
 func (c *Conversation) SetSettings(s config.Settings) error {
 	if err := s.Validate(); err != nil {
@@ -13,10 +18,8 @@ func (c *Conversation) SetSettings(s config.Settings) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t := s.Thresholds
-	stored := &history.StoredSettings{Budget: s.Budget, PausePruning: s.PausePruning, ManualApproval: s.ManualApproval, User: t.User, Assistant: t.Assistant, Tool: t.Tool}
 	c.touch()
-	c.changeTerms(func(s *history.Status) { s.Settings = stored })
+	c.changeTerms(func(status *history.Status) { status.Settings = &s })
 	return nil
 }
 
@@ -41,4 +44,12 @@ func (c *Conversation) Transport() history.Transport { return c.Status().Transpo
 
 func (c *Conversation) UpdateTransport(change func(*history.Transport)) {
 	c.locked(func() { c.log.Update(func(s *history.Status) { change(&s.Transport) }) })
+}
+
+// LoadTools ends the deferral of these tools.
+func (c *Conversation) LoadTools(names []string) {
+	loaded := func(name string) bool { return slices.Contains(names, name) }
+	c.locked(func() {
+		c.log.Update(func(s *history.Status) { s.Deferral.Tools = slices.DeleteFunc(slices.Clone(s.Deferral.Tools), loaded) })
+	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -80,6 +81,31 @@ func (c *Conversation) screen(reply rawReply, suggestions []config.Suggestion) [
 	return slices.DeleteFunc(passed, func(s config.Suggestion) bool {
 		return c.log.Status.InForce(&c.cfg).ManualApproval && slices.Contains(c.log.Status.Rejected, rejectionOf(s.Message, notApproved))
 	})
+}
+
+// Decide approves or rejects, and changes nothing unless each message has a pending suggestion.
+func (c *Conversation) Decide(messages []message.ID, approved bool) error {
+	c.mu.Lock()
+	defer c.unlock()
+	open, chosen := history.Suggestions(c.log.Proposals), map[message.ID]bool{}
+	var rejections []config.Event
+	for _, id := range messages {
+		if chosen[id] = true; !open[id].Pending {
+			return fmt.Errorf("contextmgr: a pending suggestion for %v: %w", id, history.ErrNotFound)
+		}
+		if !approved {
+			rejections = append(rejections, plan.Rejection(id, open[id].Confidence, notApproved))
+		}
+	}
+	proposals := history.FilterSuggestions(c.log.Proposals, func(s history.Suggested) bool { return approved || !chosen[s.Message] })
+	for _, p := range proposals {
+		for i, s := range p.Suggestions {
+			p.Suggestions[i].Pending = s.Pending && !chosen[s.Message]
+		}
+	}
+	c.emitOnce(rejections...)
+	c.log.SetProposals(proposals)
+	return nil
 }
 
 // notApproved is the cause when the caller or a person has said no.

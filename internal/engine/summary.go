@@ -25,9 +25,7 @@ type summaryJob struct {
 }
 
 func (c *Conversation) WaitSummary(ctx context.Context) error {
-	c.mu.Lock()
-	job := c.job
-	c.mu.Unlock()
+	job := read(c, func(*history.Log) *summaryJob { return c.job })
 	if job == nil {
 		return nil
 	}
@@ -39,11 +37,9 @@ func (c *Conversation) WaitSummary(ctx context.Context) error {
 	}
 }
 
-func (c *Conversation) CancelSummary() { c.abandonSummary() }
-
-// abandonSummary cancels the summary under way, if any, and returns a channel
+// CancelSummary cancels the summary under way, if any, and returns a channel
 // that is closed when it has ended.
-func (c *Conversation) abandonSummary() chan struct{} {
+func (c *Conversation) CancelSummary() chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.job == nil {

@@ -11,14 +11,7 @@ type backup struct {
 	values []Entry
 }
 
-// Attempt runs change, and takes back all that it committed unless it says keep.
-func (l *Log) Attempt(change func() (keep bool)) (kept bool) {
-	l.Begin()
-	defer func() { l.End(kept) }()
-	return change()
-}
-
-// Begin starts an attempt that lasts until End.
+// Begin starts an attempt, which lasts until End. Attempts may be nested.
 func (l *Log) Begin() { l.backup = &backup{Log: *l} }
 
 // End takes back all since the last Begin, unless told to keep it.
@@ -41,8 +34,7 @@ func (l *Log) End(keep bool) {
 
 func (b *backup) deepen() {
 	for ; b != nil && b.values == nil; b = b.backup {
-		b.Entries, b.Layout.Visible = slices.Clone(b.Entries), slices.Clone(b.Layout.Visible)
-		b.dropped, b.Turns = slices.Clone(b.dropped), slices.Clone(b.Turns)
+		b.Entries, b.Layout.Visible, b.Turns = slices.Clone(b.Entries), slices.Clone(b.Layout.Visible), slices.Clone(b.Turns)
 		b.values = make([]Entry, 0, len(b.Head)+len(b.Entries))
 		for _, e := range slices.Concat(b.Head, b.Entries) {
 			b.values = append(b.values, *e)

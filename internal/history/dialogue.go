@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr/message"
@@ -33,7 +32,7 @@ func (s *Snapshot) Dialogue() (d Dialogue) {
 			continue
 		}
 		m := content.WithoutTags(e.Message())
-		l := line{content: cmp.Or(e.Marks().Copy, content.DigestOf(m)), reply: m.Role == message.RoleAssistant, brought: m.ID <= s.arrival()}
+		l := line{content: e.clientDigest(), reply: m.Role == message.RoleAssistant, brought: m.ID <= s.arrival()}
 		for _, p := range m.Parts {
 			if p.Kind == message.PartToolResult {
 				l.output += len(p.Text)

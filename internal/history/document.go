@@ -19,13 +19,20 @@ type Document struct {
 }
 
 func Encode(changes []Change) ([]byte, error) {
+	data, err := marshal(Document{FormatVersion, changes})
+	if err != nil {
+		return nil, fmt.Errorf("contextmgr: saving: %w", err)
+	}
+	return data, nil
+}
+
+// marshal is [json.Marshal], but leaves <, > and & as they are.
+func marshal(v any) ([]byte, error) {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(Document{FormatVersion, changes}); err != nil {
-		return nil, fmt.Errorf("contextmgr: saving: %w", err)
-	}
-	return bytes.TrimSuffix(data.Bytes(), []byte("\n")), nil
+	err := encoder.Encode(v)
+	return bytes.TrimSuffix(data.Bytes(), []byte("\n")), err
 }
 
 // Replay applies a document. After an error the log is unfit for use.
@@ -58,13 +65,9 @@ type rawBytes struct {
 
 func (t Text) MarshalJSON() ([]byte, error) {
 	if !utf8.ValidString(string(t)) {
-		return json.Marshal(rawBytes{[]byte(t)})
+		return marshal(rawBytes{[]byte(t)})
 	}
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(string(t))
-	return data.Bytes(), err
+	return marshal(string(t))
 }
 
 func (t *Text) UnmarshalJSON(data []byte) error {

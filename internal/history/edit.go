@@ -76,8 +76,21 @@ func (ed *Edit) Without(gone func(message.ID) bool) *Edit {
 	kept := *ed
 	kept.Messages = slices.DeleteFunc(slices.Clone(ed.Messages), gone)
 	kept.Cuts = slices.DeleteFunc(slices.Clone(ed.Cuts), func(c Cut) bool { return gone(c.Message) })
-	kept.From = FilterSuggestions(ed.From, func(s Suggested) bool { return !gone(s.Message) })
+	kept.From = ProposalsWithout(ed.From, gone)
 	return &kept
+}
+
+// reviseEdits puts what revise returns in the place of each edit, or drops it for nil,
+// and derives the layout again. An edit is shared, so revise changes only a copy.
+func (l *Log) reviseEdits(revise func(*Edit) *Edit) {
+	var kept []*Edit
+	for _, ed := range l.Edits {
+		if ed = revise(ed); ed != nil {
+			kept = append(kept, ed)
+		}
+	}
+	l.Edits = kept
+	l.replayEdits()
 }
 
 // AddEdit numbers an edit and commits it.

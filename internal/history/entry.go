@@ -76,17 +76,25 @@ func (e *Entry) setRare(expired ExpiredRun, ids []message.ID, marks RecallMarks)
 	}
 }
 
-func (e *Entry) rareOrZero() rare {
-	if e.rare == nil {
-		return rare{}
+func orZero[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
 	}
-	return *e.rare
+	return value
 }
 
-func (e *Entry) formerIDs() []message.ID { return e.rareOrZero().ids }
+func (e *Entry) formerIDs() []message.ID { return orZero(e.rare).ids }
+
+// firstID is the ID that the entry had at first, under which a model may have read it.
+func (e *Entry) firstID() message.ID {
+	if former := e.formerIDs(); len(former) > 0 {
+		return former[0]
+	}
+	return e.Msg.ID
+}
 
 // Marks are zero unless the entry is a reply in a recall step.
-func (e *Entry) Marks() RecallMarks { return e.rareOrZero().marks }
+func (e *Entry) Marks() RecallMarks { return orZero(e.rare).marks }
 
 func (e *Entry) SetMarks(marks RecallMarks) { e.setRare(e.Expired(), e.formerIDs(), marks) }
 
@@ -158,20 +166,13 @@ func (e *Entry) CutOf(part int) (string, bool) {
 	return "", false
 }
 
-func (e *Entry) reworded() rewording {
-	if e.Rewording == nil {
-		return rewording{}
-	}
-	return *e.Rewording
-}
-
-func (e *Entry) Cuts() []Cut { return e.reworded().cuts }
+func (e *Entry) Cuts() []Cut { return orZero(e.Rewording).cuts }
 
 // CutBy returns the latest edit that cut the entry, or nil.
-func (e *Entry) CutBy() *Edit { return e.reworded().cutBy }
+func (e *Entry) CutBy() *Edit { return orZero(e.Rewording).cutBy }
 
 // Recalled returns the quotes of hidden messages that the view adds to the entry.
-func (e *Entry) Recalled() string { return e.reworded().recalled }
+func (e *Entry) Recalled() string { return orZero(e.Rewording).recalled }
 
 // SetCuts adds cuts, which take the place of any earlier ones of the same parts.
 func (e *Entry) SetCuts(cuts []Cut, by *Edit) {
@@ -228,11 +229,12 @@ func (e *Entry) bytes() int {
 // Archived reports whether the view lacks any of the entry.
 func (e *Entry) Archived() bool { return e.Hidden() || len(e.Cuts()) > 0 }
 
-// CountCache is an entry's size, and the tokenizer that counted it.
+// CountCache is an entry's size, and the tokenizer that counted it. Every entry has one,
+// and wider counts would put it in a larger size class of the allocator.
 type CountCache struct {
 	Fingerprint content.Digest
-	Tokens      int
-	Unreasoned  int // without its reasoning; zero until it is needed
+	Tokens      int32
+	Unreasoned  int32 // without its reasoning; zero until it is needed
 }
 
 // TagCache is an entry as last tagged, and what that depended on.
@@ -246,4 +248,23 @@ type TagCache struct {
 
 	// Passed holds the tags that it could not take. It then has no parts.
 	Passed string
+}
+
+// idSet holds some messages.
+type idSet map[message.ID]bool
+
+func setOf(messages []message.ID) idSet {
+	set := idSet{}
+	for _, id := range messages {
+		set[id] = true
+	}
+	return set
+}
+
+func (s idSet) has(id message.ID) bool { return s[id] }
+
+// After returns the entries that follow last, from entries sorted by ID.
+func After(entries []*Entry, last message.ID) []*Entry {
+	first, _ := Position(entries, last+1)
+	return entries[first:]
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -26,8 +27,8 @@ type Erasure struct {
 	Calls []Text `json:"calls,omitempty"`
 }
 
-func newErasure(m message.Message, after message.ID) Erasure {
-	return Erasure{Message: m.ID, Digest: content.DigestOf(content.WithoutTags(m)), After: after, Calls: ErasedCalls(m)}
+func (e *Entry) erasure(after message.ID) Erasure {
+	return Erasure{Message: e.Msg.ID, Digest: e.clientDigest(), After: after, Calls: ErasedCalls(e.Message())}
 }
 
 // ErasedCalls returns the Calls of m's erasure.
@@ -78,11 +79,11 @@ type LastErasure struct {
 
 // NoteErasure advances the [LastErasure].
 func (l *Log) NoteErasure() {
-	l.SetLabel(erasureLabel, fmt.Sprint(l.LastErasure().Number+1, int(l.Status.LastID)))
+	l.Update(func(s *Status) { s.Labels.Set(erasureLabel, fmt.Sprint(s.LastErasure().Number+1, int(s.LastID))) })
 }
 
-func (s *Snapshot) LastErasure() (last LastErasure) {
-	if label := s.Status.Labels[erasureLabel]; label != "" {
+func (s Status) LastErasure() (last LastErasure) {
+	if label := s.Labels[erasureLabel]; label != "" {
 		_, _ = fmt.Sscan(label, &last.Number, &last.LastID) // One that cannot be read counts as none.
 	}
 	return last
@@ -91,16 +92,8 @@ func (s *Snapshot) LastErasure() (last LastErasure) {
 // MayPrecedeErasure reports whether a view that ends with a message can have been
 // made before text was erased. A fork's IDs may not have reached its parent's.
 func (s *Snapshot) MayPrecedeErasure(newest message.ID) bool {
-	x := s.LastErasure()
+	x := s.Status.LastErasure()
 	return x.Number > 0 && newest <= message.ID(x.LastID) && message.ID(x.LastID) <= s.Status.LastID
-}
-
-func adriftAfter(erasures []Erasure, last message.ID) []Erasure {
-	erasures = slices.Clone(erasures)
-	for i, x := range erasures {
-		erasures[i].Adrift = x.Adrift || x.After > last
-	}
-	return erasures
 }
 
 // EndsInErasure reports whether an erased message came after the newest entry.
@@ -126,7 +119,7 @@ func (s *Snapshot) AnswersErased(m message.Message) bool {
 
 // EraseOnArrival keeps only the erasure of a message that was about to be added.
 func (l *Log) EraseOnArrival(m message.Message) {
-	l.SetErasures(append(slices.Clone(l.Erasures), newErasure(m, l.Tail())))
+	l.SetErasures(append(slices.Clone(l.Erasures), NewEntry(m, Scale{}).erasure(l.Tail())))
 	l.Update(func(s *Status) { s.LastID = m.ID })
 }
 
@@ -144,76 +137,63 @@ func (s *Snapshot) CurrentIDs(messages []message.ID) ([]message.ID, error) {
 	return current, nil
 }
 
-// ErasedWith returns all that goes with some messages: the results in which the
-// recall tool quoted them, and the whole step of a call or of a sealed result.
-// The values are for [QuotesAny].
-func (s *Snapshot) ErasedWith(messages []message.ID) map[message.ID][]Cut {
-	gone := map[message.ID][]Cut{}
-	for _, id := range messages {
-		gone[id] = nil
+// ErasedWith returns, in order, all that goes with some messages: the results in which
+// the recall tool quoted them, and the whole step of a call or of a sealed result.
+func (s *Snapshot) ErasedWith(messages ...message.ID) []message.ID {
+	gone := setOf(messages)
+	takesItsStep := func(e *Entry) bool {
+		return gone[e.Msg.ID] && slices.ContainsFunc(e.Msg.Parts, func(p message.Part) bool {
+			return p.Kind == message.PartToolCall || p.Kind == message.PartToolResult && p.Sealed
+		})
 	}
-	for _, st := range GroupSteps(s.Entries) {
-		whole := false
-		for _, e := range st.Entries {
+	for _, step := range GroupSteps(s.Entries) {
+		for _, e := range step.Entries {
 			if e.Msg.AnswersCall() && QuotesAny(e.Message().Text(), gone) {
-				gone[e.Msg.ID] = nil
-			}
-			if _, is := gone[e.Msg.ID]; is {
-				whole = whole || slices.ContainsFunc(e.Msg.Parts, func(p message.Part) bool {
-					return p.Kind == message.PartToolCall || p.Kind == message.PartToolResult && p.Sealed
-				})
+				gone[e.Msg.ID] = true
 			}
 		}
-		for _, e := range st.Entries {
-			if whole {
-				gone[e.Msg.ID] = nil
-			}
+		if step.Any(takesItsStep) {
+			maps.Copy(gone, setOf(IDsOf(step.Entries)))
 		}
 	}
-	return gone
+	return slices.Sorted(maps.Keys(gone))
 }
 
-// applyErase takes sorted IDs, as ErasedWith gives them.
-func (l *Log) applyErase(messages []message.ID) {
-	erased, oldest := map[message.ID][]Cut{}, messages[0]
+// Erase removes messages, as ErasedWith gives them, and all that was derived from them.
+func (l *Log) Erase(messages []message.ID) {
+	l.startPurge()
+	noStubs, oldest := map[message.ID][]Cut{}, messages[0]
 	for _, id := range messages {
-		erased[id] = nil
-		if e := l.Lookup(id); e != nil && len(e.formerIDs()) > 0 {
-			oldest = min(oldest, e.formerIDs()[0])
+		noStubs[id] = nil
+		if e := l.Lookup(id); e != nil {
+			oldest = min(oldest, e.firstID())
 		}
 	}
-	isErased := func(id message.ID) bool {
-		_, is := erased[id]
-		return is
-	}
-	l.eraseEntries(isErased)
-	gone := func(id message.ID) bool { return isErased(id) && Find(l.Entries, id) == nil }
+	erased := setOf(messages).has
+	l.eraseEntries(erased)
 
 	// Notes stay before the newest step, which may now be an earlier one.
 	tail, lastAnchor := l.Tail(), message.ID(0)
 	if e := LastWhere(l.Entries, func(e *Entry) bool { return !e.Msg.AnswersCall() && !e.Msg.Instructs() }); e != nil {
 		lastAnchor = e.Msg.ID - 1
 	}
-	var edits []*Edit
-	for _, ed := range withoutOldText(l.Edits, erased) {
-		if ed.Kind == EditRecall && slices.ContainsFunc(ed.Messages, isErased) {
-			continue
+	l.reviseEdits(func(ed *Edit) *Edit {
+		if ed = ed.withoutOldText(noStubs); ed == nil || ed.Kind == EditRecall && slices.ContainsFunc(ed.Messages, erased) {
+			return nil
 		}
-		ed = ed.Without(gone)
+		ed = ed.Without(func(id message.ID) bool { return erased(id) && Find(l.Entries, id) == nil })
 		if ed.After >= oldest {
 			ed.forgetModelText(oldest)
 		}
 		ed.After, ed.Needs, ed.Anchor = min(ed.After, tail), min(ed.Needs, tail), min(ed.Anchor, lastAnchor)
-		edits = append(edits, ed)
-	}
-	l.Edits, l.Ready = edits, nil
-	l.Proposals = WithoutWords(FilterSuggestions(l.Proposals, func(s Suggested) bool { return !isErased(s.Message) }), oldest)
+		return ed
+	})
+	l.Proposals, l.Ready = WithoutWords(ProposalsWithout(l.Proposals, erased), oldest), nil
 	l.forgetTurnsAfter(tail)
-	if isErased(l.Status.Reply) {
+	if erased(l.Status.Reply) {
 		l.Status.Reply = 0
 	}
 	l.discardRecords()
-	l.replayEdits()
 }
 
 // eraseEntries removes entries or blanks them, and notes their erasures.
@@ -221,7 +201,7 @@ func (l *Log) eraseEntries(erased func(message.ID) bool) {
 	erasures, newest := slices.Clone(l.Erasures), NewestEntry(l.Entries)
 	l.Head = slices.DeleteFunc(slices.Clone(l.Head), func(e *Entry) bool {
 		if erased(e.Msg.ID) {
-			erasures = append(erasures, newErasure(e.Message(), -1))
+			erasures = append(erasures, e.erasure(-1))
 		}
 		return erased(e.Msg.ID)
 	})
@@ -237,7 +217,7 @@ func (l *Log) eraseEntries(erased func(message.ID) bool) {
 		expired, gap = expired.plus(e.Expired().withoutLabels(erased)), gap || e.AfterGap
 		if erased(e.Msg.ID) {
 			if !e.Blank {
-				erasures = append(erasures, newErasure(e.Message(), l.Tail()))
+				erasures = append(erasures, e.erasure(l.Tail()))
 			}
 			if callErased[e] || !NeedsBlank(e.Message(), e == newest) {
 				gap = true

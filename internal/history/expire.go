@@ -42,13 +42,9 @@ func (m messageLabel) Message() message.Message {
 func runOf(e *Entry) ExpiredRun {
 	m := e.Message()
 	run := ExpiredRun{Count: 1, Size: e.Size, Digest: content.ExactDigest(m)}
-	if m.Speaker == "" && m.Key == "" {
-		return run
+	if m.Speaker != "" || m.Key != "" {
+		run.Labels = []messageLabel{{e.firstID(), m.Role, Text(m.Speaker), m.Time, Text(m.Key)}}
 	}
-	if former := e.formerIDs(); len(former) > 0 {
-		m.ID = former[0] // A model may have read it under that.
-	}
-	run.Labels = []messageLabel{{m.ID, m.Role, Text(m.Speaker), m.Time, Text(m.Key)}}
 	return run
 }
 
@@ -60,11 +56,11 @@ func (r ExpiredRun) withoutLabels(gone func(message.ID) bool) ExpiredRun {
 // thinned keeps each speaker's first label, since erasing that message takes every
 // note that could hold a later one.
 func (r ExpiredRun) thinned() ExpiredRun {
-	needless, seen := map[message.ID]bool{}, map[Text]bool{}
+	needless, seen := idSet{}, map[Text]bool{}
 	for _, m := range r.Labels[:max(0, len(r.Labels)-keptLabels)] {
 		needless[m.ID], seen[m.Speaker] = seen[m.Speaker], true
 	}
-	return r.withoutLabels(func(id message.ID) bool { return needless[id] })
+	return r.withoutLabels(needless.has)
 }
 
 func (r ExpiredRun) plus(next ExpiredRun) ExpiredRun {
@@ -73,34 +69,23 @@ func (r ExpiredRun) plus(next ExpiredRun) ExpiredRun {
 
 // Expired returns what stands for the messages directly before the entry that
 // went for MaxHidden.
-func (e *Entry) Expired() ExpiredRun { return e.rareOrZero().expired }
+func (e *Entry) Expired() ExpiredRun { return orZero(e.rare).expired }
 
-// Erased is Expired, but has a count after any message that has left the log.
-func (e *Entry) Erased() ExpiredRun {
-	run := e.Expired()
-	if e.AfterGap {
-		run.Count++
-	}
-	return run
-}
-
-// Erase removes hidden messages for good, and leaves the notes that stand for them.
-func (l *Log) Erase(messages []message.ID) {
-	gone := map[message.ID]bool{}
-	for _, id := range messages {
-		gone[id] = true
-	}
-	l.Commit(Change{Expire: gone})
-}
+// FollowsLoss reports whether a message directly before the entry has left the log.
+func (e *Entry) FollowsLoss() bool { return e.AfterGap || e.Expired().Count > 0 }
 
 // takeEntries empties the log of entries, for some to be added again.
 func (l *Log) takeEntries() []*Entry {
 	entries := l.Entries
 	l.Entries, l.FullSize, l.Bytes, *l.indexes = nil, 0, 0, indexes{}
+	l.MessageRevision++
 	return entries
 }
 
-func (l *Log) applyExpiry(gone func(message.ID) bool) {
+// Expire removes hidden messages for good, and leaves the notes that stand for them.
+func (l *Log) Expire(messages []message.ID) {
+	l.startPurge()
+	gone := setOf(messages).has
 	l.forgetReady(gone)
 	var run ExpiredRun
 	for _, e := range l.takeEntries() {
@@ -113,27 +98,23 @@ func (l *Log) applyExpiry(gone func(message.ID) bool) {
 		run = ExpiredRun{}
 		l.addEntry(e)
 	}
-	var edits []*Edit
-	for _, ed := range l.Edits {
+	shedder := l.shedder()
+	l.reviseEdits(func(ed *Edit) *Edit {
 		kept := ed.Without(gone)
-		// A quote that has left the view may hold erased words.
-		if ed.Kind == EditRecall && !slices.ContainsFunc(kept.Messages, l.showsRecall) {
-			continue
-		}
-		inView := ed == l.Layout.Summary || ed == l.Layout.PruneNote ||
-			ed.ShedsSummaries && !ed.Undone && (l.Layout.SummaryShed || l.Layout.PruneNoteShed) && ed == l.lastShed()
-		if inView && len(kept.Messages) < len(ed.Messages) {
+		inView := ed == l.Layout.Summary || ed == l.Layout.PruneNote || ed == shedder
+		switch {
+		case ed.Kind == EditRecall && !slices.ContainsFunc(kept.Messages, l.showsRecall):
+			return nil // A quote that has left the view may hold erased words.
+		case !inView && len(kept.Messages) == 0:
+			return nil
+		case inView && len(kept.Messages) < len(ed.Messages):
 			// It is all that is left of those messages, so few rewinds should undo it.
 			kept.Needs = min(ed.Needs, slices.Max(ed.Messages))
 		}
-		if inView || len(kept.Messages) > 0 {
-			edits = append(edits, kept)
-		}
-	}
-	l.Edits = edits
-	l.Proposals = FilterSuggestions(l.Proposals, func(s Suggested) bool { return !gone(s.Message) })
+		return kept
+	})
+	l.Proposals = ProposalsWithout(l.Proposals, gone)
 	l.setRecords(l.Records[max(0, len(l.Records)-1):])
-	l.replayEdits()
 }
 
 func (l *Log) showsRecall(id message.ID) bool {
@@ -141,11 +122,10 @@ func (l *Log) showsRecall(id message.ID) bool {
 	return e != nil && !e.Hidden() && e.Recalled() != ""
 }
 
-func (l *Log) lastShed() *Edit {
-	for _, ed := range slices.Backward(l.Edits) {
-		if ed.ShedsSummaries && !ed.Undone {
-			return ed
-		}
+// shedder returns the edit that keeps a note out of the view, or nil.
+func (l *Log) shedder() *Edit {
+	if !l.Layout.SummaryShed && !l.Layout.PruneNoteShed {
+		return nil
 	}
-	return nil
+	return LastWhere(l.Edits, func(ed *Edit) bool { return ed.ShedsSummaries && !ed.Undone })
 }

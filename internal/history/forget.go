@@ -10,15 +10,6 @@ import (
 // ReasonSummaryErased marks the drop that is left of a summary.
 const ReasonSummaryErased = "their summary may have held erased text"
 
-// forgetting says which of a model's words go, because a history lacks what it had read.
-type forgetting int
-
-// PruneNotes forgets what a model wrote of its prunes, and SummariesToo all that it wrote.
-const (
-	PruneNotes forgetting = iota + 1
-	SummariesToo
-)
-
 // ModelNotes returns the summaries and the notes on prunes, in view or not.
 func (s *Snapshot) ModelNotes() (notes []string) {
 	for _, ed := range s.Edits {
@@ -48,26 +39,24 @@ func (s *Snapshot) pruneNotes() (notes []string) {
 	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 }
 
-// Forget spares the store a rewrite if there is nothing to forget.
-func (l *Log) Forget(what forgetting) {
-	if len(l.pruneNotes()) > 0 || what == SummariesToo && len(l.ModelNotes()) > 0 {
-		l.Commit(Change{Forget: what})
-		l.PrefixChanged()
+// Forget takes out what a model wrote of its prunes, or with summaries all that it wrote.
+// It spares the store a rewrite if there is nothing to forget.
+func (l *Log) Forget(summaries bool) {
+	if len(l.pruneNotes()) == 0 && (!summaries || len(l.ModelNotes()) == 0) {
+		return
 	}
-}
-
-func (l *Log) applyForgetting(what forgetting) {
-	edits := make([]*Edit, len(l.Edits))
-	for i, ed := range l.Edits {
-		if edits[i] = ed.Without(func(message.ID) bool { return false }); ed.Kind == EditPrune || what == SummariesToo {
-			edits[i].forgetModelText(0)
+	l.startPurge()
+	l.reviseEdits(func(ed *Edit) *Edit {
+		if ed = new(*ed); ed.Kind == EditPrune || summaries {
+			ed.forgetModelText(0)
 		}
-	}
-	if what == SummariesToo {
+		return ed
+	})
+	if summaries {
 		l.Ready = nil
 	}
-	l.Edits, l.Proposals = edits, WithoutWords(FilterSuggestions(l.Proposals, func(Suggested) bool { return true }), 0)
-	l.replayEdits()
+	l.Proposals = WithoutWords(l.Proposals, 0)
+	l.PrefixChanged()
 }
 
 // forgetModelText takes out what a model wrote when it could have read a message.
@@ -84,9 +73,10 @@ func (ed *Edit) forgetModelText(read message.ID) {
 	}
 }
 
-// WithoutWords changes proposals, which must be copies, so that those made by a
-// message or later hold none of the model's words.
+// WithoutWords returns the proposals with none of the model's words in those that were
+// made by a message or later.
 func WithoutWords(proposals []Proposal, from message.ID) []Proposal {
+	proposals = FilterSuggestions(proposals, func(Suggested) bool { return true }) // A deep copy.
 	for i := range proposals {
 		if p := &proposals[i]; p.Reply >= from {
 			p.Summary = ""

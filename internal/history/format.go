@@ -23,18 +23,6 @@ type Change struct {
 	Rewind    *message.ID      `json:"rewind,omitempty"`
 	Turn      *Turn            `json:"turn,omitempty"`
 	Status    *Status          `json:"status,omitempty"`
-
-	// Renew is a known message in a new encoding, such as with a cache marker. It
-	// is not stored, since every history brings it again.
-	Renew *message.Message `json:"-"`
-
-	// Expire and Erase are stored by rewriting the whole log without these
-	// messages. Erase also takes all that was derived from them.
-	Expire map[message.ID]bool `json:"-"`
-	Erase  []message.ID        `json:"-"`
-
-	// Forget is stored in the same way.
-	Forget forgetting `json:"-"`
 }
 
 type PinChange struct {
@@ -83,15 +71,6 @@ type storedMedia struct {
 	Detail   Text          `json:"detail,omitempty"`
 	Ref      Text          `json:"ref,omitempty"`
 	Title    Text          `json:"title,omitempty"`
-}
-
-type StoredSettings struct {
-	Budget         int     `json:"budget"`
-	PausePruning   bool    `json:"pause_pruning,omitempty"`
-	ManualApproval bool    `json:"manual_approval,omitempty"`
-	User           float64 `json:"user_threshold,omitempty"`
-	Assistant      float64 `json:"assistant_threshold,omitempty"`
-	Tool           float64 `json:"tool_threshold,omitempty"`
 }
 
 // Stored returns the entry in the stored format.

@@ -60,26 +60,19 @@ func (s *Snapshot) PlaceFor(m message.Message) message.ID {
 	return s.Entries[last].Msg.ID
 }
 
-// Lift takes the messages after last out of the log, for PutBack.
-func (l *Log) Lift(last message.ID) []storedMessage {
-	if last >= l.Tail() {
-		return nil
+// InsertAfter has what add appends come directly after last. The messages that make way
+// get new IDs.
+func (l *Log) InsertAfter(last message.ID, add func()) {
+	var later []storedMessage
+	for _, e := range After(l.Entries, last) {
+		later = append(later, e.Stored())
 	}
-	first, _ := Position(l.Entries, last+1)
-	var lifted []storedMessage
-	for _, e := range l.Entries[first:] {
-		lifted = append(lifted, e.Stored())
+	wereSent := l.LastTurn().After > last
+	if l.Rewind(last) != nil && wereSent {
+		l.PrefixChanged()
 	}
-	if l.LastTurn().After > last {
-		defer l.PrefixChanged()
-	}
-	l.Rewind(last)
-	return lifted
-}
-
-// PutBack appends lifted messages under new IDs.
-func (l *Log) PutBack(lifted []storedMessage) {
-	for _, m := range lifted {
+	add()
+	for _, m := range later {
 		m.ID, m.Formerly = l.Status.LastID+1, append(slices.Clone(m.Formerly), m.ID)
 		l.Commit(Change{Message: &m})
 	}

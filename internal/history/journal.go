@@ -12,13 +12,18 @@ type journal struct {
 
 func (j *journal) note(c Change) {
 	j.changed = true
-	switch {
-	case !j.kept || c.Status != nil: // every batch ends with the status anyway
-	case c.Expire != nil || c.Erase != nil || c.Forget != 0:
-		j.Changes, j.Rewrite = nil, true
-	default:
+	if j.kept && c.Status == nil { // Every batch ends with the status anyway.
 		j.Changes = append(j.Changes, c)
 	}
+}
+
+// startPurge comes before text is taken out of the log. No [Change] could take it out
+// of the Store, so the whole log is written again.
+func (l *Log) startPurge() {
+	l.backup.deepen()
+	l.Revision++
+	l.Journal.Changes = nil
+	l.RewriteStore()
 }
 
 // RewriteStore has the next write replace all earlier ones, which hold text that has gone.
@@ -27,6 +32,10 @@ func (l *Log) RewriteStore() { l.Journal.Rewrite = l.Journal.kept }
 // StartJournal has every change from now on kept for TakeJournal. With rewrite,
 // what came before has not been stored either.
 func (l *Log) StartJournal(rewrite bool) { l.Journal = journal{kept: true, Rewrite: rewrite} }
+
+// HasUnstored reports whether the log holds more than a status that the Store lacks, as
+// when a background summary has finished.
+func (l *Log) HasUnstored() bool { return len(l.Journal.Changes) > 0 || l.Journal.Rewrite }
 
 // TakeJournal returns the changes to store, if any, and whether they are the
 // whole log. With compact, they are.

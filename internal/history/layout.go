@@ -104,23 +104,15 @@ func (l *Log) applyEdit(ed Edit) error {
 func (l *Log) carryOut(ed *Edit) {
 	l.Layout.Apply(ed, l.Entries)
 	l.showsHidden = true
-	switch ed.Kind {
-	case EditRestore:
-		l.lacksRestored = true
-		if l.Layout.Summary != nil && l.allRestored(EditSummary, ed) {
-			l.Layout.Summary, l.Layout.SummaryShed = nil, false
-		}
-		if l.Layout.PruneNote != nil && l.allRestored(EditPrune, ed) {
-			l.Layout.PruneNote, l.Layout.PruneNoteShed = nil, false
-		}
-	case EditDrop, EditRecord:
-		for _, id := range ed.Messages {
-			if e := Find(l.Entries, id); e != nil {
-				l.dropped = append(l.dropped, e)
-			}
-		}
-	case EditSummary:
-		l.dropped = l.Unsummarized()
+	if ed.Kind != EditRestore {
+		return
+	}
+	l.lacksRestored = true
+	if l.Layout.Summary != nil && l.allRestored(EditSummary, ed) {
+		l.Layout.Summary, l.Layout.SummaryShed = nil, false
+	}
+	if l.Layout.PruneNote != nil && l.allRestored(EditPrune, ed) {
+		l.Layout.PruneNote, l.Layout.PruneNoteShed = nil, false
 	}
 }
 
@@ -147,12 +139,13 @@ func (l *Log) replayEdits() {
 		e.forget()
 	}
 	markUndone(l.Edits)
-	l.Layout, l.dropped, l.lacksRestored = Layout{Record: l.Layout.Record}, nil, true
+	l.Layout, l.lacksRestored = Layout{Record: l.Layout.Record}, true
 	for _, ed := range l.Edits {
 		if !ed.Undone {
 			l.carryOut(ed)
 		}
 	}
+	l.mendLayout()
 }
 
 func markUndone(edits []*Edit) {
@@ -177,20 +170,13 @@ func (l *Log) mendLayout() {
 
 // Unsummarized returns the dropped and recorded messages that no summary covers yet.
 func (s *Snapshot) Unsummarized() []*Entry {
-	dropped := slices.DeleteFunc(slices.Clone(s.dropped), func(e *Entry) bool {
+	return slices.DeleteFunc(slices.Clone(s.Entries), func(e *Entry) bool {
 		return !e.Hidden() || e.HiddenBy.Kind != EditDrop && e.HiddenBy.Kind != EditRecord
 	})
-	slices.SortFunc(dropped, func(a, b *Entry) int { return a.Index - b.Index })
-	return slices.Compact(dropped)
 }
 
 // SummaryNumber returns the edit that made the current summary, or zero.
-func (s *Snapshot) SummaryNumber() int {
-	if s.Layout.Summary == nil {
-		return 0
-	}
-	return s.Layout.Summary.Number
-}
+func (s *Snapshot) SummaryNumber() int { return orZero(s.Layout.Summary).Number }
 
 // The reasons of the edits that take the instructions and tags away and back.
 const (

@@ -28,17 +28,16 @@ type Snapshot struct {
 
 	// The rest is derived.
 	Layout   Layout
-	dropped  []*Entry // hidden with no summary; may hold stale entries
-	FullSize int      // of every entry, with no edit
-	Bytes    int      // of text held
+	FullSize int // of every entry, with no edit
+	Bytes    int // of text held
 	indexes  *indexes
 
 	// cancelled is closed when the work in hand is no longer wanted.
 	cancelled <-chan struct{}
 }
 
-// Log is a snapshot that changes, and only by having changes applied to it, so
-// that replaying them gives the same log.
+// Log is a snapshot that changes by having changes applied to it, so that replaying
+// them gives the same log. Only a purge and a renewal are no [Change].
 type Log struct {
 	Snapshot
 	Journal journal
@@ -64,11 +63,8 @@ func (l *Log) Commit(c Change) {
 		panic("contextmgr: " + err.Error())
 	}
 	l.mendLayout()
-	if c.Renew != nil {
-		return
-	}
 	l.Revision++
-	if c.Message != nil || c.Rewind != nil || c.System != nil || c.Replace != nil || c.Expire != nil || c.Erase != nil || otherTools {
+	if c.Message != nil || c.Rewind != nil || c.System != nil || c.Replace != nil || otherTools {
 		l.MessageRevision++
 	}
 	l.Journal.note(c)
@@ -122,14 +118,6 @@ func (l *Log) apply(c Change) error {
 		l.applyTurn(*c.Turn)
 	case c.Status != nil:
 		return l.applyStatus(*c.Status)
-	case c.Renew != nil:
-		l.applyRenewal(*c.Renew)
-	case c.Expire != nil:
-		l.applyExpiry(func(id message.ID) bool { return c.Expire[id] })
-	case c.Forget != 0:
-		l.applyForgetting(c.Forget)
-	case c.Erase != nil:
-		l.eraseWithCopies(c.Erase)
 	default:
 		return errors.New("it is empty")
 	}
@@ -168,7 +156,10 @@ func (l *Log) addEntry(e *Entry) {
 	l.Bytes += e.bytes()
 }
 
-func (l *Log) applyRenewal(m message.Message) {
+// Renew gives a known message a new encoding, such as with a cache marker. That is not
+// stored, since every history brings it again.
+func (l *Log) Renew(m message.Message) {
+	l.backup.deepen()
 	e := l.Lookup(m.ID)
 	m = content.LabelledAs(m, e.Message())
 	m.Pinned = e.Pinned

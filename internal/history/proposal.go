@@ -41,12 +41,12 @@ func Suggestions(proposals []Proposal) map[message.ID]Suggested {
 // AddProposal queues p, whose suggestions take the place of earlier ones for the
 // same messages. What a person has approved need not be approved again.
 func (l *Log) AddProposal(p Proposal, manual bool) {
-	earlier, repeated := Suggestions(l.Proposals), map[message.ID]bool{}
+	earlier, repeated := Suggestions(l.Proposals), idSet{}
 	for i, s := range p.Suggestions {
 		old, known := earlier[s.Message]
 		p.Suggestions[i].Pending, repeated[s.Message] = manual && (!known || old.Pending), true
 	}
-	l.SetProposals(append(FilterSuggestions(l.Proposals, func(s Suggested) bool { return !repeated[s.Message] }), p))
+	l.SetProposals(append(ProposalsWithout(l.Proposals, repeated.has), p))
 }
 
 func (l *Log) SetProposals(proposals []Proposal) {
@@ -71,4 +71,9 @@ func (s *Snapshot) HasApproved() bool {
 	return slices.ContainsFunc(s.Proposals, func(p Proposal) bool {
 		return slices.ContainsFunc(p.Suggestions, func(one Suggested) bool { return !one.Pending })
 	})
+}
+
+// ProposalsWithout returns the proposals with no suggestion for a message that is gone.
+func ProposalsWithout(proposals []Proposal, gone func(message.ID) bool) []Proposal {
+	return FilterSuggestions(proposals, func(s Suggested) bool { return !gone(s.Message) })
 }

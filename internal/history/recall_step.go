@@ -32,14 +32,14 @@ func (s *Snapshot) LeadsOn(e *Entry) bool {
 	return e.Marks().OwnTool != "" && e.Marks().Copy == 0
 }
 
-// JoinedReply returns what the client was given for last, were it at index.
-func (s *Snapshot) JoinedReply(last *Entry, index int) message.Message {
-	first := index
+// JoinedReply returns what the client was given for last and the steps that lead to it.
+func (s *Snapshot) JoinedReply(last *Entry) message.Message {
+	first := last.Index
 	for first > 0 && s.LeadsOn(s.Entries[first-1]) {
 		first--
 	}
 	joined := message.Message{Role: message.RoleAssistant}
-	for _, e := range append(slices.Clone(s.Entries[first:index]), last) {
+	for _, e := range append(slices.Clone(s.Entries[first:last.Index]), last) {
 		if e.Msg.Role != message.RoleAssistant {
 			continue
 		}
@@ -51,6 +51,23 @@ func (s *Snapshot) JoinedReply(last *Entry, index int) message.Message {
 		}
 	}
 	return joined
+}
+
+// MarkRecallStep notes what part an entry that is about to be appended plays in a recall
+// step. Strip gives a reply as the client gets it.
+func (s *Snapshot) MarkRecallStep(e *Entry, strip func(message.Message) message.Message) {
+	e.Index = len(s.Entries)
+	ownTool := e.Marks().OwnTool
+	isClientCall := func(p message.Part) bool { return p.Kind == message.PartToolCall && !e.CallsOwnTool(p) }
+	switch {
+	case s.IsOwnResult(e):
+		e.Optional = true
+	case e.Msg.Role != message.RoleAssistant:
+	case ownTool != "" && !slices.ContainsFunc(e.Msg.Parts, isClientCall):
+		e.Optional = true
+	case ownTool != "" || e.Index > 0 && s.LeadsOn(s.Entries[e.Index-1]):
+		e.SetMarks(RecallMarks{OwnTool: ownTool, Copy: content.DigestOf(strip(s.JoinedReply(e)))})
+	}
 }
 
 // WithoutLatestReply returns the log's last entries, less a reply that no history
@@ -69,19 +86,9 @@ func (s *Snapshot) WithoutLatestReply(entries []*Entry) []*Entry {
 	return entries[:n]
 }
 
-// eraseWithCopies is applyErase, but knows a reply that ended recall steps by the
-// client's copy, which is what a history will hold.
-func (l *Log) eraseWithCopies(messages []message.ID) {
-	copies := map[message.ID]content.Digest{}
-	for _, id := range messages {
-		if e := Find(l.Entries, id); e != nil {
-			copies[id] = e.Marks().Copy
-		}
-	}
-	l.applyErase(messages)
-	for i, x := range l.Erasures {
-		l.Erasures[i].Digest = cmp.Or(copies[x.Message], x.Digest)
-	}
+// clientDigest identifies the entry as a history will hold it.
+func (e *Entry) clientDigest() content.Digest {
+	return cmp.Or(e.Marks().Copy, content.DigestOf(content.WithoutTags(e.Message())))
 }
 
 // unmanagedSize is what the entry would add to a request with no Winnow.

@@ -40,49 +40,41 @@ func (l *Log) applyReplacements(replacements []Replacement) error {
 		e.Size = fresh.Size
 		l.FullSize += e.unmanagedSize()
 		e.forget()
-		l.applyRenewal(fresh.Message())
+		l.Renew(fresh.Message())
 	}
 	if len(stubs) > 0 {
-		l.Edits = withoutOldText(l.Edits, stubs)
-		l.replayEdits()
+		l.reviseEdits(func(ed *Edit) *Edit { return ed.withoutOldText(stubs) })
 	}
 	return nil
 }
 
-// withoutOldText returns the edits with no quote or cut that was made from certain
-// messages. The map gives the stubs, if any, that those now have.
-func withoutOldText(edits []*Edit, stubs map[message.ID][]Cut) []*Edit {
-	stale := func(c Cut) bool {
-		_, changed := stubs[c.Message]
-		return changed
+// withoutOldText returns the edit with no quote or cut that was made from certain
+// messages, or nil if it must go. The map gives the stubs, if any, that those now have.
+func (ed *Edit) withoutOldText(stubs map[message.ID][]Cut) *Edit {
+	if ed.Kind == EditRecall && QuotesAny(string(ed.Text), stubs) {
+		return nil
 	}
-	var kept []*Edit
-	for _, ed := range edits {
-		if ed.Kind == EditRecall && QuotesAny(string(ed.Text), stubs) {
-			continue
+	stale := idSet{}
+	for _, c := range ed.Cuts {
+		if _, changed := stubs[c.Message]; changed {
+			stale[c.Message] = true
 		}
-		if !slices.ContainsFunc(ed.Cuts, stale) {
-			kept = append(kept, ed)
-			continue
-		}
-		wasCut := map[message.ID]bool{}
-		for _, c := range ed.Cuts {
-			wasCut[c.Message] = stale(c)
-		}
-		recut := ed.Without(func(id message.ID) bool { return wasCut[id] && (ed.Kind == EditClip || len(stubs[id]) == 0) })
-		recut.Cuts = slices.DeleteFunc(recut.Cuts, stale)
-		for _, id := range recut.Messages {
-			if wasCut[id] {
-				recut.Cuts = append(recut.Cuts, stubs[id]...)
-			}
-		}
-		kept = append(kept, recut)
 	}
-	return kept
+	if len(stale) == 0 {
+		return ed
+	}
+	recut := ed.Without(func(id message.ID) bool { return stale[id] && (ed.Kind == EditClip || len(stubs[id]) == 0) })
+	recut.Cuts = slices.DeleteFunc(recut.Cuts, func(c Cut) bool { return stale[c.Message] })
+	for _, id := range recut.Messages {
+		if stale[id] {
+			recut.Cuts = append(recut.Cuts, stubs[id]...)
+		}
+	}
+	return recut
 }
 
 // QuotesAny reports whether recalled text quotes a message that is a key of the map.
-func QuotesAny(recalled string, messages map[message.ID][]Cut) bool {
+func QuotesAny[V any](recalled string, messages map[message.ID]V) bool {
 	for id := range messages {
 		if markup.Quotes(recalled, int(id)) {
 			return true

@@ -12,8 +12,7 @@ func (l *Log) Rewind(last message.ID) []message.ID {
 	if last >= l.Tail() {
 		return nil
 	}
-	first, _ := Position(l.Entries, last+1)
-	removed, spare := IDsOf(l.Entries[first:]), l.spareSummary(last, l.FirstSpokenAfter(last))
+	removed, spare := IDsOf(After(l.Entries, last)), l.spareSummary(last)
 	l.Commit(Change{Rewind: &last})
 	if spare != nil {
 		spare.Base = l.SummaryNumber()
@@ -25,30 +24,25 @@ func (l *Log) Rewind(last message.ID) []message.ID {
 // OnlyReplyAfter reports whether all that follows last is a reply that no view
 // has held.
 func (s *Snapshot) OnlyReplyAfter(last message.ID) bool {
-	kept, _ := Position(s.Entries, last+1)
-	return kept == len(s.Entries)-1 && s.Status.Reply == s.Tail()
+	return len(After(s.Entries, last)) == 1 && s.Status.Reply == s.Tail()
 }
 
-// FirstSpokenAfter returns the user's first message after last, or zero. A
-// summariser is shown the user's messages even if it does not cover them.
-func (s *Snapshot) FirstSpokenAfter(last message.ID) message.ID {
-	first, _ := Position(s.Entries, last+1)
-	if i := slices.IndexFunc(s.Entries[first:], (*Entry).Spoken); i >= 0 {
-		return s.Entries[first+i].Msg.ID
-	}
-	return 0
+// SpokenBetween reports whether the user wrote a message after last, and no later than
+// until. A summariser is shown the user's messages even if it does not cover them.
+func (s *Snapshot) SpokenBetween(last, until message.ID) bool {
+	return slices.ContainsFunc(After(s.Entries, last), func(e *Entry) bool { return e.Msg.ID <= until && e.Spoken() })
 }
 
 // spareSummary returns the newest summary that a rewind to last will undo
 // although it has read only messages that stay, so that it need not be paid for
 // again.
-func (l *Log) spareSummary(last, spoken message.ID) *ReadySummary {
+func (l *Log) spareSummary(last message.ID) *ReadySummary {
 	var spare ReadySummary
 	for _, ed := range l.Edits {
 		if ed.Needs <= last || ed.Kind != EditSummary || ed.Undone || len(ed.Messages) == 0 {
 			continue
 		}
-		if slices.Max(ed.Messages) > last || spoken != 0 && spoken <= ed.After {
+		if slices.Max(ed.Messages) > last || l.SpokenBetween(last, ed.After) {
 			break
 		}
 		spare.Text, spare.Messages = string(ed.Text), append(spare.Messages, ed.Messages...)
@@ -86,29 +80,29 @@ func (l *Log) applyRewind(last message.ID) {
 	l.indexes.keepFirst(keep)
 	l.forgetReady(gone)
 	l.forgetTurnsAfter(last)
-	l.Erasures = adriftAfter(l.Erasures, last)
+	l.Erasures = slices.Clone(l.Erasures)
+	for i, x := range l.Erasures {
+		l.Erasures[i].Adrift = x.Adrift || gone(x.After)
+	}
 	l.setRecords(slices.DeleteFunc(slices.Clone(l.Records), func(n Record) bool { return gone(n.Needs) }))
 
-	proposals := l.Proposals
+	var reopened []Proposal
 	if slices.ContainsFunc(l.Edits, func(ed *Edit) bool { return gone(ed.After) }) {
-		var kept []*Edit
-		var reopened []Proposal
-		for _, ed := range l.Edits {
+		l.reviseEdits(func(ed *Edit) *Edit {
 			switch {
 			case !gone(ed.After):
-				kept = append(kept, ed)
+				return ed
 			case !gone(ed.Needs):
 				ed = ed.Without(gone)
 				ed.After = last
-				kept = append(kept, ed)
+				return ed
 			case !ed.Undone:
 				reopened = append(reopened, ed.From...)
 			}
-		}
-		l.Edits, proposals = kept, append(reopened, proposals...)
-		l.replayEdits()
+			return nil
+		})
 	}
-	l.Proposals = slices.DeleteFunc(slices.Clone(proposals), func(p Proposal) bool { return gone(p.Reply) })
+	l.Proposals = slices.DeleteFunc(slices.Concat(reopened, l.Proposals), func(p Proposal) bool { return gone(p.Reply) })
 	l.Status.Reply, l.Status.LastEdit = 0, min(l.Status.LastEdit, last)
 	if len(l.Edits) < edits || l.Layout.Record != record {
 		l.Status.Redo, l.Status.LastEdit = true, last

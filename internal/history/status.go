@@ -81,9 +81,9 @@ type Status struct {
 	TokensSaved int     `json:"tokens_saved,omitempty"`
 	MoneySaved  float64 `json:"money_saved,omitempty"`
 
-	Settings  *StoredSettings `json:"settings,omitempty"`
-	Transport Transport       `json:"transport,omitzero"`
-	Labels    Table[string]   `json:"labels,omitempty"`
+	Settings  *config.Settings `json:"settings,omitempty"`
+	Transport Transport        `json:"transport,omitzero"`
+	Labels    Table[string]    `json:"labels,omitempty"`
 }
 
 // Start says when a view gains what Winnow adds. Its values are stored. The zero value
@@ -115,7 +115,7 @@ func (l *Log) applyStatus(s Status) error {
 		return errors.New("the last ID or edit number is too large")
 	}
 	if s.Settings != nil {
-		if err := s.Settings.settings().Validate(); err != nil {
+		if err := s.Settings.Validate(); err != nil {
 			return err
 		}
 	}
@@ -147,17 +147,8 @@ func (l *Log) PrefixChanged() {
 func (s Status) InForce(cfg *config.Config) config.Settings {
 	settings := cfg.Settings()
 	if s.Settings != nil {
-		settings = s.Settings.settings()
+		settings = *s.Settings
 	}
 	settings.Thresholds = settings.Thresholds.WithDefaults()
 	return settings
-}
-
-func (s *StoredSettings) settings() config.Settings {
-	return config.Settings{Budget: s.Budget, PausePruning: s.PausePruning, ManualApproval: s.ManualApproval, Thresholds: config.Thresholds{User: s.User, Assistant: s.Assistant, Tool: s.Tool}}
-}
-
-// SetLabel removes a label if value is empty.
-func (l *Log) SetLabel(key, value string) {
-	l.Update(func(s *Status) { s.Labels.Set(key, value) })
 }

@@ -125,10 +125,11 @@ func NewestEntry(entries []*Entry) *Entry {
 	return LastWhere(entries, func(e *Entry) bool { return !e.Msg.Instructs() })
 }
 
-func LastWhere(entries []*Entry, is func(*Entry) bool) *Entry {
-	for _, e := range slices.Backward(entries) {
-		if is(e) {
-			return e
+// LastWhere returns nil if there is none.
+func LastWhere[T any](items []*T, is func(*T) bool) *T {
+	for _, item := range slices.Backward(items) {
+		if is(item) {
+			return item
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,6 +72,25 @@ type WholePrompt struct {
 
 	Last     message.ID `json:"last"`
 	LastEdit message.ID `json:"last_edit"`
+}
+
+// Deferral says which of the client's tools are sent only by name.
+type Deferral struct {
+	Tools []string `json:"tools,omitempty"`
+
+	// Tokens is what that took from the last request. It is zero if that one had every tool.
+	Tokens int `json:"tokens,omitempty"`
+
+	// Since is the length of the client's history when the first was deferred.
+	Since int `json:"since,omitempty"`
+}
+
+// InForce returns the tools that the last request lacked, and that are not loaded since.
+func (d Deferral) InForce() []string {
+	if d.Tokens == 0 {
+		return nil
+	}
+	return slices.Clone(d.Tools)
 }
 
 // Table is never changed in place, since copies of a [Status] share it.

@@ -71,7 +71,7 @@ func (d *draft) expectedRecord(toHide int) int {
 // showsAll reports whether the draft holds every message whole.
 func (d *draft) showsAll() bool {
 	return len(d.Visible) == len(d.in.Entries) &&
-		!slices.ContainsFunc(d.Visible, func(e *history.Entry) bool { return len(e.Cuts()) > 0 || e.Erased().Count > 0 })
+		!slices.ContainsFunc(d.Visible, func(e *history.Entry) bool { return len(e.Cuts()) > 0 || e.FollowsLoss() })
 }
 
 // hiddenTokens is the size of the original text that the draft lacks.
@@ -131,7 +131,7 @@ func (d *draft) recordAnchor() message.ID {
 	next := 0
 	for _, s := range d.steps() {
 		first := s.Entries[0]
-		if first.Index > next || first.Erased().Count > 0 {
+		if first.Index > next || first.FollowsLoss() {
 			gap = first.Msg.ID
 		}
 		if next = s.Last().Index + 1; stub == 0 && !s.Brief && s.Any((*history.Entry).Archived) {

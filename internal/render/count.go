@@ -1,6 +1,7 @@
 package render
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -93,17 +94,17 @@ func (c *Counter) Media(m message.Media) int {
 // Entry counts the entry's current form, untagged.
 func (c *Counter) Entry(e *history.Entry) int {
 	if e.Counted.Fingerprint != c.Fingerprint {
-		e.Counted = history.CountCache{Fingerprint: c.Fingerprint, Tokens: c.Message(e.Current())}
+		e.Counted = history.CountCache{Fingerprint: c.Fingerprint, Tokens: int32(min(c.Message(e.Current()), math.MaxInt32))}
 	}
 	if e.Msg.ID > c.droppedThrough || c.droppedThrough == 0 || !e.Msg.Has(message.PartReasoning) {
-		return e.Counted.Tokens
+		return int(e.Counted.Tokens)
 	}
 	if e.Counted.Unreasoned == 0 {
 		m := e.Current()
 		m.Native, m.Parts = "", slices.DeleteFunc(slices.Clone(m.Parts), func(p message.Part) bool { return p.Kind == message.PartReasoning })
-		e.Counted.Unreasoned = c.Message(m)
+		e.Counted.Unreasoned = int32(min(c.Message(m), math.MaxInt32))
 	}
-	return e.Counted.Unreasoned
+	return int(e.Counted.Unreasoned)
 }
 
 // forLog returns a counter that leaves out the reasoning which the log's edits have made void.

@@ -206,7 +206,7 @@ func (r *Renderer) fillBody(v *Rendering, y *history.Layout, tagged bool) {
 	var speaker message.Role
 	previous, afterGap, asked := -1, false, false
 	for _, e := range y.Visible {
-		gap := e.Index != previous+1 || e.Erased().Count > 0
+		gap := e.Index != previous+1 || e.FollowsLoss()
 		afterGap = afterGap || gap
 		// Nothing may come between a call and its results, unless something did:
 		// a tool that runs in the background answers many turns later.
