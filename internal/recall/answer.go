@@ -46,7 +46,7 @@ func Answer(p *render.Renderer, trigger int, call Call, retrieved []message.ID) 
 	if e == nil {
 		return fmt.Sprintf("There is no message %q.", markup.Quote(clip.Text(call.name, 40, markup.Ellipsis)))
 	}
-	parts, size := a.redacted(a.sources(e)), 0
+	parts, size := a.sources(e), 0
 	for _, s := range parts {
 		size += p.Counter.Count(s.text)
 	}
@@ -67,7 +67,7 @@ func (a answerer) search(query string, retrieved []int) string {
 	if a.Size().Total+a.allowance <= a.trigger {
 		shown = a.ShownText(&a.Layout)
 	}
-	found := a.redacted(a.matches(query, retrieved, shown == ""))
+	found := a.matches(query, retrieved, shown == "")
 	tables, others := a.takeTables(found, query)
 	answer := a.quoteMatches(tables, others, query, shown, 0)
 	if i := slices.IndexFunc(found, func(s source) bool { return HidesMedia(s.in) && markup.Quotes(answer, int(s.in.Msg.ID)) }); i >= 0 {
@@ -81,7 +81,8 @@ func (a answerer) search(query string, retrieved []int) string {
 // calls and results, and only if the view is crowded.
 func (a answerer) matches(query string, retrieved []int, crowded bool) (found []source) {
 	hits, messages, seen := a.Words().Search(query), 0, map[*message.Part]bool{}
-	slices.SortFunc(hits, func(g, h search.Hit) int { return cmp.Or(cmp.Compare(h.Own, g.Own), h.Document-g.Document) }) // Of equals, the first read comes first.
+	// Of equals the oldest comes first, since a later one may only repeat it.
+	slices.SortFunc(hits, func(g, h search.Hit) int { return cmp.Or(cmp.Compare(h.Own, g.Own), h.Document-g.Document) })
 	for _, hit := range search.Merge(hits, retrieved) {
 		if messages == mostHits {
 			break
@@ -96,7 +97,7 @@ func (a answerer) matches(query string, retrieved []int, crowded bool) (found []
 		before := len(found)
 		add := func(s source) {
 			if !seen[s.Part] && !s.ofRecall && (s.in.Archived() || crowded && a.partners[s.Part].Part != nil) {
-				s.weight, s.retrieved, seen[s.Part] = weight, standing, true
+				s.about.Weight, s.about.Retrieved, seen[s.Part] = weight, standing, true
 				found = append(found, s)
 			}
 		}
@@ -115,7 +116,7 @@ func (a answerer) matches(query string, retrieved []int, crowded bool) (found []
 func (a answerer) quoteMatches(tables []table, others []source, query, shown string, offset int) string {
 	texts := make([]search.Source, len(others))
 	for i, s := range others {
-		texts[i] = search.Source{Text: s.text, Subject: s.subject, Weight: s.weight, Retrieved: s.retrieved}
+		texts[i], texts[i].Text = s.about, s.text
 	}
 	return a.fitted(a.allowance, func(room int) string {
 		var quoted []source
@@ -126,11 +127,9 @@ func (a answerer) quoteMatches(tables []table, others []source, query, shown str
 			}
 		}
 		rows, nextPages := a.quoteRows(tables, query, offset, max(smallestAnswer, room))
-		quoted = append(quoted, rows...)
-		if quoted == nil {
+		if quoted = a.withResults(append(quoted, rows...)); quoted == nil {
 			return noMatch
 		}
-		quoted = a.withResults(quoted)
 		slices.SortStableFunc(quoted, func(s, t source) int { return s.in.Index - t.in.Index })
 		var quotes strings.Builder
 		for _, s := range quoted {
@@ -146,7 +145,7 @@ func (a answerer) withResults(quoted []source) []source {
 	const briefBytes = 200
 	for _, s := range quoted {
 		if result, answered := a.resultOf(s); answered && !slices.ContainsFunc(quoted, func(q source) bool { return q.Part == result.Part }) {
-			result.text = clip.Text(a.recallable(result.text), briefBytes, markup.Ellipsis)
+			result.text = clip.Text(result.text, briefBytes, markup.Ellipsis)
 			quoted = append(quoted, result)
 		}
 	}

@@ -27,7 +27,7 @@ func (a answerer) takeTables(sources []source, query string) (tables []table, ot
 	const tokensEach = 300
 	most := 0 // terms that a row holds
 	for _, s := range sources {
-		if s.Kind != message.PartToolResult {
+		if s.Kind != message.PartToolResult || query == "" {
 			continue
 		}
 		t := table{source: s, Table: rows.Of(s.text)}

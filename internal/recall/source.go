@@ -7,6 +7,7 @@ import (
 	"github.com/winnow/winnow/internal/content"
 	"github.com/winnow/winnow/internal/history"
 	"github.com/winnow/winnow/internal/render"
+	"github.com/winnow/winnow/internal/search"
 	"github.com/winnow/winnow/internal/view/clip"
 	"github.com/winnow/winnow/internal/view/gist"
 	"github.com/winnow/winnow/internal/view/markup"
@@ -16,14 +17,8 @@ import (
 type source struct {
 	placedPart
 	text string
-
-	// subject holds words of its call, such as a path, that are about all of the text.
-	subject string
-
-	// weight is how well its message matches a search's words, and retrieved its
-	// standing with the Retriever.
-	weight, retrieved float64
-
+	// about is what a search knows of it besides its text.
+	about search.Source
 	// ofRecall says that it is a call of the recall tool, or its answer.
 	ofRecall bool
 }
@@ -65,7 +60,7 @@ func (a answerer) sources(e *history.Entry) (found []source) {
 
 // source undoes JSON's escapes where they hide lines.
 func (a answerer) source(part placedPart) source {
-	s, call, result := source{placedPart: part, weight: 1}, part, a.partners[part.Part]
+	s, call, result := source{placedPart: part, about: search.Source{Weight: 1}}, part, a.partners[part.Part]
 	switch part.Kind {
 	case message.PartText:
 		s.text = part.Text
@@ -84,9 +79,9 @@ func (a answerer) source(part placedPart) source {
 			s.text = gist.Unwrap(part.Text)
 		}
 	}
-	if call.Part != nil && call.Kind == message.PartToolCall {
+	if s.text = a.recallable(s.text); call.Part != nil && call.Kind == message.PartToolCall {
 		name, files := a.RecordOptions().About(call.Name, call.Text)
-		s.subject = name + " " + strings.Join(files, " ")
+		s.about.Subject = name + " " + strings.Join(files, " ")
 	}
 	if call.Part != nil && result.Part != nil {
 		// The client may have a tool of the same name.
@@ -119,17 +114,10 @@ func (a answerer) quote(s source, words string) string {
 	return markup.QuoteMessage(int(s.in.Msg.ID), label, words)
 }
 
-func (a answerer) redacted(sources []source) []source {
-	for i, s := range sources {
-		sources[i].text = a.recallable(s.text)
-	}
-	return sources
-}
-
 // recallable is a text less what the caller redacts.
-func (p answerer) recallable(text string) string {
-	if p.Cfg.Redact != nil {
-		text = p.Cfg.Redact(text)
+func (a answerer) recallable(text string) string {
+	if a.Cfg.Redact != nil {
+		text = a.Cfg.Redact(text)
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
 }

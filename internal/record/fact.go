@@ -109,7 +109,7 @@ const (
 	// crowd is how many facts a text can hold before each counts for less.
 	crowd = 10
 	// halfLife is how many messages it takes for a fact to count half.
-	halfLife = 200
+	halfLife = 80
 	// A fact with a code is worth so many without. Data says whose a code is better than the agent's words do.
 	codeWeight, retoldWeight = 4, 2
 )

@@ -41,8 +41,8 @@ func (r *reader) walk(v rawjson.Value, path string) {
 			r.walk(element, fmt.Sprintf("%s[%d]", path, i))
 		case len(value) > longestField && !isCode(value):
 			r.read(value, path)
-		case value == "":
-		case path == "" || element.Str() != "" || isCode(value) && !isAmount(value): // a part of a series of figures would mislead
+		// A part of a series of figures would mislead.
+		case value != "" && (path == "" || element.Str() != "" || isCode(value) && !isAmount(value)):
 			f := &fact{source: r.source, object: path, row: plain(value)}
 			if isKey(path, value) {
 				f.codes = []string{value}

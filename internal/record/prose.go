@@ -78,7 +78,7 @@ func (r *reader) line(line, under string) {
 	for start, token := range tokens(line) {
 		money := strings.HasSuffix(line[:start], "$") && unicode.IsDigit(rune(token[0]))
 		// Out of the agent's own table, an amount could be the price of anything. After a colon, it is the seconds of a time.
-		strayAmount := isAmount(token) && (r.author == byAgent || endsInMinutes.MatchString(clip.Tail(line[:start], 4)))
+		strayAmount := isAmount(token) && (r.author == byAgent || timeOfDay.MatchString(clip.Tail(line[:start], len("12:00:"))))
 		if !(isCode(token) && !strayAmount || isData && (money || isCapitals(token) && !shouts) || isAddress(token) && (r.author == byUser || isData && strings.Contains(token, "://"))) {
 			continue
 		}
@@ -94,8 +94,6 @@ func (r *reader) line(line, under string) {
 		last.codes = append(last.codes, token)
 	}
 }
-
-var endsInMinutes = regexp.MustCompile(`:\d\d:$`)
 
 // phraseAround returns the sentence that holds line[start:end], or the nearest words
 // of a long one. They say what the value is, and whose.

@@ -49,6 +49,9 @@ func inURL(r rune) bool {
 var (
 	// lookalike has digits but names nothing: 0.25s, 120-135, 24-hour, 14:00, sha256, base64Encode.
 	lookalike = regexp.MustCompile(`^(?:[\d.]+\pL?\p{Ll}|\d{1,3}-(?:\d{1,3}|[a-z-]+)|\d\d:[\d:+]+|[a-z]+\d{1,3}|[A-Za-z]+\d+(?:[A-Z][a-z]{2,})+)$`)
+	// idLabel ends like order_id, orderId or "order ID".
+	idLabel   = regexp.MustCompile(`(?:(?:^|[^a-z])id|Id|ID)s?$`)
+	timeOfDay = regexp.MustCompile(`\d\d:\d\d:`)
 	extension = regexp.MustCompile(`[\pL\d_]\.[a-z][a-z\d]{0,4}$`)
 )
 
@@ -94,10 +97,7 @@ func isAmount(value string) bool {
 	return strings.Count(value, ".") == 1 && strings.Trim(value, "-0123456789") == "."
 }
 
-// idLabel ends like order_id, orderId or "order ID".
-var idLabel = regexp.MustCompile(`(?:(?:^|[^a-z])id|Id|ID)s?$`)
-
 // isKey reports whether a field of data cannot be guessed, and may be wanted for a call. A time of day seldom is.
 func isKey(field, value string) bool {
-	return idLabel.MatchString(field) && len(value) <= longestCode || isCapitals(value) || isCode(value) && !isAmount(value) && !strings.Contains(value, ":")
+	return idLabel.MatchString(field) && len(value) <= longestCode || isCapitals(value) || isCode(value) && !isAmount(value) && !timeOfDay.MatchString(value)
 }

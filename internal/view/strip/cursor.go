@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// pattern matches in any case, and only at the start of a text. Every repeat in a
-// pattern that reads a stream is bounded, and so is what a Filter holds.
+// pattern matches in any case, and only at the start of a text. Those that read a stream
+// bound every repeat, and so what a Filter holds.
 func pattern(expression string) *regexp.Regexp {
 	return regexp.MustCompile(`^(?is:` + expression + `)`)
 }

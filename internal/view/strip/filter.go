@@ -60,30 +60,22 @@ func (f *Filter) run(chunk string, last bool) string {
 	var out strings.Builder
 	c, inside := cursor{text: f.unread + chunk}, 0
 	for c.rest() != "" {
-		start, next, found, closed := c.pos, f.block, prose, false
-		if c.short = false; next.within != outside {
-			closed = next.read(&c)
-		} else if !isSpace(c.text[start]) {
-			found = f.judge(&c)
-		} else {
+		start := c.pos
+		c.short = false
+		if f.block.within != outside {
+			next := f.block
+			if closed := next.read(&c); !c.short || last {
+				f.advance(next, closed, c.text[start:c.pos], c.text[inside:start])
+			}
+		} else if isSpace(c.text[start]) {
 			f.holdSpace(&c, &out)
-			continue
+		} else if found := f.judge(&c); !c.short || last {
+			f.accept(found, c.text[start:c.pos], &out)
+			inside = c.pos
 		}
 		if c.short && !last {
 			c.pos = start
 			break
-		}
-		if f.block.within == outside {
-			f.accept(found, c.text[start:c.pos], &out)
-			inside = c.pos
-			continue
-		}
-		f.block, f.unclosed = next, !closed
-		if f.doubted = append(f.doubted, c.text[start:c.pos]...); !next.doubtful {
-			f.doubted = f.doubted[:0]
-		}
-		if closed && !next.stray && f.onBlock != nil {
-			f.onBlock(c.text[inside:start])
 		}
 	}
 	f.unread = strings.Clone(c.rest())
@@ -91,6 +83,17 @@ func (f *Filter) run(chunk string, last bool) string {
 		f.finish(&out)
 	}
 	return out.String()
+}
+
+// advance takes in a piece of a block, which follows what is inside it so far.
+func (f *Filter) advance(next block, closed bool, piece, inside string) {
+	f.block, f.unclosed = next, !closed
+	if f.doubted = append(f.doubted, piece...); !next.doubtful {
+		f.doubted = f.doubted[:0]
+	}
+	if closed && !next.stray && f.onBlock != nil {
+		f.onBlock(inside)
+	}
 }
 
 var fenceStart, fenceEnd = pattern("`{3,16}[a-z]{0,16}"), pattern("`{3,16}")

@@ -28,15 +28,15 @@ var (
 type parser struct {
 	proposal contextmgr.Proposal
 
-	// visible is sorted. position finds a message in proposal.Suggestions.
+	// visible is sorted. suggested finds a message in proposal.Suggestions.
 	visible    []contextmgr.ID
-	position   map[contextmgr.ID]int
+	suggested  map[contextmgr.ID]int
 	references int
 }
 
 // Propose returns what the complete blocks in reply suggest.
 func Propose(reply string, visible []contextmgr.Message) contextmgr.Proposal {
-	p := parser{position: map[contextmgr.ID]int{}}
+	p := parser{suggested: map[contextmgr.ID]int{}}
 	for _, m := range visible {
 		if m.ID > 0 {
 			p.visible = append(p.visible, m.ID)
@@ -80,7 +80,14 @@ func (p *parser) readSuggestion(text string) string {
 		}
 		given[strings.ToLower(text[at[2]:at[3]])], text = plain(value), text[end:]
 	}
-	p.addAll(cmp.Or(given["id"], given["ids"]), contextmgr.Suggestion{Confidence: parseConfidence(given["confidence"]), Reason: given["reason"]})
+	for _, id := range p.readIDs(cmp.Or(given["id"], given["ids"])) {
+		s := contextmgr.Suggestion{Message: id, Confidence: parseConfidence(given["confidence"]), Reason: given["reason"]}
+		if i, seen := p.suggested[id]; !seen {
+			p.suggested[id], p.proposal.Suggestions = len(p.proposal.Suggestions), append(p.proposal.Suggestions, s)
+		} else if s.Confidence < p.proposal.Suggestions[i].Confidence {
+			p.proposal.Suggestions[i] = s
+		}
+	}
 	return text
 }
 
@@ -105,54 +112,31 @@ func parseConfidence(text string) float64 {
 	return value
 }
 
-// addAll suggests each message in a list of IDs and ranges. The list must be
-// readable to its end: "2-9 except 5" does not mean 2 to 9.
-func (p *parser) addAll(list string, s contextmgr.Suggestion) {
-	var found [][]string
-	for list != "" || found == nil {
+// readIDs returns the messages in a list of IDs and ranges, with 0 for what makes no sense.
+// The list must be readable to its end: "2-9 except 5" does not mean 2 to 9.
+func (p *parser) readIDs(list string) (ids []contextmgr.ID) {
+	for list != "" || ids == nil {
 		if p.references++; p.references > maxReferences {
-			return
+			return nil
 		}
 		match := reference.FindStringSubmatch(list)
 		if match == nil {
-			p.add(0, s)
-			return
+			return []contextmgr.ID{0}
 		}
-		found, list = append(found, match), list[len(match[0]):]
-	}
-	for _, match := range found {
-		if match[2] == "" {
-			p.add(parseID(match[1]), s)
-		} else {
-			p.addRange(parseID(match[1]), parseID(match[2]), s)
+		first, last := parseID(match[1]), parseID(match[2])
+		from, _ := slices.BinarySearch(p.visible, first)
+		to, _ := slices.BinarySearch(p.visible, last+1)
+		switch list = list[len(match[0]):]; {
+		case match[2] == "":
+			ids = append(ids, first)
+		// An end beyond the reply itself was invented, so what the model meant is unknown.
+		case first == 0 || from >= to || last > p.visible[len(p.visible)-1]+1:
+			ids = append(ids, 0)
+		default:
+			ids = append(ids, p.visible[from:to]...)
 		}
 	}
-}
-
-// addRange refuses a range that ends beyond the reply itself: that end was
-// invented, so what the model meant is unknown.
-func (p *parser) addRange(first, last contextmgr.ID, s contextmgr.Suggestion) {
-	from, _ := slices.BinarySearch(p.visible, first)
-	to, _ := slices.BinarySearch(p.visible, last+1)
-	if first == 0 || from >= to || last > p.visible[len(p.visible)-1]+1 {
-		p.add(0, s)
-		return
-	}
-	for _, id := range p.visible[from:to] {
-		p.add(id, s)
-	}
-}
-
-func (p *parser) add(id contextmgr.ID, s contextmgr.Suggestion) {
-	s.Message = id
-	i, seen := p.position[id]
-	switch {
-	case !seen:
-		p.position[id] = len(p.proposal.Suggestions)
-		p.proposal.Suggestions = append(p.proposal.Suggestions, s)
-	case s.Confidence < p.proposal.Suggestions[i].Confidence:
-		p.proposal.Suggestions[i] = s
-	}
+	return ids
 }
 
 // parseID returns 0 for a number too big to be an ID.
