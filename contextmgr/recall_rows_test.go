@@ -115,3 +115,14 @@ func BenchmarkRows(b *testing.B) {
 	}
 	b.ReportMetric(float64(took[1])/float64(took[0]), "x-for-10x-rows")
 }
+
+func TestASearchGivesTheRowsOfSeveralMessages(t *testing.T) {
+	s := newScene(t, cm.Config{Budget: 16_000}, cm.User("Which are late?"))
+	for page := range 3 {
+		s.call("list", fmt.Sprintf(`{"page":%d}`, page), invoices(500*page, 500*page+500))
+	}
+	answer := s.Recall(`{"query":"overdue"}`)
+	for i := 99; i < 1500; i += 100 {
+		assert.Contains(t, answer, "\n"+invoice(i)+"\n")
+	}
+}

@@ -11,7 +11,7 @@ import (
 )
 
 // mostNamed is how many files are listed of those that a search or a report named.
-const mostNamed = 8
+const mostNamed = 12
 
 // lookLine says what was read, or where a search led. It is empty if that is not news.
 func (w *writer) lookLine(d *deed) string {

@@ -77,9 +77,11 @@ func (r *reader) line(line, under string) {
 	var last *fact
 	for start, token := range tokens(line) {
 		money := strings.HasSuffix(line[:start], "$") && unicode.IsDigit(rune(token[0]))
-		// Out of the agent's own table, an amount could be the price of anything. After a colon, it is the seconds of a time.
+		// Out of the agent's own table, an amount could be the price of anything. After 12:00: it is seconds.
 		strayAmount := isAmount(token) && (r.author == byAgent || timeOfDay.MatchString(clip.Tail(line[:start], len("12:00:"))))
-		if !(isCode(token) && !strayAmount || isData && (money || isCapitals(token) && !shouts) || isAddress(token) && (r.author == byUser || isData && strings.Contains(token, "://"))) {
+		value := isCode(token) && !strayAmount || isData && (money || isCapitals(token) && !shouts)
+		address := isAddress(token) && (r.author == byUser || isData && strings.Contains(token, "://"))
+		if !value && !address {
 			continue
 		}
 		if last == nil || !strings.Contains(last.text, token) {

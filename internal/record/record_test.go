@@ -323,3 +323,7 @@ func TestAnErrorDoesNotOutdateWhatTheSameCallGaveBefore(t *testing.T) {
 	get := asks("get", "{}")
 	assert.Contains(t, write("", 1000, get, result(`{"balance":10.5}`), get, result(`{"ok":false,"code":503}`)), "balance: 10.5")
 }
+
+func TestTheSecondsOfALogLineAreNoValue(t *testing.T) {
+	assert.Empty(t, write("", 1000, user("Feb 8 21:51:50.720 hook invoked")))
+}
