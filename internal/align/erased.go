@@ -2,7 +2,6 @@ package align
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/content"
@@ -65,7 +64,7 @@ func (g Aligner) claim(a *Alignment, m message.Message, eligible func(history.Er
 		if exact == 0 {
 			exact, tagless = content.DigestOf(m), content.DigestOf(content.WithoutTags(m))
 		}
-		if (x.Digest == exact || x.Digest == tagless || pointsTo(m, x.Message)) && !slices.Contains(a.claimed, i) {
+		if (x.Digest == exact || x.Digest == tagless || pointsTo(m.Parts, x.Message)) && !slices.Contains(a.claimed, i) {
 			a.claimed = append(a.claimed, i)
 			return i
 		}
@@ -85,10 +84,4 @@ func (g Aligner) WithoutStaleNotes(m message.Message) message.Message {
 		}
 		return p.Text
 	})
-}
-
-// pointsTo reports whether m holds a stub or a clip of a message.
-func pointsTo(m message.Message, id message.ID) bool {
-	pointer := markup.Pointer(int(id))
-	return slices.ContainsFunc(m.Parts, func(p message.Part) bool { return strings.Contains(p.Text, pointer) })
 }

@@ -25,7 +25,7 @@ func (g Aligner) recognizeCopy(a *Alignment, raw message.Message, entries []*his
 	if steps == len(entries) || entries[steps].Marks().Copy == 0 {
 		return g.recognizeErasedCopy(a, m, entries[:steps])
 	}
-	if len(g.Erasures) > 0 && g.SkipsErased(a, m) {
+	if g.SkipsErased(a, m) {
 		return 0
 	}
 	return -1
@@ -34,7 +34,7 @@ func (g Aligner) recognizeCopy(a *Alignment, raw message.Message, entries []*his
 // recognizeErasedCopy is for steps that no reply ends. If it has been erased, the
 // client's copy stands for them.
 func (g Aligner) recognizeErasedCopy(a *Alignment, m message.Message, steps []*history.Entry) int {
-	if len(g.Erasures) == 0 || !g.SkipsErased(a, m) {
+	if !g.SkipsErased(a, m) {
 		return -1
 	}
 	if m.Role == message.RoleAssistant && g.Erasures[a.claimed[len(a.claimed)-1]].After == steps[len(steps)-1].Msg.ID {

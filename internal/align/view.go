@@ -50,12 +50,10 @@ func matchParts(e *history.Entry, role message.Role, parts []message.Part) int {
 	if len(parts) >= len(own) && content.SameParts(parts[:len(own)], own) {
 		return len(own)
 	}
-	pointer := markup.Pointer(int(e.Msg.ID))
-	points := func(p message.Part) bool { return strings.Contains(p.Text, pointer) }
 	n := 0
 	for _, p := range own {
 		switch {
-		case n < len(parts) && (content.SamePart(parts[n], p) || parts[n].Kind == p.Kind && points(parts[n])):
+		case n < len(parts) && (content.SamePart(parts[n], p) || parts[n].Kind == p.Kind && pointsTo(parts[n:n+1], e.Msg.ID)):
 			n++
 		case p.Kind != message.PartMedia:
 			return 0
@@ -64,7 +62,7 @@ func matchParts(e *history.Entry, role message.Role, parts []message.Part) int {
 	for n < len(parts) && markup.IsMediaStub(parts[n].Text, int(e.Msg.ID)) {
 		n++
 	}
-	if !slices.ContainsFunc(parts[:n], points) {
+	if !pointsTo(parts[:n], e.Msg.ID) {
 		return 0
 	}
 	return n
@@ -103,4 +101,10 @@ func (g Aligner) isView(a Alignment) bool {
 		}
 	}
 	return !slices.ContainsFunc(a.lacked, func(id message.ID) bool { return !explained[id] })
+}
+
+// pointsTo reports whether parts hold a stub or a clip of a message.
+func pointsTo(parts []message.Part, id message.ID) bool {
+	pointer := markup.Pointer(int(id))
+	return slices.ContainsFunc(parts, func(p message.Part) bool { return strings.Contains(p.Text, pointer) })
 }

@@ -55,6 +55,23 @@ func Attached(p message.Part) bool {
 	return p.CallID == "" && (p.Kind == message.PartMedia || textFile)
 }
 
+// MediaName returns what a model is told of media that it cannot see. The title is
+// passed through withhold before it is cut short.
+func MediaName(m *message.Media, withhold func(string) string) string {
+	return markup.Attachment(withhold(m.Title), m.Type, m.Pages)
+}
+
+// AttachmentNames names the media that came with a message. Of a tool's it names only those
+// with a title, since a run of screenshots is better known by its calls.
+func AttachmentNames(parts []message.Part, withhold func(string) string) (names []string) {
+	for _, p := range parts {
+		if p.Kind == message.PartMedia && (Attached(p) || p.Media.Title != "") {
+			names = append(names, MediaName(p.Media, withhold))
+		}
+	}
+	return names
+}
+
 // Instructs reports whether m is a system or developer message.
 func Instructs(m message.Message) bool { return Instructing(m.Role) }
 

@@ -25,10 +25,9 @@ type Conversation struct {
 	mu  sync.Mutex
 	log history.Log
 
-	// counter and prices are the last History's, or else the Config's own.
+	// counter and tariff are the last History's, or else the Config's own.
 	counter, ownCounter *render.Counter
-	prices              cost.Prices
-	currency            string
+	tariff              cost.Tariff
 
 	// events wait here until the lock is released.
 	events []config.Event
@@ -47,7 +46,7 @@ func New(cfg config.Config) (*Conversation, error) {
 
 func newConversation(cfg config.Config) *Conversation {
 	own := render.NewCounter(cfg.Tokenizer)
-	return &Conversation{cfg: cfg, log: history.NewLog(), counter: own, ownCounter: own, prices: cfg.Prices}
+	return &Conversation{cfg: cfg, log: history.NewLog(), counter: own, ownCounter: own, tariff: cost.Tariff{Prices: cfg.Prices}}
 }
 
 // These three give the other layers the log as it is now. The lock must be held.
@@ -61,7 +60,7 @@ func (c *Conversation) aligner() align.Aligner {
 }
 
 func (c *Conversation) planner() plan.Planner {
-	return plan.Planner{Renderer: c.renderer(), Prices: c.prices, Summaries: plan.SummaryState{Possible: c.cfg.Compress != nil, Running: c.job != nil}}
+	return plan.Planner{Renderer: c.renderer(), Prices: c.tariff.Prices, Summaries: plan.SummaryState{Possible: c.cfg.Compress != nil, Running: c.job != nil}}
 }
 
 func (c *Conversation) Add(messages ...message.Message) (message.ID, error) {
@@ -129,11 +128,11 @@ func (c *Conversation) emit(events ...config.Event) {
 
 // attempt runs change, and takes back its changes and events unless it says keep.
 func (c *Conversation) attempt(change func() (keep bool)) {
-	events, counter, prices, kept := c.events, c.counter, c.prices, false
+	events, counter, tariff, kept := c.events, c.counter, c.tariff, false
 	c.log.Begin()
 	defer func() { c.log.End(kept) }()
 	if kept = change(); !kept {
-		c.events, c.counter, c.prices = events, counter, prices
+		c.events, c.counter, c.tariff = events, counter, tariff
 	}
 }
 

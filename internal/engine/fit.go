@@ -63,11 +63,9 @@ func (c *Conversation) fitOnce(ctx context.Context, state fitState) (render.View
 	c.log.SetReady(p.Ready)
 	c.log.Update(func(s *history.Status) { s.Calibration, s.Fingerprint = p.Calibration, c.counter.Fingerprint })
 	if p.Request != nil {
-		job := newSummaryJob(ctx, *p.Request, c.cfg.BackgroundSummaries)
-		if c.job = job; !job.background {
+		if job := c.startSummary(ctx, *p.Request); job != nil {
 			return render.View{}, job, nil
 		}
-		go func() { _ = job.run(c) }()
 	}
 	return state.sync.handOver(c.commit(p, state)), nil, nil
 }

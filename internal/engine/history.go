@@ -78,7 +78,7 @@ func (c *Conversation) FitHistory(ctx context.Context, h History) (render.View, 
 	if h.Tokenizer != nil {
 		s.counter = render.NewCounter(h.Tokenizer)
 	}
-	c.locked(func() { c.currency = h.Currency })
+	c.locked(func() { c.tariff.Currency = h.Currency })
 	return c.fit(ctx, fitState{sync: s, cold: h.Cold, charged: h.Charged, noEdit: h.NoEdit})
 }
 

@@ -46,10 +46,6 @@ func (c *Conversation) updateMeter(change func(*cost.Meter)) {
 	c.log.Update(func(s *history.Status) { change(&s.Meter) })
 }
 
-func (c *Conversation) tariff() cost.Tariff {
-	return cost.Tariff{Prices: c.prices, Currency: c.currency}
-}
-
 // meterView notes a new view, in which no edit has changed the first kept tokens. Unless
 // the caller will charge it, it counts once it has a reply or its usage.
 func (c *Conversation) meterView(view render.View, kept int, charged bool) {
@@ -60,7 +56,7 @@ func (c *Conversation) meterView(view render.View, kept int, charged bool) {
 		if !charged {
 			m.Open = &cost.Request{
 				Whole: cost.Size{Tokens: view.Whole}, Fitted: cost.Size{Tokens: view.Counted}, Expected: view.Tokens,
-				Same: view.Whole == view.Counted, Tariff: c.tariff(),
+				Same: view.Whole == view.Counted, Tariff: c.tariff,
 			}
 		}
 	})

@@ -59,7 +59,7 @@ func (c *Conversation) Fork(last message.ID) (*Conversation, error) {
 		return nil, err
 	}
 	fork := newConversation(c.cfg)
-	fork.counter, fork.prices = render.NewCounter(c.counter.Tokenizer), c.prices
+	fork.counter, fork.tariff.Prices = render.NewCounter(c.counter.Tokenizer), c.tariff.Prices
 	if err := fork.log.Load(c.log.Changes()); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ import (
 // summaryJob is one call of the Compressor.
 type summaryJob struct {
 	plan.SummaryRequest
-	background bool
 
 	// outdated says that it has read text which has since left the log.
 	outdated bool
@@ -49,13 +48,17 @@ func (c *Conversation) CancelSummary() chan struct{} {
 	return c.job.done
 }
 
-func newSummaryJob(ctx context.Context, request plan.SummaryRequest, background bool) *summaryJob {
-	if background {
-		ctx = context.WithoutCancel(ctx)
+// startSummary returns the job for the caller to run, or nil if it runs in the background.
+// The lock must be held.
+func (c *Conversation) startSummary(ctx context.Context, request plan.SummaryRequest) *summaryJob {
+	job := &summaryJob{SummaryRequest: request, done: make(chan struct{})}
+	if c.job = job; !c.cfg.BackgroundSummaries {
+		job.ctx, job.cancel = context.WithCancel(ctx)
+		return job
 	}
-	job := &summaryJob{SummaryRequest: request, background: background, done: make(chan struct{})}
-	job.ctx, job.cancel = context.WithCancel(ctx)
-	return job
+	job.ctx, job.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	go func() { _ = job.run(c) }()
+	return nil
 }
 
 // outdate has the result of a job, if there is one, thrown away. The lock must be held.
@@ -70,7 +73,7 @@ func (job *summaryJob) run(c *Conversation) (err error) {
 	var summary config.Summary
 	defer func() {
 		defer close(job.done)
-		if job.background {
+		if c.cfg.BackgroundSummaries {
 			// No caller could recover it on this goroutine.
 			if cause := recover(); cause != nil {
 				err = fmt.Errorf("%w: %v", err, cause)
@@ -90,7 +93,7 @@ func (job *summaryJob) finish(c *Conversation, summary config.Summary, err error
 	defer job.cancel()
 	c.job = nil
 	used := cost.Tokens{Input: summary.InputTokens, CacheRead: summary.CacheRead, CacheWrite: summary.CacheWrite, Output: summary.OutputTokens}
-	c.updateMeter(func(m *cost.Meter) { m.Spend(cost.Bill{Tokens: used.Possible()}, c.tariff()) })
+	c.updateMeter(func(m *cost.Meter) { m.Spend(cost.Bill{Tokens: used.Possible()}, c.tariff) })
 	if job.ctx.Err() != nil {
 		return job.ctx.Err()
 	}
@@ -100,9 +103,6 @@ func (job *summaryJob) finish(c *Conversation, summary config.Summary, err error
 	var ready *history.ReadySummary
 	if err == nil {
 		ready, err = c.planner().CheckSummary(job.SummaryRequest, summary)
-	}
-	if ready != nil {
-		ready.SkipsClosing = job.SkipsClosing
 	}
 	if err == nil {
 		c.log.SetReady(ready)

@@ -15,7 +15,7 @@ func (s *historySync) adoptTerms() {
 	if s.counter.Fingerprint == c.counter.Fingerprint {
 		s.counter.Notes = c.counter.Notes
 	}
-	c.counter, c.prices = s.counter, cmp.Or(s.Prices, c.cfg.Prices)
+	c.counter, c.tariff.Prices = s.counter, cmp.Or(s.Prices, c.cfg.Prices)
 	if c.log.Status.Deferral.Tokens != s.Deferral.Tokens {
 		c.log.PrefixChanged() // Tools lead the prompt.
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/winnow/winnow/contextmgr/message"
 	"github.com/winnow/winnow/internal/content"
@@ -41,6 +42,50 @@ type Entry struct {
 	Pinned, Unpinned, Edited bool
 
 	standing
+}
+
+// essentials are the fields of a Message that nearly every one has.
+type essentials struct {
+	ID     message.ID
+	Role   message.Role
+	Parts  []message.Part
+	Native string
+}
+
+func (m *essentials) Has(kind message.PartKind) bool { return content.HasPart(m.Parts, kind) }
+
+func (m *essentials) Instructs() bool { return content.Instructing(m.Role) }
+
+func (m *essentials) AnswersCall() bool {
+	return m.Role == message.RoleTool || m.Has(message.PartToolResult)
+}
+
+// labels are the others. They are never changed in place.
+type labels struct {
+	speaker, key string
+	time         time.Time
+}
+
+func NewEntry(m message.Message, scale Scale) *Entry {
+	e := &Entry{Scale: scale}
+	e.setMessage(m)
+	return e
+}
+
+func (e *Entry) setMessage(m message.Message) {
+	e.Msg, e.labels, e.Pinned, e.Edited = essentials{m.ID, m.Role, m.Parts, m.Native}, nil, m.Pinned, m.Edited
+	if m.Speaker != "" || m.Key != "" || !m.Time.IsZero() {
+		e.labels = &labels{m.Speaker, m.Key, m.Time}
+	}
+}
+
+// Message returns the original, which shares its parts with the log.
+func (e *Entry) Message() message.Message {
+	m := message.Message{ID: e.Msg.ID, Role: e.Msg.Role, Parts: e.Msg.Parts, Native: e.Msg.Native, Pinned: e.Pinned, Edited: e.Edited}
+	if l := e.labels; l != nil {
+		m.Speaker, m.Key, m.Time = l.speaker, l.key, l.time
+	}
+	return m
 }
 
 // standing is how an entry relates to a caller's history.
@@ -187,37 +232,6 @@ func (e *Entry) SetRecalled(text string) {
 	}
 }
 
-// Position returns where id is, or would be, in entries sorted by ID.
-func Position(entries []*Entry, id message.ID) (int, bool) {
-	return slices.BinarySearchFunc(entries, id, func(e *Entry, id message.ID) int { return cmp.Compare(e.Msg.ID, id) })
-}
-
-// Find returns the entry with an ID, from entries sorted by ID, or nil.
-func Find(entries []*Entry, id message.ID) *Entry {
-	if i, ok := Position(entries, id); ok {
-		return entries[i]
-	}
-	return nil
-}
-
-// Places returns where each of the messages is in entries, and leaves out those that are gone.
-func Places(entries []*Entry, messages []message.ID) (places []int) {
-	for _, id := range messages {
-		if i, ok := Position(entries, id); ok {
-			places = append(places, i)
-		}
-	}
-	return places
-}
-
-func IDsOf(entries []*Entry) []message.ID {
-	ids := make([]message.ID, len(entries))
-	for i, e := range entries {
-		ids[i] = e.Msg.ID
-	}
-	return ids
-}
-
 func (e *Entry) bytes() int {
 	n := len(e.Msg.Native)
 	for i := range e.Msg.Parts {
@@ -248,23 +262,4 @@ type TagCache struct {
 
 	// Passed holds the tags that it could not take. It then has no parts.
 	Passed string
-}
-
-// idSet holds some messages.
-type idSet map[message.ID]bool
-
-func setOf(messages []message.ID) idSet {
-	set := idSet{}
-	for _, id := range messages {
-		set[id] = true
-	}
-	return set
-}
-
-func (s idSet) has(id message.ID) bool { return s[id] }
-
-// After returns the entries that follow last, from entries sorted by ID.
-func After(entries []*Entry, last message.ID) []*Entry {
-	first, _ := Position(entries, last+1)
-	return entries[first:]
 }

@@ -123,20 +123,6 @@ func (l *Log) EraseOnArrival(m message.Message) {
 	l.Update(func(s *Status) { s.LastID = m.ID })
 }
 
-// CurrentIDs takes IDs from the caller, of messages that the log holds or once held.
-func (s *Snapshot) CurrentIDs(messages []message.ID) ([]message.ID, error) {
-	current := slices.Clone(messages)
-	for i, id := range messages {
-		if id < 1 || id > s.Status.LastID {
-			return nil, UnknownMessage(id)
-		}
-		if e := s.Resolve(id); e != nil {
-			current[i] = e.Msg.ID
-		}
-	}
-	return current, nil
-}
-
 // ErasedWith returns, in order, all that goes with some messages: the results in which
 // the recall tool quoted them, and the whole step of a call or of a sealed result.
 func (s *Snapshot) ErasedWith(messages ...message.ID) []message.ID {

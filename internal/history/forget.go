@@ -10,25 +10,17 @@ import (
 // ReasonSummaryErased marks the drop that is left of a summary.
 const ReasonSummaryErased = "their summary may have held erased text"
 
-// ModelNotes returns the summaries and the notes on prunes, in view or not.
-func (s *Snapshot) ModelNotes() (notes []string) {
-	for _, ed := range s.Edits {
-		if ed.Kind == EditSummary {
-			notes = append(notes, string(ed.Text))
-		}
-	}
-	if s.Ready != nil {
-		notes = append(notes, s.Ready.Text)
-	}
-	return append(notes, s.pruneNotes()...)
-}
-
-func (s *Snapshot) pruneNotes() (notes []string) {
+// ModelNotes returns what a model wrote of its prunes, in view or not, and with summaries
+// all that it wrote.
+func (s *Snapshot) ModelNotes(summaries bool) (notes []string) {
 	proposals := slices.Clone(s.Proposals)
 	for _, ed := range s.Edits {
-		if ed.Kind == EditPrune {
+		if ed.Kind == EditPrune || ed.Kind == EditSummary && summaries {
 			notes, proposals = append(notes, string(ed.Text)), append(proposals, ed.From...)
 		}
+	}
+	if s.Ready != nil && summaries {
+		notes = append(notes, s.Ready.Text)
 	}
 	for _, p := range proposals {
 		notes = append(notes, string(p.Summary))
@@ -39,10 +31,10 @@ func (s *Snapshot) pruneNotes() (notes []string) {
 	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 }
 
-// Forget takes out what a model wrote of its prunes, or with summaries all that it wrote.
-// It spares the store a rewrite if there is nothing to forget.
+// Forget takes out the ModelNotes, because a history lacks what their writer had read.
+// It spares the store a rewrite if there are none.
 func (l *Log) Forget(summaries bool) {
-	if len(l.pruneNotes()) == 0 && (!summaries || len(l.ModelNotes()) == 0) {
+	if len(l.ModelNotes(summaries)) == 0 {
 		return
 	}
 	l.startPurge()

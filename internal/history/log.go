@@ -183,10 +183,7 @@ func (l *Log) applyTurn(t Turn) {
 
 func (l *Log) setRecords(records []Record) {
 	l.Records = slices.Clone(records[max(0, len(records)-keptRecords):])
-	l.Layout.Record = Record{}
-	if len(records) > 0 {
-		l.Layout.Record = records[len(records)-1]
-	}
+	l.Layout.Record = lastOrZero(records)
 }
 
 // discardRecords has the next Fit write the record afresh, in the same place.
@@ -214,29 +211,11 @@ func (s *Snapshot) HighestID() message.ID {
 // HasUnsent reports whether there are messages that no view has held yet.
 func (s *Snapshot) HasUnsent() bool { return len(s.Turns) == 0 || s.LastTurn().After != s.Tail() }
 
-func (s *Snapshot) LastTurn() Turn {
-	if len(s.Turns) == 0 {
-		return Turn{}
-	}
-	return s.Turns[len(s.Turns)-1]
-}
+func (s *Snapshot) LastTurn() Turn { return lastOrZero(s.Turns) }
 
-// Lookup finds a message of the system prompt too.
-func (s *Snapshot) Lookup(id message.ID) *Entry {
-	if i := slices.IndexFunc(s.Head, func(e *Entry) bool { return e.Msg.ID == id }); i >= 0 {
-		return s.Head[i]
+func lastOrZero[T any](items []T) (last T) {
+	if len(items) > 0 {
+		last = items[len(items)-1]
 	}
-	return Find(s.Entries, id)
+	return last
 }
-
-// Resolve is Lookup for an ID from the caller, which a message may have had before
-// it made way for a reply.
-func (s *Snapshot) Resolve(id message.ID) *Entry {
-	if e := s.Lookup(id); e != nil {
-		return e
-	}
-	return LastWhere(s.Entries, func(e *Entry) bool { return slices.Contains(e.formerIDs(), id) })
-}
-
-// ErrNotFound says that there is no such message, edit, suggestion or channel.
-var ErrNotFound = errors.New("not found")

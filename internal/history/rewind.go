@@ -1,7 +1,6 @@
 package history
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/winnow/winnow/contextmgr/message"
@@ -119,5 +118,3 @@ func (s *Snapshot) RewindPoint(last message.ID) (message.ID, error) {
 	}
 	return 0, UnknownMessage(last)
 }
-
-func UnknownMessage(id message.ID) error { return fmt.Errorf("contextmgr: %v: %w", id, ErrNotFound) }

@@ -115,26 +115,6 @@ func (e *Entry) Spoken() bool {
 	return m.Role == message.RoleUser && (!m.Has(message.PartToolResult) || m.Has(message.PartText))
 }
 
-// CurrentRequest returns the latest thing that the user wrote, or nil.
-func CurrentRequest(entries []*Entry) *Entry {
-	return LastWhere(entries, (*Entry).Spoken)
-}
-
-// NewestEntry returns the last message of the newest step, or nil.
-func NewestEntry(entries []*Entry) *Entry {
-	return LastWhere(entries, func(e *Entry) bool { return !e.Msg.Instructs() })
-}
-
-// LastWhere returns nil if there is none.
-func LastWhere[T any](items []*T, is func(*T) bool) *T {
-	for _, item := range slices.Backward(items) {
-		if is(item) {
-			return item
-		}
-	}
-	return nil
-}
-
 // EntriesOf returns the steps' entries in the log's order.
 func EntriesOf(steps []*Step) []*Entry {
 	var entries []*Entry

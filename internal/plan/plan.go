@@ -71,7 +71,8 @@ func (p Planner) Plan() (Result, error) {
 		}
 	}
 	result, err := edited.planToFit()
-	result.Before = before
+	// Rendered again, not kept: a first request may be many times the budget.
+	result.Before = p.Render(&p.Layout, p.HasTags())
 	return result, err
 }
 

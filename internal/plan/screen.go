@@ -25,7 +25,7 @@ func (p Planner) CheckSummary(request SummaryRequest, summary config.Summary) (*
 		steps = steps[:summary.Steps]
 	}
 	words := strings.TrimPrefix(strings.TrimSpace(summary.Text), markup.SummaryHeading)
-	ready := &history.ReadySummary{Text: markup.Quote(p.Withhold(strings.TrimSpace(words))), Base: request.base}
+	ready := &history.ReadySummary{Text: markup.Quote(p.Withhold(strings.TrimSpace(words))), Base: request.base, SkipsClosing: request.SkipsClosing}
 	if ready.Text == "" {
 		return nil, errors.New("the summary is blank")
 	}
