@@ -50,9 +50,11 @@ func (API) TokenFraming(r *provider.Request) estimate.Framing {
 	f.Thinking = r.Root.Get("thinking", "type").Str() == "enabled"
 	for i, m := range r.Messages {
 		var message rawjson.Value
-		if i < len(r.Sources) && r.Sources[i].Native == m.Native {
-			message = r.Sources[i].Items[0]
-		} else {
+		switch {
+		case m.Role == contextmgr.RoleAssistant:
+		case i < len(r.Sources) && r.Sources[i].Native == m.Native:
+			message = r.Sources[i].Items[0] // It is parsed already.
+		default:
 			message = rawjson.Of(m.Native)
 		}
 		f.Cites = f.Cites || slices.ContainsFunc(claude.Sources(message, "document", "search_result"), claude.Citable)

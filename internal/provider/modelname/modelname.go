@@ -37,8 +37,8 @@ const maxLength = 512
 
 var (
 	vendorPrefix = regexp.MustCompile(`^([a-z-]+\.)?(anthropic|openai|google)\.`)
-	routeSuffix  = regexp.MustCompile(`(-v\d+)?([:@\[].*)?$`)
-	dateSuffix   = regexp.MustCompile(`(-latest|-preview)?(-\d{4}-\d\d-\d\d|-\d{8}|-\d\d-\d{4}|-\d\d-\d\d|-\d{4}|-00\d)?$`)
+	routeSuffix  = regexp.MustCompile(`-v\d+$`)
+	dateSuffix   = regexp.MustCompile(`-(latest$|preview$|(latest-|preview-)?(\d{4}-\d\d-\d\d|\d{8}|\d\d-\d{4}|\d\d-\d\d|\d{4}|00\d)$)`)
 	version      = regexp.MustCompile(`^[a-z-]+-(\d\d?)(?:[.-](\d\d?))?(?:$|-|o)`)
 	openAIName   = regexp.MustCompile(`^((chat)?gpt-(\d|oss|audio|realtime)|o\d($|-))`)
 )
@@ -54,7 +54,7 @@ func Parse(name string) Name {
 	name = strings.TrimPrefix(name[strings.LastIndexByte(name, '/')+1:], "ft:")
 	name = vendorPrefix.ReplaceAllLiteralString(name, "")
 	prefixed := len(name) < len(whole)
-	name = name[:routeSuffix.FindStringIndex(name)[0]]
+	name = routeSuffix.ReplaceAllLiteralString(name[:strings.IndexAny(name+":", ":@[")], "")
 
 	var family Family
 	switch {
@@ -65,7 +65,7 @@ func Parse(name string) Name {
 	case openAIName.MatchString(name):
 		family, name = GPT, strings.Replace(name, "gpt-35", "gpt-3.5", 1) // Azure's spelling
 	}
-	n := Name{Snapshot: name, Base: name[:dateSuffix.FindStringIndex(name)[0]], Family: family, Prefixed: prefixed}
+	n := Name{Snapshot: name, Base: dateSuffix.ReplaceAllLiteralString(name, ""), Family: family, Prefixed: prefixed}
 	if family != Unknown && !n.Has("oss") {
 		n.Version = versionIn(n.Base)
 	}
