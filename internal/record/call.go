@@ -89,9 +89,10 @@ func (o Options) describe(tool, arguments string) *call {
 	}
 	reads := among(readVerbs, words[0])
 	saysChange := !reads && among(changeVerbs, words[0], words[len(words)-1])
-	changes := slices.Contains(o.Writes, tool) || saysChange && !command.Present()
+	isCommand := command.Present() || among(" stdin ", words...) // which may only wait for a command's output
+	changes := slices.Contains(o.Writes, tool) || saysChange && !isCommand
 
-	c := &call{tool: tool, key: digest(tool + arguments), label: callLabel(tool, args, saysChange), command: command.Present()}
+	c := &call{tool: tool, key: digest(tool + arguments), label: callLabel(tool, args, saysChange), command: isCommand}
 	if path == "" {
 		c.files = patchedFiles(args, arguments)
 		c.label = cmp.Or(commandLabel(textOf(command)), c.label)

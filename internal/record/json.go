@@ -32,6 +32,8 @@ func (r *reader) walk(v rawjson.Value, path string) {
 		return
 	}
 	key := rowKey(v, path[strings.LastIndexByte(path, '.')+1:])
+	// A few plain values are one fact, or those that are shown would pass for all.
+	var few *fact
 	for i, element := range v.Elements() {
 		switch value := scalar(element); {
 		case key != "":
@@ -43,11 +45,13 @@ func (r *reader) walk(v rawjson.Value, path string) {
 			r.read(value, path)
 		// A part of a series of figures would mislead.
 		case value != "" && (path == "" || element.Str() != "" || isCode(value) && !isAmount(value)):
-			f := &fact{source: r.source, object: path, row: plain(value)}
-			if isKey(path, value) {
-				f.codes = []string{value}
+			if few == nil || len(v.Raw()) > longestFact/2 {
+				few = &fact{source: r.source, object: path}
+				r.found = append(r.found, few)
 			}
-			r.found = append(r.found, f)
+			if few.row = strings.TrimPrefix(few.row+", "+plain(value), ", "); isKey(path, value) {
+				few.codes = append(few.codes, value)
+			}
 		}
 	}
 }

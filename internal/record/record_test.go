@@ -327,3 +327,21 @@ func TestAnErrorDoesNotOutdateWhatTheSameCallGaveBefore(t *testing.T) {
 func TestTheSecondsOfALogLineAreNoValue(t *testing.T) {
 	assert.Empty(t, write("", 1000, user("Feb 8 21:51:50.720 hook invoked")))
 }
+
+func TestAnEditsEchoOfTheFileIsNotQuoted(t *testing.T) {
+	echo := "The file a.go has been updated. Here's a snippet of the edited file:\n    41→\treturn nil\n    42→}"
+	edit := asks("edit", `{"path":"a.go","old":"a","new":"b"}`)
+	assert.Contains(t, write("", 1000, edit, result(echo)), `(msg:002): "The file a.go has been updated."`)
+	assert.Contains(t, write("", 1000, edit, result(echo+"\nThe user then took it back.")), `updated. | The user then took it back."`)
+}
+
+func TestAShortListOfValuesIsShownWholeOrNotAtAll(t *testing.T) {
+	for room := range 60 {
+		text := write("", room, asks("get_return", `{}`), result(`{"items":["5753502325","9851293632"]}`))
+		assert.Equal(t, strings.Contains(text, "5753502325"), strings.Contains(text, "9851293632"), text)
+	}
+}
+
+func TestWaitingForACommandsOutputIsNoChange(t *testing.T) {
+	assert.NotContains(t, write("", 1000, asks("write_stdin", `{"session_id":7}`), result("ok billing")), markup.ChangesTitle)
+}

@@ -109,13 +109,21 @@ func (d *deed) quote() string {
 	case d.failed && len(words) < 5*tellingBytes && strings.Count(words, "\n") < 2:
 		return bothEnds(words, tellingBytes/2, tellingBytes)
 	case d.purpose != runs && !d.failed:
-		// A long path would crowd out what is said of it.
-		return bothEnds(strings.ReplaceAll(words, d.name, longFolder.ReplaceAllString(d.name, "…$1")), answerStart, answerEnd)
+		// A long path, or lines of the file, would crowd out what is said of it.
+		words = strings.ReplaceAll(words, d.name, longFolder.ReplaceAllString(d.name, "…$1"))
+		if d.purpose == writes {
+			words = listing.ReplaceAllString(words, ".")
+		}
+		return bothEnds(words, answerStart, answerEnd)
 	}
 	return `"` + strings.Join(gist.Lines(d.output, tellingBytes), " | ") + `"`
 }
 
-var longFolder = regexp.MustCompile(`^[^"]+(/[^/]+/[^/]+)$`)
+var (
+	longFolder = regexp.MustCompile(`^[^"]+(/[^/]+/[^/]+)$`)
+	// listing is numbered lines, with the sentence that leads to them from an earlier one.
+	listing = regexp.MustCompile(`\. [^.\n]*:(?:\n+ *\d+[→\t].*)+`)
+)
 
 // bothEnds quotes an answer on one line. A refusal may end with what the user wants instead.
 func bothEnds(answer string, start, end int) string {

@@ -88,7 +88,7 @@ func (w *writer) listPlan(forDone int) {
 		if room -= w.cost(line); room < 0 && i == 0 {
 			return
 		} else if room < 0 {
-			lines = append(lines[:i], fmt.Sprintf("- and %d more", len(lines)-i))
+			lines = append(lines[:i], fmt.Sprintf("- and %d more, %d of them open", len(lines)-i, max(0, len(open)-i)))
 			break
 		}
 	}

@@ -64,8 +64,10 @@ func (g *tagger) write(e *history.Entry, tokens, before int) *history.TagCache {
 	}
 	part := taggablePart(m)
 	if part < 0 {
-		// One that is asked only before an edit names results and ranges, which is enough.
-		if !g.AsksOnce() || g.ask(e) != "" {
+		// One that is asked only before an edit names results and ranges, and needs no
+		// more, unless a reply is large enough to be worth naming alone.
+		const large = 500
+		if !g.AsksOnce() || g.ask(e) != "" || tokens >= large {
 			t.Passed = line(before + tokens)
 		}
 		return t
