@@ -133,15 +133,13 @@ func (s Settings) Validate() error {
 // A model that is in doubt should not prune.
 const defaultThreshold = 0.8
 
-func (t Thresholds) WithDefaults() Thresholds {
-	return Thresholds{
-		User:      cmp.Or(t.User, defaultThreshold),
-		Assistant: cmp.Or(t.Assistant, defaultThreshold),
-		Tool:      cmp.Or(t.Tool, defaultThreshold),
-	}
+func (s Settings) WithDefaults() Settings {
+	s.Thresholds = Thresholds{cmp.Or(s.User, defaultThreshold), cmp.Or(s.Assistant, defaultThreshold), cmp.Or(s.Tool, defaultThreshold)}
+	return s
 }
 
-func (t Thresholds) Of(m message.Message) float64 {
+// ThresholdOf returns the confidence that it takes to prune m.
+func (t Thresholds) ThresholdOf(m message.Message) float64 {
 	switch {
 	case content.AnswersCall(m):
 		return t.Tool

@@ -145,10 +145,8 @@ func (l *Log) PrefixChanged() {
 
 // InForce returns the settings that apply: the saved ones, or else the Config's.
 func (s Status) InForce(cfg *config.Config) config.Settings {
-	settings := cfg.Settings()
 	if s.Settings != nil {
-		settings = *s.Settings
+		return s.Settings.WithDefaults()
 	}
-	settings.Thresholds = settings.Thresholds.WithDefaults()
-	return settings
+	return cfg.Settings().WithDefaults()
 }

@@ -76,8 +76,8 @@ func (p Planner) ScreenSuggestions(suggestions []config.Suggestion, seen message
 		case cause != "":
 		case s.Message > seen:
 			cause = "the model had not seen it"
-		case s.Confidence < p.Settings.Thresholds.Of(e.Message()):
-			cause = fmt.Sprintf("confidence %v is below the threshold of %v", s.Confidence, p.Settings.Thresholds.Of(e.Message()))
+		case s.Confidence < p.Settings.ThresholdOf(e.Message()):
+			cause = fmt.Sprintf("confidence %v is below the threshold of %v", s.Confidence, p.Settings.ThresholdOf(e.Message()))
 		}
 		events = append(events, config.Event{Kind: config.EventPruneSuggestion, Messages: []message.ID{s.Message}, Tokens: s.Tokens, Confidence: s.Confidence, Detail: s.Reason})
 		if cause != "" {
