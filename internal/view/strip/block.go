@@ -24,22 +24,27 @@ type block struct {
 	quote byte
 }
 
-// The tags in a block, with slips in their names.
+// The tags in a block, with slips in their names, of which 32 bytes are read.
 const (
-	restOfName  = `[a-z_-]{0,27}`
-	summaryName = `(?:context` + restOfName + `|summary\b)`
-	anyName     = `(?:` + summaryName + `|suggestion` + restOfName + `)`
+	contextName    = `context[a-z_-]{0,25}`
+	suggestionName = `suggestion[a-z_-]{0,22}`
+	blockEndName   = `</prune[a-z_-]{0,27}`
+	nameEnds       = `(?:[^a-z_-]|$)`
+	bracket        = `\s{0,16}>`
+
+	summaryTag    = `<` + contextName + `|(<summary)` + nameEnds
+	elementEndTag = `</(?:` + contextName + `|` + suggestionName + `)(?:` + bracket + `)?|</summary` + bracket + `|(</summary)` + nameEnds
 )
 
 var (
-	blockEnd     = pattern(`</prune` + restOfName + `(?:\s{0,16}>)?`)
-	elementEnd   = pattern(`</` + anyName + `(?:\s{0,16}>)?`)
-	summaryStart = pattern(`<` + summaryName)
-	elementStart = pattern(`<` + anyName)
-	cutOffTag    = pattern(`</?[a-z_-]{0,31}$`)
-	nextTag      = pattern(`</prune|</?` + anyName)
+	blockEnd        = pattern(blockEndName + `(?:` + bracket + `)?`)
+	elementEnd      = pattern(elementEndTag)
+	summaryStart    = pattern(summaryTag)
+	suggestionStart = pattern(`<` + suggestionName)
+	cutOffTag       = pattern(`</?[a-z_-]{0,31}$`)
+	nextTag         = pattern(blockEndName + `|` + elementEndTag + `|` + summaryTag + `|<` + suggestionName)
 
-	paragraph  = pattern(lineBreak + lineBreak + "|\\s{0,128}```")
+	paragraph  = pattern(`\n[ \t\r]{0,126}\n|\s{0,128}` + "```")
 	valueStart = pattern(`= {0,16}["']`)
 )
 
@@ -57,7 +62,7 @@ func (b *block) read(c *cursor) (closed bool) {
 		}
 	case next == '<' && c.take(summaryStart):
 		enter(summary)
-	case next == '<' && c.take(elementStart):
+	case next == '<' && c.take(suggestionStart):
 		enter(suggestion)
 	case next == '<' && c.take(elementEnd):
 		enter(betweenElements)
@@ -94,8 +99,8 @@ const maxBare = 640
 func (b *block) skipBareText(c *cursor) bool {
 	start := c.pos
 	space := c.takeSpace(maxSpace)
-	if c.rest() == "" || len(space) == maxSpace {
-		c.short = c.short || len(space) < maxSpace
+	if c.rest() == "" || isSpace(c.text[c.pos]) || c.sees(nextTag) || c.sees(cutOffTag) {
+		c.short = c.short || c.rest() == ""
 		return true
 	}
 	if next := c.text[c.pos]; next != '`' && (next == '<' || !b.hadElement || newlines(space) < 2) {
@@ -103,7 +108,7 @@ func (b *block) skipBareText(c *cursor) bool {
 			if c.text[c.pos] != '<' || c.pos > first && c.text[c.pos-1] == '`' {
 				continue
 			}
-			if c.sees(nextTag) || c.pos == first && c.sees(cutOffTag) {
+			if c.sees(nextTag) && !c.short {
 				return true
 			}
 			if c.sees(blockStart) {

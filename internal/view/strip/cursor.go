@@ -1,16 +1,20 @@
 package strip
 
 import (
-	"regexp"
-	"slices"
+	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
 )
 
-// pattern matches in any case, and only at the start of a text. Those that read a stream
-// bound every repeat, and so what a Filter holds.
-func pattern(expression string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?is:` + expression + `)`)
+// pattern compiles an expression, written in lower case, for a cursor to take in any case.
+// Each bounds its repeats, and so what a Filter holds. Its only anchor is $.
+func pattern(expression string) *syntax.Prog {
+	parsed, err := syntax.Parse(strings.ReplaceAll(expression, `\s`, "["+whiteSpace+"]"), syntax.Perl)
+	if err != nil {
+		panic(err)
+	}
+	program, _ := syntax.Compile(parsed.Simplify()) // It returns no errors.
+	return program
 }
 
 // anyStart is an expression for each start of a word, from its first letter to all of it.
@@ -31,21 +35,50 @@ func (c *cursor) rest() string { return c.text[c.pos:] }
 
 // take moves past the pattern, if it comes next. If one of its groups matches, it stops
 // after that, and the rest was only looked at.
-func (c *cursor) take(p *regexp.Regexp) bool {
-	unread := strings.NewReader(c.rest())
-	match := p.FindReaderSubmatchIndex(unread)
-	c.short = c.short || unread.Len() < utf8.UTFMax
-	if len(match) > 2 {
-		match = match[2:]
+func (c *cursor) take(p *syntax.Prog) bool {
+	end := c.match(p, uint32(p.Start), c.pos)
+	c.pos = max(c.pos, end)
+	return end >= 0
+}
+
+// match runs a pattern from one of its steps, and returns where it stops, or -1. Package
+// regexp reads ahead, so it cannot tell whether more text could change the outcome.
+func (c *cursor) match(p *syntax.Prog, step uint32, pos int) int {
+	for {
+		inst := &p.Inst[step]
+		switch step = inst.Out; inst.Op {
+		case syntax.InstMatch:
+			return pos
+		case syntax.InstNop:
+		case syntax.InstAlt:
+			if end := c.match(p, step, pos); end >= 0 {
+				return end
+			}
+			step = inst.Arg
+		case syntax.InstCapture:
+			if endsGroup := inst.Arg%2 == 1; endsGroup {
+				return min(pos, c.match(p, step, pos))
+			}
+		case syntax.InstEmptyWidth:
+			if pos < len(c.text) {
+				return -1
+			}
+			c.short = true
+		default:
+			r, size := utf8.DecodeRuneInString(c.text[pos:])
+			if 'A' <= r && r <= 'Z' {
+				r += 'a' - 'A'
+			}
+			if c.short = c.short || !utf8.FullRuneInString(c.text[pos:]); size == 0 || !inst.MatchRune(r) {
+				return -1
+			}
+			pos += size
+		}
 	}
-	if match != nil {
-		c.pos += slices.Max(match)
-	}
-	return match != nil
 }
 
 // sees is take, but does not move.
-func (c *cursor) sees(p *regexp.Regexp) bool {
+func (c *cursor) sees(p *syntax.Prog) bool {
 	defer func(start int) { c.pos = start }(c.pos)
 	return c.take(p)
 }

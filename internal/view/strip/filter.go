@@ -105,10 +105,12 @@ func (f *Filter) judge(c *cursor) verdict {
 		c.pos += plainLength(text)
 		return prose
 	}
-	switch at := f.shown.after(f.held()).settled(); {
+	here := f.shown.after(f.held())
+	switch at := here.settled(); {
 	case agree(text, "<prune"):
 		return readOpening(c, at)
 	case text[0] == '<' && !agree(text, "<msg:"):
+		at.fence = here.fence // It holds for a byte past the closing backticks, as keys were made so.
 		return readStray(c, at, f.unclosed)
 	case text[0] != '`':
 		return f.readTag(c, at)

@@ -3,6 +3,7 @@ package strip
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // verdict is what a piece of text outside a block turned out to be.
@@ -24,8 +25,9 @@ var starts = []string{"[msg:", "(msg:", "{msg:", "<msg:", "【msg:", "［msg:", 
 // mayHoldMarkup is the quick test that spares most replies the full scan.
 func mayHoldMarkup(text string) bool {
 	return slices.ContainsFunc(starts, func(start string) bool {
+		_, opener := utf8.DecodeRuneInString(start)
 		for rest, found := text, true; found; {
-			if _, rest, found = strings.Cut(rest, start[:1]); len(rest) >= len(start)-1 && agree(rest, start[1:]) {
+			if _, rest, found = strings.Cut(rest, start[:opener]); len(rest) >= len(start)-opener && agree(rest, start[opener:]) {
 				return true
 			}
 		}
@@ -47,38 +49,45 @@ func agree(a, b string) bool {
 const (
 	blockName  = `prune[_-]?suggestions?`
 	attributes = `(?:\s{1,16}[a-z_-]{1,16}=[ -;=?-~]{0,80}|\s{0,16})`
-	openingTag = `<` + blockName + attributes + `>`
-	lineBreak  = `[ \t\r]{0,127}\n`
 )
 
-// What follows the name tells a block from a mention of one.
 var (
 	blockStart    = pattern(`<` + blockName)
 	emptyBlock    = pattern(`<` + blockName + attributes + `/>`)
-	aboveElement  = pattern(`(` + openingTag + lineBreak + `\s{0,127})(?:<|$)`)
-	beforeElement = pattern(`(` + openingTag + `\s{0,128})(?:<|$)|(<` + blockName + `)\s{0,16}<`)
-	beforeText    = pattern(`(` + openingTag + lineBreak + `\s{0,127})|(` + openingTag + `)[a-z]|(<` + blockName + `)\s{0,15}\n`)
-	mention       = pattern(openingTag + `\s{0,128}`)
-	partOfOpening = pattern(`<` + blockName + `(?:\s{1,16}[a-z_-]{1,16}(?:=[ -;=?-~]{0,80})?|\s{0,16}/?)|<prune_(?:` + anyStart("suggestion") + `)?`)
+	openingTag    = pattern(`<` + blockName + attributes + `>`)
+	nameBeforeTag = pattern(`(<` + blockName + `)\s{0,16}<`)
+	nameEndsLine  = pattern(`(<` + blockName + `)\s{0,15}\n`)
+	partOfOpening = pattern(`<` + blockName + `(?:\s{1,16}[a-z_-]{1,16}(?:=[ -;=?-~]{0,80}/?)?|\s{0,16}/?)|<prune_(?:` + anyStart("suggestion") + `)?`)
+	tagOrEnd      = pattern(`<|$`)
+	letter        = pattern(`[a-z]`)
 
-	closingTag    = pattern(`(</` + blockName + `\s{0,16}>)|(</` + blockName + `)(?:[^a-z_-]|$)`)
+	closingTag    = pattern(`</` + blockName + bracket + `|(</` + blockName + `)` + nameEnds)
 	ownSuggestion = pattern(`<suggestion id="msg:`)
 	anyElement    = pattern(`<suggestion |<context_summary>`)
-	partOfStray   = pattern(`<suggestion(?:` + anyStart(` id="msg`) + `)?|</` + blockName)
+	partOfStray   = pattern(`<suggestion(?:` + anyStart(` id="msg`) + `)?`)
 )
 
-// readOpening judges the text at "<prune".
+// readOpening judges the text at "<prune". What follows the name tells a block from a mention of one.
 func readOpening(c *cursor, at place) verdict {
-	switch named := c.sees(blockStart); {
-	case named && !at.inCode() && c.take(emptyBlock):
+	switch {
+	case c.take(emptyBlock):
+		if at.inCode() {
+			return prose
+		}
 		return markup
-	// A stray backtick must not expose a block, and inline code has one line.
-	case named && (c.take(aboveElement) || !at.inCode() && c.take(beforeElement) || !at.midLine && c.take(beforeText)):
+	case c.take(openingTag):
+		space := c.takeSpace(maxSpace)
+		// A stray backtick must not expose a block, and inline code has one line.
+		ownLine := newlines(space) > 0
+		if c.sees(tagOrEnd) && (ownLine || !at.inCode()) || !at.midLine && (ownLine || space == "" && c.sees(letter)) {
+			return blockOpening
+		}
+	case !at.inCode() && c.take(nameBeforeTag), !at.midLine && c.take(nameEndsLine):
 		return blockOpening
-	case named && c.take(mention), !c.take(partOfOpening), at.inCode():
-		return nearMiss(c, prose)
+	case c.take(partOfOpening) && !at.inCode():
+		return nearMiss(c, markup)
 	}
-	return nearMiss(c, markup)
+	return nearMiss(c, prose)
 }
 
 // readStray judges any other '<'. unclosed says that a block was left open earlier in

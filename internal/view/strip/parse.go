@@ -20,7 +20,7 @@ var (
 	reference  = regexp.MustCompile(`(?i)^\[?(?:msg[:_ -]? ?|#)?(\d+)\]?` +
 		`(?:\s*(?:-|–|—|\.\.\.?|to|through)\s*\[?(?:msg[:_ -]? ?|#)?(\d+)\]?)?(?:[\s,;]+(?:and )?|$)`)
 	// A quote ends a value only where the tag could go on, so that reason='the user's name' is read whole.
-	attribute = pattern(`[^<>=]*?([a-z_-]+)\s*=\s*(?:(".*?"|'.*?'|“.*?”),?\s*(?:/?>|<|$|[a-z_-]+\s*=)|(["'“].*|[^\s/>]*))`)
+	attribute = regexp.MustCompile(`(?is)^[^<>=]*?([a-z_-]+)\s*=\s*(?:(".*?"|'.*?'|“.*?”),?\s*(?:/?>|<|$|[a-z_-]+\s*=)|(["'“].*|[^\s/>]*))`)
 	entities  = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "&apos;", "'", "&#39;", "'")
 )
 

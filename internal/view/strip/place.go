@@ -22,6 +22,7 @@ type place struct {
 	// spanWords counts the words since span opened. A fence has at most one,
 	// the language, on its first line.
 	spanWords int
+	inWord    bool
 }
 
 // after returns the position that text leads to.
@@ -40,13 +41,11 @@ func (p place) after(text string) place {
 		case b == '`':
 			p.runMidLine = p.run == 0 && p.midLine || p.run > 0 && p.runMidLine
 			p.run, p.started, p.midLine = p.run+1, true, true
-		case !isSpace(b):
-			if isSpace(p.last) || p.last == '`' && p.spanWords == 0 {
-				p.spanWords++
-			}
-			p.started, p.midLine = true, true
+		case !isSpace(b) && (!p.inWord || p.spanWords == 0):
+			p.spanWords++
+			p.started, p.midLine, p.inWord = true, true, true
 		}
-		p.last = b
+		p.last, p.inWord = b, p.inWord && !isSpace(b)
 	}
 	return p
 }

@@ -1,10 +1,10 @@
 package strip
 
-import "regexp"
+import "regexp/syntax"
 
 // tagForms are the ways in which a tag is echoed. An ID with a size after it is a tag.
 // An ID alone is a citation, unless the reply starts with it.
-type tagForms struct{ leading, sized, partOfSize, citation, partOfID *regexp.Regexp }
+type tagForms struct{ leading, sized, partOfSize, citation, partOfID *syntax.Prog }
 
 var (
 	// A leading ID has three digits or more, as ours do.
@@ -14,7 +14,7 @@ var (
 )
 
 func newTagForms(opener, closer, idCloser, space, leadingID string) tagForms {
-	const size = `: ?~?\d[\d,]{0,31}` // It may be written loosely, as in " ~2,310".
+	const size = `: ?~?\d{1,16}[\d,]{0,16}` // It may be written loosely, as in " ~2,310".
 	partOf := func(name string) string { return `(?:` + name + `: ?~?|` + anyStart(name) + `)` }
 	// A field may be missing, or the reply may stop within it.
 	field := func(name string) string {
@@ -49,10 +49,10 @@ func (f *Filter) readTag(c *cursor, at place) verdict {
 	case at.inCode():
 	case f.forKey:
 		return keyTags.read(c, at)
-	default:
+	case !quoted || f.Sent != nil:
 		found := tags.read(c, at)
 		tag := c.text[start:c.pos]
-		if own := found == markup && f.Own != nil && f.Own(tag); !own && (!quoted || found == markup && f.Sent != nil && f.Sent(tag)) {
+		if own := found == markup && f.Own != nil && f.Own(tag); !own && (!quoted || found == markup && f.Sent(tag)) {
 			return found
 		}
 	}
