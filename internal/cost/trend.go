@@ -16,13 +16,19 @@ type Trend struct {
 	Billed int `json:"billed,omitempty"`
 	Broken int `json:"broken,omitempty"`
 
+	// head is the size of the view's opening at that edit. Only observing needs it, which stores nothing.
+	head int
+
 	// Caches says that the cache has been holding all of a request but Lag tokens.
 	Caches bool `json:"caches,omitempty"`
 	Lag    int  `json:"lag,omitempty"`
 }
 
-// Edited notes an edit that left so many of the view's first tokens as they were.
-func (t *Trend) Edited(kept int) { t.Broken = max(t.Broken, t.ByTokens.Fitted-kept) }
+// Edited notes an edit that left so many of the view's first tokens as they were, and
+// head tokens before its first reply or note.
+func (t *Trend) Edited(kept, head int) {
+	t.Broken, t.head = max(t.Broken, t.ByTokens.Fitted-kept), head
+}
 
 // follow returns the bills of both forms. With no usage, the cache is taken to work.
 func (t *Trend) follow(r Request, sent Bill) (_, unsent Bill) {
@@ -49,6 +55,9 @@ func (t *Trend) follow(r Request, sent Bill) (_, unsent Bill) {
 		return sent, sent
 	}
 	if r.Observed && last.Broken > 0 {
+		if sent.CacheWrite > 0 {
+			kept = min(kept, last.head) // A cache that is written at markers is read only up to one.
+		}
 		unsent.CacheRead = min(unsent.CacheRead, max(0, unsent.Input-(r.Fitted.Tokens-kept)))
 	}
 	unsent.CacheWrite = min(sent.CacheWrite, unsent.Input-unsent.CacheRead)

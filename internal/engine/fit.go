@@ -125,7 +125,7 @@ func (c *Conversation) commit(p plan.Result, state fitState) render.View {
 	view.Edits, view.Whole = edits, r.WholeSize()
 	if r.HasUnsent() || r.LastTurn().Counted != after.Total || len(edits) > 0 {
 		c.log.Commit(history.Change{Turn: new(r.Turn(after))})
-		c.meterView(view, unedited, state.charged)
+		c.meterView(view, unedited, after.HeadTokens(), state.charged)
 	}
 	if erased := c.planner().OverRetention(); len(erased) > 0 {
 		c.touch() // The edits may go with their messages.

@@ -48,10 +48,10 @@ func (c *Conversation) updateMeter(change func(*cost.Meter)) {
 
 // meterView notes a new view, in which no edit has changed the first kept tokens. Unless
 // the caller will charge it, it counts once it has a reply or its usage.
-func (c *Conversation) meterView(view render.View, kept int, charged bool) {
+func (c *Conversation) meterView(view render.View, kept, head int, charged bool) {
 	c.updateMeter(func(m *cost.Meter) {
 		if m.Close(); len(view.Edits) > 0 {
-			m.Trend.Edited(kept)
+			m.Trend.Edited(kept, head)
 		}
 		if !charged {
 			m.Open = &cost.Request{

@@ -268,6 +268,17 @@ func (v Rendering) SharedTokens(other Rendering) int {
 	return n
 }
 
+// HeadTokens returns the size of what comes before the first reply or note.
+func (v Rendering) HeadTokens() int {
+	n, ended := v.Total, false
+	for i, m := range v.items {
+		if ended = ended || m.Role == message.RoleAssistant || m.ID == 0 && !content.Instructs(m); ended {
+			n -= v.tokens[i]
+		}
+	}
+	return n
+}
+
 // Export turns a rendering into a view, whose messages still share parts with the log.
 func (r *Renderer) Export(v Rendering) View {
 	view := View{
