@@ -20,6 +20,10 @@ const (
 // faint is the share of the best score below which a document is not related.
 const faint = 0.15
 
+// lent is the share of a match's score that goes to each document around it. An answer often
+// shares no word with the question that it follows, and talk stays on a topic for some turns.
+var lent = [...]float64{0.07, 0.07, 0.07, 0.07, 0.25, 0.35, 1, 0.55, 0.35, 0.07, 0.07, 0.07, 0.07}
+
 // Index holds documents in the order that they were written.
 type Index struct {
 	postings map[string]*postings
@@ -140,10 +144,8 @@ func (x *Index) Related(query string) (hits []Hit, coverage float64) {
 	delete(own, x.Len()-1)
 	for _, matched := range slices.Sorted(maps.Keys(own)) {
 		coverage = max(coverage, own[matched]/whole)
-		// An answer often shares no word with the question that it follows, so a
-		// match lends to the two documents before it and the two after.
-		for i, share := range [...]float64{0.2, 0.3, 1, 0.5, 0.3} {
-			if document := matched - 2 + i; document >= 0 && document < x.Len()-1 {
+		for i, share := range lent {
+			if document := matched - len(lent)/2 + i; document >= 0 && document < x.Len()-1 {
 				scores[document] += share * own[matched]
 			}
 		}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -41,6 +42,17 @@ func TestAnAnswerRanksWithItsQuestion(t *testing.T) {
 	hits, _ := indexOf("Morning.", "Hello.", "Nice day.", "Where did you park the van?", "Behind the bakery.", "Fine.", "Bye.").Related("van parked")
 	assert.Equal(t, []int{3, 4}, []int{hits[0].Document, hits[1].Document})
 	assert.Zero(t, hits[1].Own)
+}
+
+func TestTalkOnATopicIsRelatedWithoutItsWords(t *testing.T) {
+	talk := slices.Repeat([]string{"Well."}, 24)
+	talk[0], talk[1], talk[7], talk[8] = "The van.", "The van.", "The van.", "The van."
+	hits, _ := indexOf(talk...).Related("van")
+	related := func(document int) bool {
+		return slices.ContainsFunc(hits, func(h Hit) bool { return h.Document == document })
+	}
+	assert.True(t, related(4))
+	assert.False(t, related(16))
 }
 
 func TestExcerptCentresOnTheMatch(t *testing.T) {
