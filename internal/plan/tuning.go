@@ -11,11 +11,11 @@ var tuning = struct {
 	coldStart:   0.25, // of the way from the target to the trigger: before that, even a free edit gains too little
 	roomForTags: 2000, // tokens: in less, asking the model before each edit costs more than it saves
 
-	hideAging:  0.5,  // how fast a step ages, against its output: a stub loses less
-	fileAging:  0.25, // how fast the reading of a file ages, against other steps
-	writeAging: 0.05, // and a step that wrote one: the next edit is often of the same lines
-	recentAge:  1,    // up to which text is recent, as the step before the newest is
-	leastFree:  0.3,  // of the room left to steps: recent ones go only to free so much
+	hideAging:  0.25,  // how fast a step ages, against its output: a stub loses less
+	fileAging:  0.25,  // how fast the reading of a file ages, against other steps
+	writeAging: 0.025, // and a step that wrote one: the next edit is often of the same lines
+	recentAge:  0.5,   // up to which text is recent, as the step before the newest is
+	leastFree:  0.3,   // of the room left to steps: recent ones go only to free so much
 
 	briefRoom:         1.0 / 3, // more would leave too little for the work
 	shortMessagesRoom: 1.0 / 5, // the user's own words are dense, and a summary blurs them
