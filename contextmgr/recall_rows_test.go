@@ -126,3 +126,27 @@ func TestASearchGivesTheRowsOfSeveralMessages(t *testing.T) {
 		assert.Contains(t, answer, "\n"+invoice(i)+"\n")
 	}
 }
+
+func TestPagesReachEveryListOfAMessage(t *testing.T) {
+	var ids []string
+	results := cm.Message{Role: cm.RoleUser}
+	for i := range 12 {
+		ids = append(ids, fmt.Sprint("c", 11-i))
+		results.Parts = append(cm.ToolResult(ids[i], invoices(100*i, 100*i+100)).Parts, results.Parts...)
+	}
+	s := newScene(t, cm.Config{Budget: 4000}, cm.User("Go."), calling(ids...), results)
+	s.fit()
+	next := regexp.MustCompile(`(\d+) more items match: .* offset (\d+)\.$`)
+	for query, wanted := range map[string]int{"overdue": 12, "overdue firm3": 181} {
+		all := s.Recall(fmt.Sprintf(`{"query":%q}`, query))
+		for where := next.FindStringSubmatch(all); where != nil; {
+			require.Equal(t, fmt.Sprint(wanted-strings.Count(all, "\n{\"invoice")), where[1], query)
+			page := s.Recall(fmt.Sprintf(`{"query":%q,"id":3,"offset":%s}`, query, where[2]))
+			assert.LessOrEqual(t, quarters.Count(page), 4000/3)
+			all, where = all+page, next.FindStringSubmatch(page)
+		}
+		for i := range 1200 {
+			require.Equal(t, i%100 == 99 || i%7 == 3 && query != "overdue", strings.Count(all, invoice(i)) == 1, "%s: %d", query, i)
+		}
+	}
+}
