@@ -38,8 +38,8 @@ type call struct {
 	files []string
 	// command says that it is run by a shell, and search that it looks through files.
 	command, search bool
-	// planned is the arguments of a call that plans.
-	planned string
+	// arguments are kept of a call that plans or acts.
+	arguments string
 }
 
 func digest(text string) [sha256.Size]byte { return sha256.Sum256([]byte(text)) }
@@ -99,13 +99,13 @@ func (o Options) describe(tool, arguments string) *call {
 	}
 	switch {
 	case slices.Contains(o.Plans, tool) || isPlanning(words, args, saysChange):
-		c.purpose, c.planned = plans, arguments
+		c.purpose, c.arguments = plans, arguments
 	case c.files != nil:
 		c.purpose = writes
 	case path != "" && (changes || !reads && argument(args, contentKeys).Present()):
 		c.purpose, c.files = writes, []string{plain(path)}
 	case changes:
-		c.purpose = acts
+		c.purpose, c.arguments = acts, arguments
 	case path != "" && (hasExtension(path) || among(" read view open cat ", words[0])):
 		c.files = []string{plain(path)}
 	case path == "" && c.command:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -47,13 +48,36 @@ type fact struct {
 	worth float32 // as it was last ranked
 }
 
-// place is the same for two facts of one call if the later outdates the earlier.
-func (f *fact) place() [3]string {
-	if firstField, _, _ := strings.Cut(f.text, ": "); f.form == fields {
-		return [3]string{f.object, f.row, firstField}
+// oneField relies on plain, which quotes whatever holds a semicolon or a quote.
+var oneField = regexp.MustCompile(`(?:"(?:\\.|[^"\\])*"|[^;"])+`)
+
+func (f *fact) parts() []string {
+	if f.form != fields || f.text == "" {
+		return []string{f.text}
 	}
-	return [3]string{f.object, f.row, f.text}
+	return oneField.FindAllString(f.text, -1)
 }
+
+// place is the same for the parts of two facts of one call if the later outdates the earlier.
+func (f *fact) place(part string) [3]string {
+	if f.form == fields {
+		part, _, _ = strings.Cut(strings.TrimSpace(part), ": ")
+	}
+	return [3]string{f.object, f.row, part}
+}
+
+// outdate drops the parts that have been given again, and reports whether that was all of them.
+func (f *fact) outdate(given map[[3]string]bool) bool {
+	parts := f.parts()
+	left := slices.DeleteFunc(parts, func(part string) bool { return given[f.place(part)] })
+	if len(left) < len(parts) {
+		f.text = strings.TrimSpace(strings.Join(left, ";"))
+		f.codes = slices.DeleteFunc(f.codes, func(code string) bool { return code != f.row && !strings.Contains(f.text, code) })
+	}
+	return len(left) == 0
+}
+
+var created = regexp.MustCompile(`(?i)\bcreated(?: [a-z]|"$)`)
 
 // collect takes in the facts of a text.
 func (x *Index) collect(text string, from *source) {
@@ -70,17 +94,20 @@ func (x *Index) collect(text string, from *source) {
 	r := reader{source: from}
 	r.read(ends(text), "")
 	// More lines than a few from a command are a listing, as of dates and hashes.
+	// But what it created cannot be had by running it again.
 	if from.repeatable && len(r.found) > fewLines {
-		r.found = slices.DeleteFunc(r.found, func(f *fact) bool { return f.form != fields })
+		r.found = slices.DeleteFunc(r.found, func(f *fact) bool { return f.form != fields && !created.MatchString(f.text) })
 	}
 	if from.size = len(r.found); from.size == 0 {
 		return
 	}
 	places := map[[3]string]bool{}
 	for _, f := range r.found {
-		places[f.place()] = true
+		for _, part := range f.parts() {
+			places[f.place(part)] = true
+		}
 	}
-	x.facts = slices.DeleteFunc(x.facts, func(f *fact) bool { return f.call == from.call && places[f.place()] })
+	x.facts = slices.DeleteFunc(x.facts, func(f *fact) bool { return f.call == from.call && f.outdate(places) })
 	if x.facts = append(x.facts, r.found...); len(x.facts) > x.Capacity {
 		x.facts = only(x.facts, x.rank(x.facts)[:x.Capacity/2])
 	}
@@ -120,7 +147,7 @@ func (x *Index) rank(facts []*fact) []*fact {
 		size := float64(8+len(f.row)+len(f.text)) * math.Sqrt(1+float64(f.size)/crowd)
 		if f.worth = float32(1 / float64(x.messages-f.age+halfLife) / math.Sqrt(size)); f.author == byAgent {
 			f.worth *= retoldWeight
-		} else if f.codes != nil {
+		} else if len(f.codes) > 0 {
 			f.worth *= codeWeight
 		}
 	}

@@ -105,7 +105,11 @@ func (x *Index) Add(messages iter.Seq[message.Message]) {
 				x.collect(p.Text, from)
 			case from.author == byTool:
 				c := x.answer(p)
-				if x.note(c, p, from.message); recent && c.givesData() {
+				// An answer as short as "ok" does not say what was changed, or by how much.
+				if failed := x.note(c, p, from.message); recent && !failed && c.purpose == acts && len(p.Text) < len(c.arguments) {
+					x.collect(c.arguments, &source{name: "arguments of " + c.label, message: c.message, call: digest(c.arguments), repeatable: true, age: x.messages})
+				}
+				if recent && c.givesData() {
 					from.name, from.call, from.repeatable = c.subject(), c.key, c.command || c.files != nil
 					x.collect(p.Text, from)
 				}

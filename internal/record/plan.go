@@ -69,7 +69,7 @@ func (p *plan) readItem(v rawjson.Value) item {
 
 // update takes in a call and its result.
 func (p *plan) update(c *call, result string) {
-	args, earlier := rawjson.Of(c.planned), p.answer
+	args, earlier := rawjson.Of(c.arguments), p.answer
 	p.answer = bothEnds(gist.Unwrap(result), answerStart, answerEnd)
 	switch one, list := p.readItem(args), itemList(args); {
 	case args.Get("merge").Bool():
@@ -92,7 +92,7 @@ func (p *plan) update(c *call, result string) {
 		p.answer = earlier
 		return
 	default:
-		text := c.planned
+		text := c.arguments
 		if args.Present() {
 			text = textOf(args)
 		}

@@ -345,3 +345,32 @@ func TestAShortListOfValuesIsShownWholeOrNotAtAll(t *testing.T) {
 func TestWaitingForACommandsOutputIsNoChange(t *testing.T) {
 	assert.NotContains(t, write("", 1000, asks("write_stdin", `{"session_id":7}`), result("ok billing")), markup.ChangesTitle)
 }
+
+func TestARepeatOutdatesEachFieldThatItGivesAgain(t *testing.T) {
+	get := asks("get", "{}")
+	assert.Equal(t, markup.ValuesTitle+"\n- get() (msg:002): hold: H-55512; note: \"a; total: 1\"\n- get() (msg:004): ticket: T-88123; status: confirmed; paid: true; total: 400.5",
+		write("", 1000, get, result(`{"status":"pending","hold":"H-55512","total":451.5,"note":"a; total: 1"}`),
+			get, result(`{"ticket":"T-88123","status":"confirmed","paid":true,"total":400.5}`)))
+}
+
+func TestAChangeKeepsTheArgumentsThatItsAnswerIsTooShortToRepeat(t *testing.T) {
+	transfer := asks("transfer", `{"memo":"The rent for April, and the deposit","from":"ACC-1001","ref":"R-77031","to":"GB29NWBK60161331926819","amount":850.25,"password":"Xk29fjq8Zp1"}`)
+	got := write("", 1000, transfer, result("ok"))
+	assert.Contains(t, got, "to: GB29NWBK60161331926819")
+	assert.Contains(t, got, "amount: 850.25")
+	assert.NotContains(t, got, "Xk29fjq8Zp1")
+	assert.NotContains(t, write("", 1000, transfer, result("Error: no funds")), "arguments of")
+	assert.NotContains(t, write("", 1000, asks("cancel", `{"id":"W10001"}`), result(`{"id":"W10001","status":"cancelled"}`)), "arguments of")
+}
+
+func TestWhatACommandCreatedIsNoListing(t *testing.T) {
+	var output strings.Builder
+	for i := range 8 {
+		fmt.Fprintf(&output, "Waiting for job-5500%d\nCreated volume vol-7700%[1]d\n", i)
+	}
+	got := write("", 1000, asks("sh", `{"cmd":"cloud up"}`), result(output.String()))
+	for i := range 8 {
+		assert.Contains(t, got, fmt.Sprint("Created volume vol-7700", i))
+	}
+	assert.NotContains(t, got, "job-55005")
+}

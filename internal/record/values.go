@@ -60,7 +60,7 @@ func (w *writer) chooseValues() []*fact {
 		say(text)
 	}
 	for _, f := range w.rank(facts) {
-		if f.codes == nil || slices.ContainsFunc(f.codes, func(code string) bool { return unsaid[code] }) {
+		if len(f.codes) == 0 || slices.ContainsFunc(f.codes, func(code string) bool { return unsaid[code] }) {
 			choose(f)
 		} else if f.form == fields || f.form == wholeLine && !f.repeatable {
 			repeats = append(repeats, f)

@@ -32,14 +32,14 @@ const mostDeeds = 400
 
 var search = regexp.MustCompile("^`(?:cd \\S+ && )?(?:rg|grep|ag|diff|which) ")
 
-// note takes in the result of a call.
-func (x *Index) note(c *call, result message.Part, id int) {
+// note takes in the result of a call, and reports whether it failed.
+func (x *Index) note(c *call, result message.Part, id int) (failed bool) {
 	// A search that finds nothing exits with 1.
-	failed := (result.Failed || gist.Failed(result.Text)) && (c.purpose != looks || !search.MatchString(c.label))
+	failed = (result.Failed || gist.Failed(result.Text)) && (c.purpose != looks || !search.MatchString(c.label))
 	if c.purpose == plans && !failed {
 		x.plan.update(c, result.Text)
 		x.deeds = slices.DeleteFunc(x.deeds, func(d *deed) bool { return d.key == c.key })
-		return
+		return false
 	}
 	if c.purpose == writes && !failed {
 		x.lastChange = id
@@ -55,6 +55,7 @@ func (x *Index) note(c *call, result message.Part, id int) {
 	for _, name := range names {
 		x.keep(&deed{call: c, name: name, times: 1, answer: id, failed: failed, output: result.Text})
 	}
+	return failed
 }
 
 // keep puts a deed in place of the one that it repeats. If there are too many, an old one
