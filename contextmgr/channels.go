@@ -25,8 +25,8 @@ type ChannelsConfig struct {
 	MaxLive, MaxBytes int
 }
 
-// Channels is a keyed set of conversations. It is safe for concurrent use, and
-// work on one key never holds up another.
+// Channels is a set of conversations, in which any string is a key. It is safe for
+// concurrent use, and work on one key never holds up another.
 type Channels engine.Channels
 
 func (s *Channels) engine() *engine.Channels { return (*engine.Channels)(s) }
@@ -84,8 +84,8 @@ func (s *Channels) Erase(ctx context.Context, key string, messages ...ID) error 
 	return s.engine().Erase(ctx, key, messages...)
 }
 
-// Clear erases a conversation's messages, hidden ones too. Its system prompt,
-// settings and labels stay. An unknown key is no error.
+// Clear erases a conversation's messages, hidden ones too. Its system prompt
+// and settings stay. An unknown key is no error.
 func (s *Channels) Clear(ctx context.Context, key string) error { return s.engine().Clear(ctx, key) }
 
 // Delete erases a conversation from memory and from the Store, even one that is

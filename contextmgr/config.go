@@ -18,7 +18,8 @@ type Config struct {
 	// what the budget leaves after the system prompt, the tokens kept free and,
 	// where they are large, the pinned messages and the request being worked on.
 	// LowWater is the share that Fit then goes down to, once it has also set aside
-	// the brief and the notes. Zero means 0.97 and 0.27.
+	// the brief and the notes. Zero means 0.97 and 0.27; if only Trigger is set,
+	// LowWater keeps that proportion to it.
 	Trigger, LowWater float64
 
 	// Tokenizer counts tokens. Nil means a rough estimate that errs high.
@@ -70,9 +71,10 @@ type Config struct {
 	ToolRoles ToolRoles
 
 	// Redact is applied to all text that the Conversation derives from messages:
-	// the record, stubs, quotes and summaries. The messages themselves still reach
-	// the model and the Compressor. What looks like a credential is taken out even
-	// without it. It must be quick and repeatable, and must not call the Conversation.
+	// the record, stubs, quotes, summaries and the recall tool's answers. The messages
+	// themselves still reach the model and the Compressor. What looks like a credential
+	// is taken out even without it, except from those answers. It must be quick and
+	// repeatable, and must not call the Conversation.
 	Redact func(text string) string
 
 	// AutoRecall quotes, in each new user message, the hidden messages that
@@ -101,7 +103,7 @@ type Config struct {
 	// So do a digest, by which FitHistory knows the rest, and what [Conversation.Find] sees.
 	MaxHidden int
 
-	// Prices are used for [Usage.MoneySaved] and by HoldPrunes.
+	// Prices are used for [Usage.MoneySaved], and by HoldPrunes and HoldSummaries.
 	Prices Prices
 
 	// OnEvent hears of everything that happens. It runs on the goroutine that

@@ -23,7 +23,7 @@ func RecallTool() Tool {
 
 // Recall answers a call of [RecallTool], given its JSON arguments. A mistake in
 // them is explained in the answer, for the model to read. The answer takes
-// about a third of the budget at most. A message that is asked for by its ID, and
+// a third of the view's room at most. A message that is asked for by its ID, and
 // has a hidden attachment, is restored if there is room.
 func (c *Conversation) Recall(arguments string) string {
 	return c.RecallContext(context.Background(), arguments)

@@ -99,7 +99,7 @@ type Span struct {
 }
 
 // Summary is what a [Compressor] proposes. The Conversation rejects one that is
-// blank, or no shorter than what it stands for.
+// blank, no shorter than what it stands for, or over half of the budget.
 type Summary struct {
 	Text string
 

@@ -36,7 +36,8 @@ List each message you will not need again. Your summary replaces them and your l
 // The zero value is ready to use, and may be shared between conversations.
 type Suggested struct {
 	// Prompt replaces [DefaultPrompt]. In it, {budget} stands for the
-	// budget in tokens.
+	// budget in tokens. When the model or its output limit changes, that figure
+	// stays until the next edit, so as not to break the prompt cache.
 	Prompt string
 }
 

@@ -5,7 +5,9 @@
 // docs/inspector.md describes.
 //
 // The page shows private text and asks for no password. Serve it on a loopback
-// address, or set [Inspector.Middleware].
+// address, or set [Inspector.Middleware]. Messages are shown as text, never as
+// markup. The page loads nothing from elsewhere, and another origin can neither
+// frame it nor make changes.
 package inspect
 
 import (
@@ -41,7 +43,8 @@ type Inspector struct {
 }
 
 // Handler serves every conversation in channels. It can be mounted under any
-// path, with or without [http.StripPrefix].
+// path, with or without [http.StripPrefix]. Listing and searching count as using a
+// conversation, so with no Store they change which are forgotten first.
 func (in *Inspector) Handler(channels *contextmgr.Channels) http.Handler {
 	return in.handler(&server{source: channels, observing: (*engine.Channels)(channels).Observing})
 }

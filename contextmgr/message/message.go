@@ -11,7 +11,7 @@ import (
 )
 
 // ID names a message within its Conversation. IDs count from 1, system
-// messages included, and are never reused.
+// messages included. Only that of a last reply which a history drops is used again.
 type ID int
 
 // String returns the ID as the model sees it, such as "msg:007".
@@ -57,7 +57,7 @@ type Message struct {
 	Speaker string
 	Time    time.Time
 
-	// Key is the caller's own ID for the message, for [Conversation.Find]. The
+	// Key is the caller's own ID for the message, for Conversation.Find. The
 	// model never sees it.
 	Key string
 

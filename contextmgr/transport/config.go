@@ -86,7 +86,8 @@ type Config struct {
 	// streamed if the client streams, or with no system prompt. A field whose name
 	// speaks of storage, safety, region or billing is never given up. A summary that
 	// is cut off is asked for once more, with up to 4,096 tokens of room to think.
-	// What worked holds for that account and model until a restart.
+	// What worked holds for that account and model until a restart. Ollama is asked with
+	// "think": false, or "low" for GPT-OSS, since thinking would use up the output limit.
 	//
 	// A Summarizer, or a Compressor that Configure sets, may call through this Transport
 	// with the context that it is given. Such a request gets [PurposeHeader], and is

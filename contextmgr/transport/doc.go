@@ -14,7 +14,12 @@
 // a stream, only the opening events wait, for the first content, and the closing ones, for the
 // store.
 //
-// Unless Config.Eager is set, suggestions are asked for about two turns before an edit is due.
+// Citations' offsets are in code points for OpenAI and in bytes for Gemini. On Responses, a message
+// that follows reasoning stays even if it is now empty, since the API takes neither back alone. A
+// request with Gemini's continuationToken is fitted as the first was, and the suggestions in its
+// reply are taken out but not applied.
+//
+// Unless Config.Eager is set, suggestions are asked for about two turns before each later edit.
 // Where the room is under 2,000 tokens, instructions and tags are left out, as they would cost more
 // than they save.
 //
@@ -38,6 +43,10 @@
 //     cache_write_tokens and output_tokens.
 //   - If the model calls the client's tools too, the client gets only its own calls, and the next
 //     request carries both results.
+//   - With Gemini's streamFunctionCallArguments, the client gets the pieces of its own calls as they
+//     come, and none of a recall.
+//   - A reply has Claude's thinking of its first round only, since Claude refuses a message that
+//     joins two replies' thinking. Each round runs in the container of the one before.
 //   - Recalls stay in the conversation, so that the cache and signed reasoning hold. They are lost
 //     if the client changes that reply's text or call IDs. A result goes when a message that it
 //     quotes is erased, shortened or taken out.
@@ -70,7 +79,7 @@
 // A request that may be within the window, and is well within Config.Budget, goes as it was written
 // and is not refused. The cost of a PDF's page varies severalfold, so with no budget it counts as
 // 1,500 tokens at most. Under a budget it counts high, but the request is sent if the low count is
-// well within that budget.
+// well within that budget. On Ollama, an image counts as about 768 tokens at most.
 //
 // If a refused request succeeds with no instructions, tags or recall, its conversation stays so for
 // that model. The second fallback holds until the next edit.

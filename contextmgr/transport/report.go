@@ -36,7 +36,8 @@ type Report struct {
 
 	// TokensSaved and MoneySaved are Before less After and Extra, so they may be
 	// negative. They are estimates unless all three are measured. A request that
-	// failed saves nothing, and still pays for Extra.
+	// failed saves nothing, and still pays for Extra. No saving is claimed where
+	// context_management has the provider shorten the request anyway.
 	TokensSaved int
 	MoneySaved  float64
 
@@ -62,7 +63,7 @@ type Bill struct {
 	Input, CacheRead, CacheWrite, Output int
 
 	// Cost is at the prices of the request's model. It is zero if there are none,
-	// or if no reply came.
+	// or if no reply came. A summary's call gets no surcharge.
 	Cost float64
 
 	// Measured says that the tokens are the provider's own figures.
