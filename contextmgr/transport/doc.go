@@ -19,9 +19,9 @@
 // request with Gemini's continuationToken is fitted as the first was, and the suggestions in its
 // reply are taken out but not applied.
 //
-// Unless Config.Eager is set, suggestions are asked for about two turns before each later edit.
-// Where the room is under 2,000 tokens, instructions and tags are left out, as they would cost more
-// than they save.
+// Unless Config.Eager is set, suggestions are asked for about two turns before each edit but the
+// first. Where the room is under 2,000 tokens, instructions and tags are left out, as they would
+// cost more than they save.
 //
 // # Cache markers
 //
