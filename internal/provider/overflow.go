@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -96,54 +95,4 @@ func sizeError(status int, body string) (detail rawjson.Value, message string, o
 		return detail, strings.ToLower(message[:min(len(message), longest)]), status != http.StatusOK || detail.Kind() == rawjson.Object
 	}
 	return detail, "", false
-}
-
-// The words before a figure, or after it, say what it is.
-var (
-	// figure takes in all that clings to a digit, so that a name or a date is not read as a size.
-	figure = regexp.MustCompile(`[\w./-]*\d(?:,\d{3}\b|[./-]?\w)*`)
-	// A size that is given as "at least" is only the limit less the output.
-	noSizeBefore = regexp.MustCompile(`\b(by|code|status|error|http|id|line|index|at least)\W*$`)
-	unitAfter    = regexp.MustCompile(`^ (tokens|maximum)`)
-	noSizeAfter  = regexp.MustCompile(`^\W*(bytes|char|bad request|tokens? (over|too many))`)
-	outputBefore = regexp.MustCompile(`(output|completion|new|max_tokens|max_gen_len)([ _']+(tokens?|length|limit|of|is|too large))*[ :=("'\x60]*$|\+ $`)
-	outputAfter  = regexp.MustCompile(`^ (tokens )?((in|for|of) (the )?)?\W?(max_|output|completion|new )`)
-	limitBefore  = regexp.MustCompile(`(max\w*|limit\w*|context|window|capacity|allow\w*|supports?|accepts?|exceeds?|than|most|up to|>|<=|^ /)` +
-		`([ _](tokens?|length|len|size|input|prompt|model|context|available|number|the|is|of|only|to))*[ :=("']*$`)
-	limitAfter = regexp.MustCompile(`^( (tokens? )?(max(imum)?|limit|context|window|allowed)( \D*)?($|[.,;)])|\])`)
-	// After "exceeds the window:" comes what does.
-	blamedBefore = regexp.MustCompile(`(exceed|too (long|large|big) for)[^:.,;]*(context|window|length|size): *$`)
-)
-
-// statedSizes reads the sizes in an overflow's message. A limit must be called one: two
-// sizes alone may both be shares of the prompt.
-func statedSizes(message string) (overflow Overflow, output int) {
-	const smallest = 512 // for a limit that is not said to be in tokens; it is above any status code
-	var limits, others []int
-	from := 0
-	for _, span := range figure.FindAllStringIndex(message, -1) {
-		before, after := message[from:span[0]], message[span[1]:]
-		parsed, err := strconv.ParseInt(strings.NewReplacer(",", "", "k", "000").Replace(message[span[0]:span[1]]), 10, 32)
-		called := limitBefore.MatchString(before) && !blamedBefore.MatchString(before) && !strings.HasPrefix(after, " +") || limitAfter.MatchString(after)
-		size := int(parsed)
-		switch from = span[1]; {
-		case err != nil || size < 0 || noSizeBefore.MatchString(before) || noSizeAfter.MatchString(after):
-		case outputBefore.MatchString(before) || outputAfter.MatchString(after):
-			output = cmp.Or(output, size)
-		case !called && size != output:
-			others = append(others, size)
-		case called && (size >= smallest || unitAfter.MatchString(after) || strings.HasSuffix(before, "tokens allowed (")):
-			limits = append(limits, size)
-		}
-	}
-	if len(limits) == 0 {
-		return Overflow{}, output
-	}
-	// Of two limits, the smaller has the output taken off already.
-	overflow.Limit = slices.Min(limits)
-	overflow.Shared = overflow.Limit == slices.Max(limits) && (output > 0 || strings.Contains(message, "maximum context length is"))
-	if overflow.InputTokens = slices.Max(append(others, 0)); slices.Contains(others, overflow.InputTokens-output) {
-		overflow.InputTokens -= output // The largest was their sum.
-	}
-	return overflow, output
 }

@@ -47,6 +47,38 @@ func TestOverflowInOtherWords(t *testing.T) {
 	}
 }
 
+func TestOfTwoSizesTheSmallerIsTheLimit(t *testing.T) {
+	read := func(message string) provider.Overflow {
+		overflow, ok := provider.ParseOverflow(400, fmt.Sprintf(`{"error":{"code":"context_length_exceeded","message":%q}}`, message))
+		assert.True(t, ok, message)
+		return overflow
+	}
+	for _, message := range []string{
+		"Die Eingabe hat 9000 Tokens, erlaubt sind 4096.",
+		"输入的token数为9000,超过模型上限4096",
+		"Le prompt compte 9000 jetons, la limite est de 4096.",
+		"Запрос содержит 9000 токенов при лимите 4096",
+		"Error 400: 9000 tokens sent, 4096 available",
+		"n_keep: 9000 >= n_ctx: 4096",
+		"Context size: 9000 tokens. The model can handle 4096.",
+		"The model takes 4096 tokens and the request has more than 9000",
+	} {
+		assert.Equal(t, provider.Overflow{InputTokens: 9000, Limit: 4096}, read(message), message)
+	}
+	for message, limit := range map[string]int{
+		"9000 input and 500 output tokens, and there is room for 4096":                      4096,
+		"3000 input and 2000 output tokens, and there is room for 4096":                     0,
+		"3000 input and 2000 output tokens make 5000":                                       0,
+		"tools: 3000, messages: 9000":                                                       0,
+		"The model's context length is 4096 tokens and your request has 3000":               4096,
+		"The number of input and maximum output tokens (9000) exceeded the limit (4096).":   4096,
+		"prompt + max_tokens = 9000 > 4096":                                                 4096,
+		"Too long by 4904 tokens. Send fewer inputs. The limit for this model is 4096 now.": 4096,
+	} {
+		assert.Equal(t, limit, read(message).Limit, message)
+	}
+}
+
 func TestTooBulky(t *testing.T) {
 	for _, message := range []string{
 		"Request payload size exceeds the limit: 20971520 bytes.", "request body too large", "too many total text bytes: 17929476 > 16000000",
