@@ -1,10 +1,7 @@
 package provider
 
 import (
-	"cmp"
-	"math"
 	"strings"
-	"time"
 
 	"github.com/winnow/winnow/contextmgr"
 	"github.com/winnow/winnow/internal/provider/rawjson"
@@ -58,35 +55,6 @@ func (r *Request) findMarkers(system, history rawjson.Value) (found []marker) {
 		found = appendMarkers(found, v)
 	}
 	return found
-}
-
-// lifeOf returns the time that a marker or a setting asks the cache to last, or zero.
-func lifeOf(v rawjson.Value) time.Duration {
-	life, _ := time.ParseDuration(cmp.Or(v.Str(), v.Get("ttl").Str()))
-	return life
-}
-
-// CacheLife returns the longest life that r asks for its prompt cache, or zero.
-func (r *Request) CacheLife() time.Duration {
-	// Ollama's cache lasts while the model is loaded: for seconds or a duration, and for ever if negative.
-	alive := r.Root.Get("keep_alive")
-	life, _ := time.ParseDuration(cmp.Or(alive.Str(), alive.Raw()+"s"))
-	if life < 0 {
-		return math.MaxInt64
-	}
-	for _, m := range r.markers {
-		life = max(life, lifeOf(rawjson.Of(m.raw)))
-	}
-	return max(life, lifeOf(r.Root.Get("prompt_cache_options")), lifeOf(r.Root.Get("prompt_cache_retention")))
-}
-
-// WriteLife returns the life that r asks for its newest text, which is most of what it
-// writes to the cache, or zero. A marker before that may ask for longer.
-func (r *Request) WriteLife() time.Duration {
-	if r.Marked() {
-		return lifeOf(rawjson.Of(r.markers[len(r.markers)-1].raw))
-	}
-	return lifeOf(r.Root.Get("prompt_cache_options"))
 }
 
 // moveMarkers carries the marker of each message that is gone to the item that
