@@ -110,3 +110,22 @@ func TestAnIncompleteBlockFreesItsIndex(t *testing.T) {
 		assert.Equal(t, events(strings.Split(want+stop, "\n")...), shown)
 	}
 }
+
+// Some servers end a message only after the call that follows it has begun.
+func TestAMessageOfMarkupThatOverlapsOurCallGoesWholeOrStaysWhole(t *testing.T) {
+	item := func(stage string, index int, raw string) string {
+		return fmt.Sprintf(`{"type":"response.output_item.%s","output_index":%d,"item":%s}`+"\n", stage, index, raw)
+	}
+	const reasoning, recall = `{"type":"reasoning"}`, `{"type":"function_call","name":"recall"}`
+	overlapping := func(index int) string {
+		return item("added", index, `{"type":"message","content":[]}`) + item("added", index+1, recall) +
+			item("done", index, `{"type":"message","content":[{"type":"output_text","text":`+rawjson.Quote(block)+`}]}`) + item("done", index+1, recall)
+	}
+	c := cleaner(strict.OpenAIResponses)
+	c.OwnTool = "recall"
+	for round, items := range map[string]int{overlapping(0): 0, item("added", 0, reasoning) + item("done", 0, reasoning) + overlapping(1): 2} {
+		shown, _ := spanning(t, c, round+`{"type":"response.completed","response":{"output":[]}}`)
+		assert.Equal(t, items, strings.Count(shown, "output_item.added"), shown)
+		assert.Equal(t, items, strings.Count(shown, "output_item.done"), shown)
+	}
+}

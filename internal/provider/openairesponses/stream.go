@@ -72,7 +72,9 @@ func (r *translator) Translate(e provider.Event) {
 	switch kind {
 	case "response.output_item.added":
 		r.Flush()
-		r.itemMark = r.Begin(e)
+		if mark := r.Begin(e); item.Get("type").Str() == "message" {
+			r.itemMark = mark
+		}
 	case "response.output_item.done":
 		if r.Flush(); item.Kind() == rawjson.Object {
 			r.items = append(r.items, item.Raw())
@@ -81,7 +83,7 @@ func (r *translator) Translate(e provider.Event) {
 	// Items may overlap, so each is known by its index.
 	if hides(&r.Own, item) || r.Hidden(e) && e.Data.Has("output_index") {
 		r.Hide(e)
-		r.renumber, r.reasoned = true, false
+		r.renumber, r.reasoned = true, r.reasoned && kind != "response.output_item.done"
 		return
 	}
 	var patch rawjson.Patch
