@@ -141,7 +141,10 @@ func (b *streamedBlock) whole() string {
 	case b.kind == "reasoningContent":
 		return rawjson.NewObject("reasoningText", rawjson.NewObject("text", rawjson.Quote(text), "signature", rawjson.QuoteIfAny(b.signature.String())))
 	case b.kind == "toolUse":
-		patch.Set(b.start, "input", cmp.Or(rawjson.Of(text).Raw(), "{}")) // It may have no arguments, or be cut short.
+		if !rawjson.Of(text).Present() {
+			text = "{}" // It has no arguments, or was cut short.
+		}
+		patch.Set(b.start, "input", text)
 	case b.kind == "toolResult":
 		patch.Set(b.start, "content", rawjson.NewArray(b.output))
 	case b.source.Present():

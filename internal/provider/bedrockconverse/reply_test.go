@@ -142,3 +142,10 @@ func FuzzStreamedRepliesStayJSON(f *testing.F) {
 		}
 	})
 }
+
+// Bedrock takes a call back only if its input is an object.
+func TestACallWithNullInputGetsAnObject(t *testing.T) {
+	const start = `contentBlockStart {"contentBlockIndex":0,"start":{"toolUse":{"toolUseId":"1","name":"recall"}}}` + "\n"
+	_, endings := relay(t, streamed(start+delta(0, `{"toolUse":{"input":"null"}}`)+stop(0), "tool_use"))
+	assert.Contains(t, endings[0].Reply, `"input":{}`)
+}
