@@ -28,7 +28,7 @@ func Detect(body []byte, model string) API {
 		return Gemini
 	case !history.Present():
 		return ""
-	case root.Has("modelId", "inferenceConfig", "toolConfig", "guardrailConfig", "additionalModelRequestFields") || shows("untyped block"):
+	case root.Has("modelId", "inferenceConfig", "toolConfig", "guardrailConfig", "additionalModelRequestFields") || shows("named block"):
 		return BedrockConverse
 	case root.Has("system", "anthropic_version"):
 		return Anthropic
@@ -60,8 +60,11 @@ func signsOf(history rawjson.Value) func(signs ...string) bool {
 			note(key+" field", value.Present())
 		}
 		for _, block := range content.Elements() {
-			note(cmp.Or(block.Get("type").Str(), "untyped")+" block", block.Has("type") || block.Len() == 1)
+			note(block.Get("type").Str()+" block", true)
 		}
+		// Converse names a block by its one member. Gateways take its markers among other APIs' blocks.
+		first := content.Index(0)
+		note("named block", first.Len() == 1 && first.Has("text", "toolUse", "toolResult", "image", "document", "video", "audio", "guardContent", "reasoningContent"))
 		note("item", m.Has("type") && !m.Has("role", "content") || m.Get("type").Str() == "reasoning")
 		note("blocks", content.Kind() == rawjson.Array)
 		note("bare image", m.Get("images").Index(0).Kind() == rawjson.String)
