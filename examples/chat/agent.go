@@ -57,6 +57,7 @@ func newAgent(ctx context.Context, model weather.Model, modelName string, budget
 				Pruner:      &prune.Suggested{},
 				Compressor:  &summarize.OldestHalf{Client: model},
 				ClipRequest: true,
+				NoRecord:    true, // It would keep the weather, and leave the demonstration nothing to recall.
 				OnEvent:     inspector.OnEvent,
 			}
 		},

@@ -149,6 +149,8 @@ func (x *Index) rank(facts []*fact) []*fact {
 			f.worth *= retoldWeight
 		} else if len(f.codes) > 0 {
 			f.worth *= codeWeight
+		} else if f.row == "" && strings.HasSuffix(f.object, "]") {
+			f.worth /= 2 // One point of a series says less than the fields around it.
 		}
 	}
 	return slices.SortedStableFunc(slices.Values(facts), func(a, b *fact) int { return cmp.Compare(b.worth, a.worth) })

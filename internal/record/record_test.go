@@ -374,3 +374,8 @@ func TestWhatACommandCreatedIsNoListing(t *testing.T) {
 	}
 	assert.NotContains(t, got, "job-55005")
 }
+
+func TestAnObjectsOwnFieldsOutrankItsSeries(t *testing.T) {
+	x := indexOf(Options{}, asks("get", "{}"), result(`{"city":"Paris","sky":"overcast","humidity":72,"wind_kph":9,"hourly":[{"time":"06:00","temp":4}]}`))
+	assert.Contains(t, x.rank(x.facts)[0].text, "wind_kph")
+}
