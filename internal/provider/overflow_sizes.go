@@ -44,6 +44,11 @@ func (s statedSize) calledLimit() bool {
 	return limitBefore.MatchString(s.before) && !blamedBefore.MatchString(s.before) && !strings.HasPrefix(s.after, " +") || limitAfter.MatchString(s.after)
 }
 
+// isSmallLimit tells a limit from a status code of the same size.
+func (s statedSize) isSmallLimit() bool {
+	return s.calledLimit() && (unitAfter.MatchString(s.after) || strings.HasSuffix(s.before, "tokens allowed ("))
+}
+
 // sizesIn returns the sizes in a message, and apart from them the request's output limit.
 func sizesIn(message string) (sizes []statedSize, output int) {
 	from := 0
@@ -64,7 +69,9 @@ func sizesIn(message string) (sizes []statedSize, output int) {
 // smallerOfTwo reads a message in any wording: of two sizes, the smaller is the limit. It
 // returns zero if that one may be the prompt, or a share of it.
 func smallerOfTwo(sizes []statedSize, output int) int {
-	sizes = slices.DeleteFunc(slices.Clone(sizes), func(s statedSize) bool { return s.tokens < smallestLimit || s.tokens == output && !s.calledLimit() })
+	sizes = slices.DeleteFunc(slices.Clone(sizes), func(s statedSize) bool {
+		return s.tokens < smallestLimit && !s.isSmallLimit() || s.tokens == output && !s.calledLimit()
+	})
 	slices.SortStableFunc(sizes, func(a, b statedSize) int { return a.tokens - b.tokens })
 	if sizes = slices.CompactFunc(sizes, func(a, b statedSize) bool { return a.tokens == b.tokens }); len(sizes) != 2 {
 		return 0
@@ -86,7 +93,7 @@ func statedSizes(message string) (overflow Overflow, output int) {
 		switch called := smaller > 0 && s.tokens == smaller || smaller == 0 && s.calledLimit(); {
 		case !called && s.tokens != output:
 			others = append(others, s.tokens)
-		case called && (s.tokens >= smallestLimit || unitAfter.MatchString(s.after) || strings.HasSuffix(s.before, "tokens allowed (")):
+		case called && (s.tokens >= smallestLimit || s.isSmallLimit()):
 			limits = append(limits, s.tokens)
 		}
 	}
